@@ -10,9 +10,9 @@ import numpy as np
 from unflat_models import estimator
 from unflat_models.base import Progress, Quality, UnflatError
 from unflat_models.estimate import Estimate
+from unflat_models.imaging import erode, fit_size, nearest_fill, resize_nearest, size_of
 
 from unflat.depth_maps.reading import DepthFile, check_shape
-from unflat.grids import fitted, from_nearest, lowest, picked, size_of
 from unflat.lens import fov_from_focal
 from unflat.options import Options
 from unflat.photo import Photo
@@ -116,7 +116,7 @@ def _chosen_fov(options: Options, width: int, height: int) -> float | None:
 
 def _estimated(photo: Photo, painted: DepthFile | None, options: Options, progress: Progress) -> Estimate:
     rgb = _network_input(photo, options.quality)
-    disparity = picked(painted.values, size_of(rgb)) if painted else None
+    disparity = resize_nearest(painted.values, size_of(rgb)) if painted else None
     return estimator.estimate(
         rgb, model=options.model, quality=options.quality, device=options.device, disparity=disparity, progress=progress
     )
@@ -137,13 +137,13 @@ def _from_model(photo: Photo, estimate: Estimate) -> Analysis:
 
 def _without_backdrop(estimate: Estimate, is_solid: np.ndarray) -> Estimate:
     """The cut-out's own depth, carried out past its outline, so that its rim is not pulled back to the backdrop."""
-    inside = lowest(is_solid, CUT_OUT_RIM)
+    inside = erode(is_solid, CUT_OUT_RIM)
     if not inside.any():
         return estimate
-    sky = from_nearest(estimate.sky, inside)
+    sky = nearest_fill(estimate.sky, inside)
     if estimate.is_sky[inside].mean() > 0.5:
         sky = np.zeros_like(sky)  # nobody cuts out the sky alone
-    return replace(estimate, inverse_depth=from_nearest(estimate.inverse_depth, inside), sky=sky)
+    return replace(estimate, inverse_depth=nearest_fill(estimate.inverse_depth, inside), sky=sky)
 
 
 def _measured(photo: Photo, file: DepthFile, options: Options, progress: Progress) -> Analysis:
@@ -154,8 +154,8 @@ def _measured(photo: Photo, file: DepthFile, options: Options, progress: Progres
     else:
         draft = replace(options, quality=Quality.DRAFT)
         fov, fov_from = _estimated(photo, None, draft, progress).fov_x_degrees, "model"
-    size = fitted((photo.width, photo.height), min(MAX_ESTIMATE_SIDE, max(file.values.shape)))
-    metres = picked(file.values, size)
+    size = fit_size((photo.width, photo.height), min(MAX_ESTIMATE_SIDE, max(file.values.shape)))
+    metres = resize_nearest(file.values, size)
     is_sky = np.isinf(metres)
     farthest = metres[~is_sky].max(initial=np.finfo(np.float32).eps)
     inverse_depth = 1 / np.where(is_sky, farthest, metres)
@@ -165,4 +165,4 @@ def _measured(photo: Photo, file: DepthFile, options: Options, progress: Progres
 
 def _alpha_like(photo: Photo, image: np.ndarray) -> np.ndarray | None:
     alpha = photo.alpha(max(image.shape))
-    return None if alpha is None else picked(alpha, size_of(image))
+    return None if alpha is None else resize_nearest(alpha, size_of(image))

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 from unflat_models.base import Progress, UnflatError
 from unflat_models.estimate import Estimate
+from unflat_models.imaging import resize_nearest
 
 from unflat import pipeline
 from unflat.depth_maps.reading import DepthFile
 from unflat.geometry.build import placement_of
 from unflat.geometry.rays import surface_normals
 from unflat.geometry.scene import Camera
-from unflat.grids import picked
 from unflat.lens import focal_from_fov
 from unflat.options import MapKind, Options
 from unflat.photo import Photo
@@ -49,7 +49,7 @@ def make_map(
     else:
         progress("Carrying depth to full size", 0)
         values = depth_file.values if depth_file and depth_file.in_metres else _enlarged(estimate, photo).metres()
-        values = picked(_coloured(values) if kind is MapKind.COLOUR else values, (photo.width, photo.height))
+        values = resize_nearest(_coloured(values) if kind is MapKind.COLOUR else values, (photo.width, photo.height))
     if (alpha := photo.alpha()) is not None:
         values = values.copy()
         values[alpha == 0] = 0
@@ -96,4 +96,4 @@ def _normals(estimate: Estimate, photo: Photo) -> np.ndarray:
     camera = Camera(photo.width, photo.height, estimate.fov_x_degrees, to_world=np.eye(4))
     normals = surface_normals(camera, estimate.inverse_depth).astype(np.float32)
     normals[estimate.is_sky] = 0
-    return picked(normals, (photo.width, photo.height))
+    return resize_nearest(normals, (photo.width, photo.height))

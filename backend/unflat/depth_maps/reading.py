@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from PIL import ImageOps
 from unflat_models.base import UnflatError
+from unflat_models.imaging import nearest_fill
 
-from unflat.grids import from_nearest
 from unflat.photo import Photo
 from unflat.photo.decoding import check_pixels, decoding, hushed, open_image
 
@@ -117,4 +117,4 @@ def _without_gaps(values: np.ndarray, is_known: np.ndarray, name: str) -> np.nda
     log.warning("%s has gaps (%.3g%% of it), now filled from their surroundings.", name, 100 * (~is_known).mean())
     # A gap is something that a sensor missed, so it is filled with ground and not with sky.
     is_ground = is_known & np.isfinite(values)
-    return np.where(is_known, values, from_nearest(values, is_ground if is_ground.any() else is_known))
+    return np.where(is_known, values, nearest_fill(values, is_ground if is_ground.any() else is_known))

@@ -6,6 +6,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 from unflat_models.base import Progress
+from unflat_models.imaging import (
+    dilate,
+    erode,
+    fit_size,
+    nearest_fill,
+    paste_where,
+    push_pull_fill,
+    resize_linear,
+    resize_nearest,
+    size_of,
+)
 
 from unflat.geometry.cuts import level_of
 from unflat.geometry.doubt import tempered
@@ -17,7 +28,6 @@ from unflat.geometry.patches import PATCH, STRIDE, UNUSABLE, Canvas, painted
 from unflat.geometry.scene import COVERED_MOVE, FRAME_MARGIN
 from unflat.geometry.sheet import NO_SHEET, Meshing, Sheet, mesh_sheet
 from unflat.geometry.surface import Surface
-from unflat.grids import blended, fitted, from_nearest, highest, lowest, paste_where, picked, size_of, spread
 from unflat.photo import Photo
 from unflat.textures import encoded
 
@@ -52,7 +62,7 @@ class Behind:
         surface, effort, grid, view = self._surface, self._effort, self._grid, self._view
         parallax = np.where(grid.framed(self._retouched, 0), OUTSIDE, REACH * focal * self.size[0]).astype(np.float32)
         if subject is not None:
-            taken_out = highest(grid.framed(picked(subject, self.size), 0), 1) & (view.nearest > 0)
+            taken_out = dilate(grid.framed(resize_nearest(subject, self.size), 0), 1) & (view.nearest > 0)
             view = replace(view, nearest=np.where(taken_out, np.float32(OUTSIDE), view.nearest))
         count = len(effort.fill_textures)
         layers = hidden_layers(view, parallax, surface.jump, count, surface.sky, surface.farthest_land)
@@ -79,12 +89,12 @@ class Behind:
         """One flat backdrop behind everything."""
         grid, view, sky = self._grid, self._view, self._surface.sky
         is_sky = view.nearest == sky
-        clear = lowest(is_sky | (view.nearest == OUTSIDE), 2) & is_sky  # away from the outline's glow
+        clear = erode(is_sky | (view.nearest == OUTSIDE), 2) & is_sky  # away from the outline's glow
         if not clear.any():
             clear = is_sky if is_sky.any() else view.farthest == view.farthest.min()
         level, unusable = level_of(np.array(sky, np.float32)), np.float32(UNUSABLE)
-        needed = highest(is_sky, grid.margin + PATCH) & ~lowest(clear, PATCH)
-        guess = Canvas(cv2.convertScaleAbs(spread(view.looks, clear)), np.where(needed, level, unusable))
+        needed = dilate(is_sky, grid.margin + PATCH) & ~erode(clear, PATCH)
+        guess = Canvas(cv2.convertScaleAbs(push_pull_fill(view.looks, clear)), np.where(needed, level, unusable))
         picture = self._painted(
             Canvas(view.looks, np.where(clear, level, unusable)), guess, np.zeros_like(view.nearest), zoom=1
         )
@@ -100,8 +110,10 @@ class Behind:
         picture = cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB)
         frame = picture[margin:-margin, margin:-margin]
         if self._clean_plate is not None:
-            paste_where(frame, blended(self._clean_plate.rgb(max(size_of(shown))), size_of(shown)), self._retouched)
-        paste_where(frame, shown, ~self._surface.land | (self._gaps & highest(~self._surface.land, GAP_REACH)))
+            paste_where(
+                frame, resize_linear(self._clean_plate.rgb(max(size_of(shown))), size_of(shown)), self._retouched
+            )
+        paste_where(frame, shown, ~self._surface.land | (self._gaps & dilate(~self._surface.land, GAP_REACH)))
         flat = _grid_sheet(np.full((4, 4), sky, np.float32))
         uv = np.interp(flat.uv, np.linspace(0, 1, 4), (-SKY_SKIRT, 0, 1, 1 + SKY_SKIRT))
         is_unreduced = max(self._photo.width, self._photo.height) <= self._effort.sky_texture
@@ -110,15 +122,15 @@ class Behind:
 
     def _differs_from(self, plate: Photo) -> np.ndarray:
         """Elsewhere the plate shows the same things as the photo, and so not what is behind them."""
-        pictures = (blended(each.rgb(max(self.size)), self.size) for each in (self._photo, plate))
+        pictures = (resize_linear(each.rgb(max(self.size)), self.size) for each in (self._photo, plate))
         differs = cv2.blur(cv2.absdiff(*pictures), (3, 3)).max(axis=2) > RETOUCHED
-        return lowest(highest(differs, PATCH), PATCH - 2)
+        return erode(dilate(differs, PATCH), PATCH - 2)
 
     def _texture(self, layer: HiddenLayer, sources: Canvas, zoom: int) -> np.ndarray:
         present = layer.nearness > 0
-        around = highest(present, STRIDE)
-        level = from_nearest(level_of(layer.nearness), present)
-        looks = cv2.copyTo(from_nearest(tempered(layer), present), around.view(np.uint8))
+        around = dilate(present, STRIDE)
+        level = nearest_fill(level_of(layer.nearness), present)
+        looks = cv2.copyTo(nearest_fill(tempered(layer), present), around.view(np.uint8))
         guess = Canvas(looks, np.where(around, level, np.float32(UNUSABLE)))
         start, full = (share * max(self.size) for share in WIDE)
         freedom = np.clip((layer.travelled - start) / (full - start), 0, 1)
@@ -128,7 +140,7 @@ class Behind:
             self._grid.paste(picture, self._clean_plate, self._retouched)
         # Where the layer is not behind the visible surface, it may show in that surface's place.
         visible = self._surface.nearness
-        own = picked(self._grid.unframed(np.where(around, level, np.float32(-UNUSABLE))), size_of(visible))
+        own = resize_nearest(self._grid.unframed(np.where(around, level, np.float32(-UNUSABLE))), size_of(visible))
         self._grid.paste(picture, self._photo, (level_of(visible) < own + self._surface.jump / 2) | self._gaps)
         return picture
 
@@ -142,14 +154,14 @@ class Behind:
         for layer in layers:
             nearness = np.where(layer.nearness > 0, layer.nearness, nearness)
         known = nearness < OUTSIDE
-        cells = np.minimum(from_nearest(nearness, known), view.farthest)
-        looks = from_nearest(cv2.convertScaleAbs(layers[-1].looks) if layers else view.looks, known)
+        cells = np.minimum(nearest_fill(nearness, known), view.farthest)
+        looks = nearest_fill(cv2.convertScaleAbs(layers[-1].looks) if layers else view.looks, known)
 
         if self._clean_plate is not None:
             looks = looks.copy()
             self._grid.paste(looks, self._clean_plate, self._retouched)
 
-        columns, rows = fitted(self._grid.size, max(min(BACKSTOP_CELLS, math.isqrt(budget // 2)), 1))
+        columns, rows = fit_size(self._grid.size, max(min(BACKSTOP_CELLS, math.isqrt(budget // 2)), 1))
         for axis, count in enumerate((rows, columns)):
             cells = np.minimum.reduceat(cells, np.arange(count) * cells.shape[axis] // count, axis)
         on_land = cells > self._surface.sky  # elsewhere the sky is the backstop

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from unflat_models.base import Progress, silent
 from unflat_models.estimate import Estimate, half_width
+from unflat_models.imaging import resize_linear, size_of
 
 from unflat.geometry.behind import SKY_FACES, Behind
 from unflat.geometry.effort import EFFORTS
@@ -19,7 +20,6 @@ from unflat.geometry.sheet import Meshing, Sheet, kept_behind, mesh_sheet
 from unflat.geometry.subject import subject_mask
 from unflat.geometry.surface import clean_surface
 from unflat.geometry.wisps import lift_wisps
-from unflat.grids import blended, size_of
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 
@@ -106,7 +106,7 @@ def relief_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progre
 def placement_of(photo: Photo, estimate: Estimate, options: SceneOptions) -> Placement:
     size = size_of(estimate.inverse_depth)
     alpha = photo.alpha(max(size))
-    opaque = None if alpha is None else blended(alpha, size) > 0
+    opaque = None if alpha is None else resize_linear(alpha, size) > 0
     return place_estimate((photo.width, photo.height), estimate, opaque, options)
 
 

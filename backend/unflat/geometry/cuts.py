@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-
-from unflat.grids import from_nearest, highest, lowest
+from unflat_models.imaging import dilate, erode, nearest_fill
 
 DISTANT = 0.3  # the nearness below which steps are judged by their parallax more than by their ratio
 WEAK_SHARE = 0.5  # a cut, once begun, goes on while the step is this share of a full jump
@@ -128,7 +127,7 @@ def sharpened(nearness: np.ndarray, jump: float, widest: int) -> np.ndarray:
     top, foot = np.where(flying, np.float32(0), nearness), np.where(flying, np.float32(np.inf), nearness)
     ramps = flying.view(np.uint8)
     for _ in range(widest - 2):  # each end creeps along the ramp alone, and so never leaps a thin thing
-        top, foot = cv2.copyTo(highest(top, 1), ramps, top), cv2.copyTo(lowest(foot, 1), ramps, foot)
+        top, foot = cv2.copyTo(dilate(top, 1), ramps, top), cv2.copyTo(erode(foot, 1), ramps, foot)
     own, top, foot = nearness[flying], top[flying], foot[flying]
     top, foot = np.maximum(top, own), np.minimum(foot, own)
     rise = level_of(top) - level_of(foot)
@@ -144,4 +143,4 @@ def without_crumbs(nearness: np.ndarray, cuts: Cuts, smallest: int) -> np.ndarra
     small = (np.bincount(pieces.ravel()) < smallest).take(pieces)
     # A slanted wire is a chain of small pieces that touch at their corners.
     _, chains, stats, _ = cv2.connectedComponentsWithStats(small.view(np.uint8), connectivity=8)
-    return from_nearest(nearness, ~small | (stats[:, cv2.CC_STAT_AREA] >= 2 * smallest)[chains])
+    return nearest_fill(nearness, ~small | (stats[:, cv2.CC_STAT_AREA] >= 2 * smallest)[chains])

@@ -2,10 +2,10 @@
 
 import cv2
 import numpy as np
+from unflat_models.imaging import resize_linear, resize_nearest, scale_size, size_of
 
 from unflat.geometry.cuts import level_of
 from unflat.geometry.hidden import HiddenLayer
-from unflat.grids import blended, picked, scaled, size_of
 
 HALF_DOUBT = 5  # pixels travelled at which the mean counts as much as the colour that was carried there
 KINDRED = 0.25  # in level: surfaces farther apart lend each other no colour
@@ -20,8 +20,12 @@ WINDOWS = (3, 17)  # in shrunken pixels
 def tempered(layer: HiddenLayer) -> np.ndarray:
     """uint8 (h, w, 4): the layer's looks, drawn towards their local mean except along clear lines."""
     full_size = size_of(layer.nearness)
-    size = scaled(full_size, 1 / SHRINK)
-    nearness, looks, grain = picked(layer.nearness, size), picked(layer.looks, size), picked(layer.grain, size)
+    size = scale_size(full_size, 1 / SHRINK)
+    nearness, looks, grain = (
+        resize_nearest(layer.nearness, size),
+        resize_nearest(layer.looks, size),
+        resize_nearest(layer.grain, size),
+    )
     present = nearness > 0
     if not present.any():
         return cv2.convertScaleAbs(layer.looks)
@@ -34,15 +38,15 @@ def tempered(layer: HiddenLayer) -> np.ndarray:
         weight = np.maximum(1 - np.abs(level - centre) / np.float32(spacing), 0) * present
         mean += weight[..., None] * local_mean(looks, weight, WINDOWS)
     # Only lines that run into the hidden place go on there. One along its border is more likely a shadow.
-    x, y = (picked(cv2.Sobel(layer.travelled, cv2.CV_32F, *order), size) for order in ((1, 0), (0, 1)))
+    x, y = (resize_nearest(cv2.Sobel(layer.travelled, cv2.CV_32F, *order), size) for order in ((1, 0), (0, 1)))
     inwards = (grain[..., 0] * (x * x - y * y) + grain[..., 1] * 2 * x * y) / (x * x + y * y + 1e-6)
     running_in = (inwards > -GLANCING * np.linalg.norm(grain, axis=2))[..., None]
     common_grain = np.linalg.norm(local_mean(grain * running_in, present.astype(np.float32), GRAIN_WINDOW), axis=2)
     lined = np.clip((common_grain - LINED[0]) / (LINED[1] - LINED[0]), 0, 1)
 
-    known = blended(present.astype(np.float32), full_size)
-    mean = blended(mean, full_size) / np.maximum(known, 1e-6)[..., None]
-    doubt = layer.travelled / (layer.travelled + HALF_DOUBT) * blended(1 - lined, full_size) * (known > 0.01)
+    known = resize_linear(present.astype(np.float32), full_size)
+    mean = resize_linear(mean, full_size) / np.maximum(known, 1e-6)[..., None]
+    doubt = layer.travelled / (layer.travelled + HALF_DOUBT) * resize_linear(1 - lined, full_size) * (known > 0.01)
     return cv2.convertScaleAbs(layer.looks + doubt[..., None] * (mean - layer.looks))
 
 

@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
+from unflat_models.imaging import dilate, erode
 
 from unflat.geometry.cuts import Cuts, level_of
-from unflat.grids import highest, lowest
 
 CLEAR_STEP = 1.04  # the ratio of distances from which the first pixel past an outline is taken to be mixed
 MIXED_SHARE = 0.3  # of the near colour
@@ -17,23 +17,23 @@ def with_fringe(nearness: np.ndarray, cuts: Cuts, rgb: np.ndarray, jump: float, 
     if stray:
         mixed = _tinted(nearness, cuts.far_side(-nearness), rgb, stray)
         for _ in range(stray):
-            nearest = highest(nearness, 1)
+            nearest = dilate(nearness, 1)
             taken = mixed & outline & (level_of(nearest) - level_of(nearness) > jump)
-            nearness, outline = np.where(taken, nearest, nearness), outline | highest(taken, 1)
-    nearest = highest(nearness, 1)
+            nearness, outline = np.where(taken, nearest, nearness), outline | dilate(taken, 1)
+    nearest = dilate(nearness, 1)
     nearness = np.where(outline & (nearest > CLEAR_STEP * nearness), nearest, nearness)
     if not stray:
         return nearness
     # Choosing pixel by pixel frays the outline.
-    return np.where(highest(outline, 1), np.maximum(cv2.medianBlur(nearness, 5), original), nearness)
+    return np.where(dilate(outline, 1), np.maximum(cv2.medianBlur(nearness, 5), original), nearness)
 
 
 def _tinted(nearness: np.ndarray, near_rim: np.ndarray, rgb: np.ndarray, stray: int) -> np.ndarray:
     """bool (h, w): pixels near a cut whose colour lies well towards the near side's."""
     level = level_of(nearness)
     reach = 2 * stray + 1
-    is_near = near_rim | (2 * level > highest(level, reach) + lowest(level, reach))
-    band = highest(near_rim, stray)
+    is_near = near_rim | (2 * level > dilate(level, reach) + erode(level, reach))
+    band = dilate(near_rim, stray)
 
     pixels = np.flatnonzero(band)
     near, _ = _local_colours(rgb, is_near, stray + 1, pixels)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from unflat_models.imaging import dilate, erode
 
 from unflat.geometry.cuts import DISTANT, find_cuts, level_of
 from unflat.geometry.rays import gentler_slope
-from unflat.grids import highest, lowest
 
 # What a pixel hands on to its neighbours. The grain is the direction of the picture's lines, as a vector at twice
 # their angle (so that opposite directions agree), whose length says how clear they are.
@@ -77,7 +77,7 @@ def _steady_slope(nearness: np.ndarray, axis: int) -> np.ndarray:
 
 def _grain(view: View, jump: float) -> np.ndarray:
     level = level_of(view.nearest)
-    within_surface = highest(level, 1) - lowest(level, 1) < jump  # an outline is no line of the surface behind it
+    within_surface = dilate(level, 1) - erode(level, 1) < jump  # an outline is no line of the surface behind it
     grey = cv2.cvtColor(view.looks, cv2.COLOR_RGBA2GRAY)
     x, y = (cv2.Sobel(grey, cv2.CV_32F, *order) * within_surface for order in ((1, 0), (0, 1)))
     xx, yy, xy = (cv2.blur(product, (7, 7)) for product in (x * x, y * y, x * y))

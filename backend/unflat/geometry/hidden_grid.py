@@ -5,13 +5,23 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from unflat_models.imaging import (
+    Size,
+    dilate,
+    erode,
+    nearest_fill,
+    paste_where,
+    resize_linear,
+    resize_nearest,
+    scale_size,
+    size_of,
+)
 
 from unflat.geometry.cuts import level_of
 from unflat.geometry.hidden import OUTSIDE, View
 from unflat.geometry.scene import FRAME_MARGIN
 from unflat.geometry.sheet import Sheet
 from unflat.geometry.surface import Surface
-from unflat.grids import Size, blended, from_nearest, highest, lowest, paste_where, picked, scaled, size_of
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 
@@ -33,7 +43,7 @@ class HiddenGrid:
         """Its sides are multiples of `block`."""
         self._photo = photo
         self._pooling = math.ceil(max(surface_size) / longest)
-        self.inner = scaled(surface_size, 1 / self._pooling)
+        self.inner = scale_size(surface_size, 1 / self._pooling)
         self.margin = math.ceil(FRAME_MARGIN * max(self.inner)) + 1
         width, height = (max(math.ceil((side + 2 * self.margin) / block), 2) * block for side in self.inner)
         self.size = width, height
@@ -42,7 +52,7 @@ class HiddenGrid:
     def view(self, surface: Surface) -> View:
         outside = 0 if self._photo.has_alpha else OUTSIDE
         width, height = self.inner
-        fine = picked(surface.nearness, (width * self._pooling, height * self._pooling))
+        fine = resize_nearest(surface.nearness, (width * self._pooling, height * self._pooling))
         block, start = np.ones((self._pooling,) * 2, np.uint8), (0, 0)
         nearest, farthest = (
             self.framed(pool(fine, block, anchor=start)[:: self._pooling, :: self._pooling], outside)
@@ -50,7 +60,7 @@ class HiddenGrid:
         )
         if (alpha := self._photo.alpha(max(self.inner))) is not None:
             # Nothing may show through or beside the outline that the photo's own alpha draws.
-            opaque = lowest(self.framed(blended(alpha, self.inner), 0) == 255, 2)
+            opaque = erode(self.framed(resize_linear(alpha, self.inner), 0) == 255, 2)
             nearest, farthest = nearest * opaque, farthest * opaque
         looks = self.picture(1).copy()
         looks[..., 3] = _busyness(looks, level_of(nearest), surface.jump)
@@ -58,11 +68,11 @@ class HiddenGrid:
         if stray := math.ceil(surface.stray / self._pooling):
             # Where an outline may have missed, the far side takes its colour from a safe distance.
             level = level_of(nearest * pure)
-            doubtful = pure & (highest(level, stray) - level > 2 * surface.jump)
+            doubtful = pure & (dilate(level, stray) - level > 2 * surface.jump)
             pure = pure & ~doubtful
-            safe = pure & highest(doubtful, 1) & (level - lowest(level, stray + 1) < 2 * surface.jump)
-            doubtful &= np.abs(from_nearest(level, safe) - level) < surface.jump
-            cv2.copyTo(from_nearest(looks, safe), doubtful.view(np.uint8), looks)
+            safe = pure & dilate(doubtful, 1) & (level - erode(level, stray + 1) < 2 * surface.jump)
+            doubtful &= np.abs(nearest_fill(level, safe) - level) < surface.jump
+            cv2.copyTo(nearest_fill(looks, safe), doubtful.view(np.uint8), looks)
         return View(nearest, farthest, looks, pure)
 
     def zoom_for(self, longest: int) -> int:
@@ -125,15 +135,15 @@ class HiddenGrid:
         return self.margin * zoom, bottom * zoom, self.margin * zoom, right * zoom
 
     def _pixels(self, photo: Photo, zoom: int) -> np.ndarray:
-        size = scaled(self.inner, zoom)
-        return cv2.cvtColor(blended(photo.rgb(max(size)), size), cv2.COLOR_RGB2RGBA)
+        size = scale_size(self.inner, zoom)
+        return cv2.cvtColor(resize_linear(photo.rgb(max(size)), size), cv2.COLOR_RGB2RGBA)
 
 
 def _busyness(picture: np.ndarray, level: np.ndarray, jump: float) -> np.ndarray:
     """uint8 (h, w): how strong the texture is round each pixel. Outlines are not texture."""
     grey = cv2.cvtColor(picture, cv2.COLOR_RGBA2GRAY)
     detail = cv2.absdiff(grey, cv2.blur(grey, (5, 5))).astype(np.float32)
-    within = (highest(level, 2) - lowest(level, 2) < 2 * jump).astype(np.float32)
+    within = (dilate(level, 2) - erode(level, 2) < 2 * jump).astype(np.float32)
     return cv2.convertScaleAbs(
         cv2.blur(detail * within, (9, 9)) / (cv2.blur(within, (9, 9)) + 0.01), alpha=BUSYNESS_GAIN
     )

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from unflat_models.imaging import nearest_fill, resize_linear, resize_nearest, scale_size, size_of
 
 from unflat.geometry.doubt import local_mean
-from unflat.grids import blended, from_nearest, picked, scaled, size_of
 
 PATCH = 8
 STRIDE = PATCH // 2
@@ -35,8 +35,8 @@ class Canvas:
     level: np.ndarray  # float32 (h, w)
 
     def shrunk(self, factor: int) -> "Canvas":
-        size = scaled(size_of(self.level), 1 / factor)
-        return Canvas(blended(self.looks, size), picked(self.level, size))
+        size = scale_size(size_of(self.level), 1 / factor)
+        return Canvas(resize_linear(self.looks, size), resize_nearest(self.level, size))
 
 
 def painted(
@@ -58,9 +58,9 @@ def painted(
     picture = search.pasted(sharp, guess.looks, freedom)
 
     half = guess.shrunk(2)
-    drift = half.looks.astype(np.float32) - blended(picture, size_of(half.level))
+    drift = half.looks.astype(np.float32) - resize_linear(picture, size_of(half.level))
     drift = local_mean(drift, (half.level < UNUSABLE).astype(np.float32), (TONE_WINDOW,))
-    drift *= 1 - FREE_TONE * blended(freedom, size_of(half.level))[..., None]
+    drift *= 1 - FREE_TONE * resize_linear(freedom, size_of(half.level))[..., None]
     mid_grey = 128
     correction = cv2.resize(cv2.convertScaleAbs(np.maximum(drift + mid_grey, 0)), size_of(picture))
     return cv2.addWeighted(picture, 1, correction, 1, -mid_grey)
@@ -113,7 +113,7 @@ class _Search:
     def start_nearby(self) -> None:
         """Deep in a wide gap, no random step would reach the photo."""
         places = np.moveaxis(np.indices(self._nearest.shape), 0, -1)
-        nearest_whole = from_nearest(places, self._nearest < UNUSABLE)[tuple(self._corners)].T
+        nearest_whole = nearest_fill(places, self._nearest < UNUSABLE)[tuple(self._corners)].T
         self._source = np.clip(nearest_whole, 0, self._last_corner)
 
     def start_from(self, coarser: "_Search") -> None:
@@ -158,11 +158,11 @@ class _Search:
         zoom = picture.shape[1] // self.photo.level.shape[1]
         # Whatever patch was chosen, no pixel of a nearer thing gets into the fill.
         usable = self._own & (_cut(self.photo.level, self._source) < self._surface + self._slack)
-        free = picked(freedom, size_of(self.photo.level))[tuple(self._corners + STRIDE)]
+        free = resize_nearest(freedom, size_of(self.photo.level))[tuple(self._corners + STRIDE)]
         fair = FAIR_MISMATCH + free * FREE_MISMATCH
         whole = (usable.sum(axis=(1, 2)) / self._own.sum(axis=(1, 2))) ** 4  # a torn patch would show its edges
         weights = usable * (whole / (1 + np.square(self._mismatch / fair)))[:, None, None]
-        result = blended(fallback, size_of(picture))
+        result = resize_linear(fallback, size_of(picture))
         weight_so_far = np.full(picture.shape[:2], GUESS_SHARE, np.float32)
         sheet = np.zeros_like(picture)
         for row, column in ((0, 0), (0, 1), (1, 0), (1, 1)):  # four sets of patches, each without overlaps
@@ -171,7 +171,7 @@ class _Search:
             _put(coarse, self._corners[:, chosen], weights[chosen])
             patches = _cut(_words(picture), self._source[:, chosen] * zoom, PATCH * zoom)
             _put(_words(sheet), self._corners[:, chosen] * zoom, patches)
-            weight = picked(coarse, size_of(picture))
+            weight = resize_nearest(coarse, size_of(picture))
             weight *= _fading(len(weight), row, zoom)[:, None]
             weight *= _fading(weight.shape[1], column, zoom)
             result = cv2.blendLinear(result, sheet, weight_so_far, weight)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
+from unflat_models.imaging import Size, fit_size, pixel_at, pixel_centres, resize_nearest, size_of
 
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.rays import in_camera, surface_normals
 from unflat.geometry.scene import Camera
-from unflat.grids import Size, fitted, picked, pixel_at, pixel_centres, size_of
 
 ALL_SKY = "The picture is all sky: there is nothing in it to build a scene from."
 EYE_HEIGHT = 1.6  # metres
@@ -54,9 +54,9 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
     if not solid.any():
         raise UnflatError(ALL_SKY)
 
-    survey = fitted(size_of(solid), SURVEY_SIZE)
+    survey = fit_size(size_of(solid), SURVEY_SIZE)
     uv = pixel_centres(survey, size_of(solid))
-    coarse, coarse_solid = picked(estimate.inverse_depth, survey), picked(solid, survey)
+    coarse, coarse_solid = resize_nearest(estimate.inverse_depth, survey), resize_nearest(solid, survey)
     if coarse_solid.any():
         subject = _subject_inverse_depth(coarse, coarse_solid)
     else:

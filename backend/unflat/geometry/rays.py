@@ -2,9 +2,9 @@
 
 import numpy as np
 from unflat_models.estimate import half_width
+from unflat_models.imaging import pixel_centres, size_of
 
 from unflat.geometry.scene import Camera
-from unflat.grids import pixel_centres, size_of
 
 
 def in_camera(camera: Camera, uv: np.ndarray, depth: np.ndarray) -> np.ndarray:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from unflat_models.imaging import Size, resize_nearest, scale_size, size_of
 
 from unflat.geometry.cuts import DISTANT, Cuts, find_cuts, level_of
 from unflat.geometry.outlines import Tolerance, greatest_in_runs, simplified, swim, trace
 from unflat.geometry.scan import scan
 from unflat.geometry.triangulation import CutTriangulation, Faces
-from unflat.grids import Size, picked, scaled, size_of
 
 OUTLINE_SHARE = 0.7  # of the budget, at most
 CLEARANCE = 0.002  # of the distance
@@ -56,15 +56,15 @@ def mesh_sheet(
     while True:
         if not nearness.any():
             return NO_SHEET
-        cuts = find_cuts(nearness, jump, parts, None if whole is None else picked(whole, size_of(nearness)))
+        cuts = find_cuts(nearness, jump, parts, None if whole is None else resize_nearest(whole, size_of(nearness)))
         mesh, excess = _along_outlines(nearness, cuts, budget, tolerance)
         if mesh is not None:
             break
         # Too many outlines for this budget: look at the map from farther away.
         shrink = float(np.clip(excess**-0.7, 0.3, 0.85))
         scale, jump = scale * shrink, jump / shrink**0.5
-        size = scaled(size_of(full_nearness), scale)
-        nearness, parts = picked(full_nearness, size), picked(full_parts, size)
+        size = scale_size(size_of(full_nearness), scale)
+        nearness, parts = resize_nearest(full_nearness, size), resize_nearest(full_parts, size)
 
     padded = np.pad(nearness, 1).ravel()
     faces = _refined(mesh, nearness, cuts, budget, meshing)

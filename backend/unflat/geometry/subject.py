@@ -5,12 +5,12 @@ import math
 import cv2
 import numpy as np
 from unflat_models.base import UnflatError
+from unflat_models.imaging import dilate, erode, fit_size, pixel_at, resize_nearest, size_of
 
 from unflat.geometry.cuts import find_cuts
 from unflat.geometry.placement import Placement
 from unflat.geometry.rays import surface_normals
 from unflat.geometry.surface import Surface
-from unflat.grids import fitted, highest, lowest, picked, pixel_at, size_of
 
 DEPTH_RATIOS = (1.04, 1.08, 1.15, 1.25, 1.4, 1.7)  # how deep the thing may be, either side of the picked point
 GOOD_ENOUGH = 0.05  # a larger choice wins unless this much less of its border is a true outline
@@ -40,8 +40,8 @@ def subject_mask(surface: Surface, placed: Placement, u: float, v: float) -> np.
         reached = 2
         cv2.floodFill(maze, None, (2 * column + 1, 2 * row + 1), (reached,))
         mask = _with_enclosed(maze[1::2, 1::2] == reached, nearness)
-        border = mask & ~lowest(mask, 1)
-        choices.append((np.count_nonzero(border & highest(on_outline, 1)) / max(np.count_nonzero(border), 1), mask))
+        border = mask & ~erode(mask, 1)
+        choices.append((np.count_nonzero(border & dilate(on_outline, 1)) / max(np.count_nonzero(border), 1), mask))
     best = max(score for score, _ in choices)
     mask = next(mask for score, mask in reversed(choices) if score >= best - GOOD_ENOUGH)
     return _with_loose_pieces(mask, cuts.pieces(), nearness)
@@ -51,18 +51,20 @@ def _with_loose_pieces(mask: np.ndarray, pieces: np.ndarray, nearness: np.ndarra
     """Adds small pieces that are cut free all round, such as a hand, if they touch the mask and lie about as deep."""
     areas = np.bincount(pieces.ravel())
     typical = np.bincount(pieces.ravel(), nearness.ravel()) / np.maximum(areas, 1)
-    touching = np.bincount(pieces[highest(mask, 2)], minlength=len(areas)) > 0
+    touching = np.bincount(pieces[dilate(mask, 2)], minlength=len(areas)) > 0
     as_deep = (typical > nearness[mask].min()) & (typical < nearness[mask].max() * DEPTH_RATIOS[2])
     return mask | (touching & as_deep & (areas < LOOSE_SHARE * mask.sum()))[pieces]
 
 
 def _supports(surface: Surface, placed: Placement) -> np.ndarray:
     """bool (h, w): floors and table tops, to which things are joined without any cut."""
-    coarse = picked(np.maximum(surface.nearness, surface.sky), fitted(size_of(surface.nearness), SUPPORT_SIZE))
+    coarse = resize_nearest(
+        np.maximum(surface.nearness, surface.sky), fit_size(size_of(surface.nearness), SUPPORT_SIZE)
+    )
     facing_up = cv2.blur(surface_normals(placed.camera, coarse) @ placed.up.astype(np.float32), (3, 3))
     _, labels, stats, _ = cv2.connectedComponentsWithStats((facing_up > math.cos(SUPPORT_TILT)).view(np.uint8))
     large = (stats[:, cv2.CC_STAT_AREA] > SUPPORT_SHARE * coarse.size)[labels] & (labels > 0)
-    return picked(highest(large, 1) & (facing_up > 0.4), size_of(surface.nearness))
+    return resize_nearest(dilate(large, 1) & (facing_up > 0.4), size_of(surface.nearness))
 
 
 def _with_enclosed(mask: np.ndarray, nearness: np.ndarray) -> np.ndarray:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from unflat_models.base import UnflatError
+from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_linear, resize_nearest, size_of
 
 from unflat.geometry.cuts import find_cuts, sharpened, without_crumbs
 from unflat.geometry.fringe import with_fringe
 from unflat.geometry.placement import ALL_SKY, Placement
 from unflat.geometry.thin import steadied
-from unflat.grids import blended, fitted, from_nearest, highest, lowest, picked, size_of
 from unflat.photo import Photo
 
 MEASURED_JUMP, ESTIMATED_JUMP = 0.025, 0.04  # in level; an estimate has more noise
@@ -38,16 +38,16 @@ class Surface:
 
 def clean_surface(photo: Photo, placed: Placement, longest: int, *, fringe: bool) -> Surface:
     """Edges are one pixel sharp and nothing flies or crumbles. With `fringe`, near sides own the mixed pixels."""
-    size = fitted(size_of(placed.solid), longest)
-    solid, is_sky = picked(placed.solid, size), picked(placed.sky, size)
+    size = fit_size(size_of(placed.solid), longest)
+    solid, is_sky = resize_nearest(placed.solid, size), resize_nearest(placed.sky, size)
     jump = MEASURED_JUMP if placed.measured else ESTIMATED_JUMP
     ramp = SHARP_RAMP if placed.measured else max(round(SOFT_RAMP * max(size)), SHARP_RAMP) | 1
     stray = 0 if placed.measured else ramp // 4
 
     # An estimate curls away towards the sky or a transparent background. Thin things are all rim, and keep theirs.
-    core = lowest(solid, stray)
-    nearness = picked(placed.inverse_depth, size) * np.float32(placed.subject_distance)
-    nearness = from_nearest(nearness, core | (solid & ~highest(core, 2 * stray)))
+    core = erode(solid, stray)
+    nearness = resize_nearest(placed.inverse_depth, size) * np.float32(placed.subject_distance)
+    nearness = nearest_fill(nearness, core | (solid & ~dilate(core, 2 * stray)))
     sky = float(nearness.min() / np.float32(SKY_DISTANCE))
 
     land = sharpened(nearness, jump, ramp) * ~is_sky
@@ -56,8 +56,8 @@ def clean_surface(photo: Photo, placed: Placement, longest: int, *, fringe: bool
     if not land.any():
         raise UnflatError(ALL_SKY)
     if fringe:
-        land = with_fringe(land, find_cuts(land, jump), blended(photo.rgb(max(size)), size), jump, stray)
+        land = with_fringe(land, find_cuts(land, jump), resize_linear(photo.rgb(max(size)), size), jump, stray)
     nearness = np.maximum(land, np.float32(sky))
     if (alpha := photo.alpha(max(size))) is not None:
-        nearness *= highest(blended(alpha, size) > 0, 2)  # the texture's alpha draws the outline, inside the mesh's
+        nearness *= dilate(resize_linear(alpha, size) > 0, 2)  # the texture's alpha draws the outline
     return Surface(nearness, sky, jump, stray)

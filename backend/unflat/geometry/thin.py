@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
+from unflat_models.imaging import dilate, erode, fit_size, size_of
 
 from unflat.geometry.cuts import DISTANT, level_of
-from unflat.grids import fitted, highest, lowest, size_of
 
 THINNEST_BODY = 0.02  # of the longer side: what is narrower than this is thin
 LENGTH = 0.1  # of the longer side: how far along a thin thing its depth is evened out
@@ -16,14 +16,14 @@ def steadied(nearness: np.ndarray, jump: float) -> np.ndarray:
     """Each thin thing takes the mean depth of those around it that are about as near. The sky stays 0."""
     level, radius = level_of(nearness), round(THINNEST_BODY * max(nearness.shape) / 2)
     # It fades out where a post meets the ground, which keeps the post standing there.
-    thinness = np.clip((level - highest(lowest(level, radius), radius)) / (2 * jump) - 0.5, 0, 1)
+    thinness = np.clip((level - dilate(erode(level, radius), radius)) / (2 * jump) - 0.5, 0, 1)
     rows, columns = np.nonzero(thinness)
     if not len(rows):
         return nearness
     own, thinness = level[rows, columns], thinness[rows, columns]
 
     # A bilateral grid, of the thin pixels alone.
-    width, height = fitted(size_of(nearness), SURVEY_SIZE)
+    width, height = fit_size(size_of(nearness), SURVEY_SIZE)
     y, x = rows * height // level.shape[0], columns * width // level.shape[1]
     shift, window = np.zeros_like(own), (round(LENGTH * max(width, height)) | 1,) * 2
     for centre in np.arange(own.min(), own.max() + KINDRED, KINDRED):

@@ -4,10 +4,19 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from unflat_models.imaging import (
+    dilate,
+    erode,
+    nearest_fill,
+    push_pull_fill,
+    resize_linear,
+    resize_nearest,
+    scale_size,
+    size_of,
+)
 
 from unflat.geometry.cuts import level_of
 from unflat.geometry.surface import Surface
-from unflat.grids import blended, from_nearest, highest, lowest, picked, scaled, size_of, spread
 from unflat.photo import Photo
 from unflat.srgb import LIGHT_OF_CODE, codes_from_light
 
@@ -58,54 +67,54 @@ def lift_wisps(photo: Photo, surface: Surface, texture_size: int) -> tuple[Surfa
     nearness, size = surface.nearness, size_of(surface.nearness)
     reach = max(round(LONGEST_WISP * max(size)), SHRINK)
     level = np.where(surface.land, level_of(nearness), np.float32(-2))  # any land is a wide step before the sky
-    rim = level - lowest(level, 1) > WIDE_STEP
+    rim = level - erode(level, 1) > WIDE_STEP
     if photo.has_alpha or not rim.any() or min(size) < 2 * SHRINK:
         return surface, None
-    owner = from_nearest(nearness, rim)
-    is_far = (level_of(owner) - level > WIDE_STEP / 2) & highest(rim, 3 * reach)
-    rgb = blended(photo.rgb(max(size)), size)
-    zone = highest(rim, reach)
-    matte = _matte(rgb, near=zone & lowest(~is_far, 2), far=is_far & ~highest(rim, 2 * reach // 3))
-    clear = picked(matte.is_clear(), size)
+    owner = nearest_fill(nearness, rim)
+    is_far = (level_of(owner) - level > WIDE_STEP / 2) & dilate(rim, 3 * reach)
+    rgb = resize_linear(photo.rgb(max(size)), size)
+    zone = dilate(rim, reach)
+    matte = _matte(rgb, near=zone & erode(~is_far, 2), far=is_far & ~dilate(rim, 2 * reach // 3))
+    clear = resize_nearest(matte.is_clear(), size)
 
-    outside, inside = zone & is_far & clear, highest(rim, reach // 2) & ~is_far & clear
+    outside, inside = zone & is_far & clear, dilate(rim, reach // 2) & ~is_far & clear
     opacity, likeness = np.zeros((2, *level.shape), np.float32)
     pixels = np.flatnonzero(outside | inside)
     _, opacity.ravel()[pixels], likeness.ravel()[pixels] = matte.at(rgb, pixels)
     # A strand stands out from what is next to it, which a slow change in the background does not.
-    stands_out = (opacity - lowest(np.where(outside, opacity, np.float32(1)), 2) > FAINTEST) | (opacity > SOLID_SHARE)
+    stands_out = (opacity - erode(np.where(outside, opacity, np.float32(1)), 2) > FAINTEST) | (opacity > SOLID_SHARE)
     strands = outside & stands_out & (likeness > LIKENESS)
     # A thick one that leaves the zone is a thing in the background.
-    thick = lowest(strands, 1) & ~highest(rim, 2)
-    outside &= ~highest(_touching(thick, ~highest(rim, reach - 3)), 2)
-    strands &= outside & _touching(highest(strands, 1), rim)
-    outside &= (opacity < FAINTEST) | highest(strands, 1)  # what is neither strand nor plain stays where it is
+    thick = erode(strands, 1) & ~dilate(rim, 2)
+    outside &= ~dilate(_touching(thick, ~dilate(rim, reach - 3)), 2)
+    strands &= outside & _touching(dilate(strands, 1), rim)
+    outside &= (opacity < FAINTEST) | dilate(strands, 1)  # what is neither strand nor plain stays where it is
     halo = inside & (opacity < 0.5)  # background that the outline has wrongly taken in, or that shows through
-    halo &= _touching(highest(halo, 1), rim)
+    halo &= _touching(dilate(halo, 1), rim)
     # A few odd pixels are not worth a rim, nor is the fringe round an exact outline.
     clear_strands = strands & (opacity > 3 * FAINTEST)
-    odd = clear_strands | halo if surface.stray else clear_strands & ~highest(rim, 2) & ~highest(thick, 1)
-    needed = highest(cv2.blur(odd.astype(np.float32), (reach | 1,) * 2) * reach > CROWD, reach // 2)
-    mask = needed & (inside | outside) & lowest(highest(strands | halo | rim, 4), 2)
-    mask = highest(lowest(mask, 1), 1)
+    odd = clear_strands | halo if surface.stray else clear_strands & ~dilate(rim, 2) & ~dilate(thick, 1)
+    needed = dilate(cv2.blur(odd.astype(np.float32), (reach | 1,) * 2) * reach > CROWD, reach // 2)
+    mask = needed & (inside | outside) & erode(dilate(strands | halo | rim, 4), 2)
+    mask = dilate(erode(mask, 1), 1)
     if not mask.any():
         return surface, None
 
-    bare = is_far & ~highest(strands, 1)
+    bare = is_far & ~dilate(strands, 1)
     picture = _picture(photo.rgb(texture_size), matte, mask, solid_side=~is_far & ~mask, bare=bare)
-    gaps = mask & lowest(bare | (opacity == 0), 1)
+    gaps = mask & erode(bare | (opacity == 0), 1)
     return replace(surface, nearness=np.where(mask & is_far, owner, nearness), gaps=gaps), Wisps(mask, picture)
 
 
 def _matte(rgb: np.ndarray, near: np.ndarray, far: np.ndarray) -> _Matte:
-    size = scaled(size_of(rgb), 1 / SHRINK)
-    small = blended(rgb, size)
-    all_far, all_near = (blended(mask * np.uint8(255), size) > 250 for mask in (far, near))
+    size = scale_size(size_of(rgb), 1 / SHRINK)
+    small = resize_linear(rgb, size)
+    all_far, all_near = (resize_linear(mask * np.uint8(255), size) > 250 for mask in (far, near))
     # Medians, so that a twig or a stray lock in the background changes neither its colour nor its grain.
-    background = cv2.medianBlur(cv2.convertScaleAbs(spread(small, all_far)), 9)
-    deviation = blended(cv2.absdiff(rgb, cv2.resize(background, size_of(rgb))), size)
-    deviation = np.linalg.norm(cv2.medianBlur(from_nearest(deviation, all_far), 9).astype(np.float32), axis=2)
-    contrast = cv2.blur(spread(small, all_near), (5, 5)) - background
+    background = cv2.medianBlur(cv2.convertScaleAbs(push_pull_fill(small, all_far)), 9)
+    deviation = resize_linear(cv2.absdiff(rgb, cv2.resize(background, size_of(rgb))), size)
+    deviation = np.linalg.norm(cv2.medianBlur(nearest_fill(deviation, all_far), 9).astype(np.float32), axis=2)
+    contrast = cv2.blur(push_pull_fill(small, all_near), (5, 5)) - background
     return _Matte(
         background.astype(np.float32), GRAIN + SPREADS * deviation, contrast * (all_far.any() and all_near.any())
     )
@@ -130,9 +139,9 @@ def _sampled(grid: np.ndarray, size: tuple[int, int], pixels: np.ndarray) -> np.
 
 def _picture(rgb: np.ndarray, matte: _Matte, mask: np.ndarray, solid_side: np.ndarray, bare: np.ndarray) -> np.ndarray:
     """Colours and opacities that give the photo again when laid over the background."""
-    pixels = np.flatnonzero(picked(highest(mask, 2), size_of(rgb)))
+    pixels = np.flatnonzero(resize_nearest(dilate(mask, 2), size_of(rgb)))
     background, opacity, _ = matte.at(rgb, pixels)
-    seam = cv2.blur(highest(solid_side, 1).astype(np.float32), (3, 3))  # opaque where the rim meets its owner
+    seam = cv2.blur(dilate(solid_side, 1).astype(np.float32), (3, 3))  # opaque where the rim meets its owner
     least, most = _sampled(np.dstack([seam, (~bare).astype(np.float32)]), size_of(rgb), pixels).T
     opacity = np.maximum(opacity * most, least)[:, None]
 

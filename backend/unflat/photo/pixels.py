@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 from PIL import Image
 from unflat_models.base import UnflatError
+from unflat_models.imaging import fit_size, nearest_fill
 
-from unflat.grids import fitted, from_nearest
 from unflat.photo.colour import Conversion, eight_bit
 from unflat.photo.decoding import decoding, open_image
 from unflat.photo.jpeg import without_metadata
@@ -91,11 +91,11 @@ class Photo:
             colours, alpha = self._upright(longest)
             return np.asarray(colours), None if alpha is None else np.asarray(alpha)
 
-        return self._once(fitted((self.width, self.height), longest), make)
+        return self._once(fit_size((self.width, self.height), longest), make)
 
     def _upright(self, longest: int) -> tuple[Image.Image, Image.Image | None]:
         """Colours and alpha. Shrinking comes first, since it makes every other step cheap."""
-        size = fitted(self._image.size, longest)
+        size = fit_size(self._image.size, longest)
         image, frame = self._decoded(self._reduction_for(max(size)))
         if (0, 0, *size) != frame:
             image = image.resize(size, Image.Resampling.BICUBIC, frame, reducing_gap=2)
@@ -146,8 +146,8 @@ class Photo:
 
 def _bled(image: Image.Image, alpha: Image.Image) -> Image.Image:
     """The colours alone. What an editor left under transparent pixels would fringe the outline, and may be private."""
-    small = np.asarray(image.resize(fitted(image.size, BLEED_SIDE), Image.Resampling.BOX))
+    small = np.asarray(image.resize(fit_size(image.size, BLEED_SIDE), Image.Resampling.BOX))
     is_solid = small[..., -1] >= small[..., -1].max() / 2
-    spread = Image.fromarray(from_nearest(small, is_solid)).resize(image.size, Image.Resampling.NEAREST)
+    spread = Image.fromarray(nearest_fill(small, is_solid)).resize(image.size, Image.Resampling.NEAREST)
     is_visible = alpha.point([0] + [255] * 255)
     return Image.composite(image, spread, is_visible).convert(image.mode.removesuffix("A"))

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from unflat_models.estimate import Estimate
-
-from unflat.grids import picked, size_of
+from unflat_models.imaging import resize_nearest, size_of
 
 HEADROOM = 0.05  # of the range, at each end, so that things can be painted nearer or farther than any other
 UNPAINTED = 0.51 / 255  # what saving as an 8-bit picture alone may change
@@ -41,4 +40,4 @@ def _scale(estimate: Estimate) -> tuple[float, float]:
 
 
 def _tidied(picture: np.ndarray, like: Estimate) -> np.ndarray:
-    return picked(np.nan_to_num(picture.astype(np.float32)).clip(0, 1), size_of(like.sky))
+    return resize_nearest(np.nan_to_num(picture.astype(np.float32)).clip(0, 1), size_of(like.sky))

@@ -10,9 +10,9 @@ from PIL import Image
 from unflat.geometry.build import mesh_scene, point_scene, relief_scene
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.scene import COVERED_MOVE, FRAME_MARGIN
-from unflat.grids import from_nearest, highest, lowest
 from unflat.photo import open_photo
 from unflat_models.base import Quality, UnflatError
+from unflat_models.imaging import dilate, erode, nearest_fill
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_the_cameras_view_is_the_photo(yard, build, look, quality):
     depth, colour = look(scene)
     assert [layer.name for layer in scene.layers] == ["Surface", "Fill", "Sky"]
     assert np.abs(colour[..., :3] - yard.rgb).mean() < 0.3
-    away_from_edges = ~highest(yard.post | yard.sky, 2)
+    away_from_edges = ~dilate(yard.post | yard.sky, 2)
     assert np.allclose(depth[away_from_edges], yard.depth[away_from_edges], rtol=0.025)
 
 
@@ -103,7 +103,7 @@ def test_each_of_three_overlapping_surfaces_goes_on(build, look, quality):
     for side in (-1, 1):
         rgb, depth = cards(side * move * 80 / math.tan(math.radians(30)))
         seen_depth, seen = look(scene, (side * move, 0, 0))
-        clear = highest(depth, 3) == lowest(depth, 3)
+        clear = dilate(depth, 3) == erode(depth, 3)
         assert np.allclose(seen_depth[clear], depth[clear], rtol=0.03)
         assert np.abs(seen[..., :3] - rgb)[clear].max() < 40
     for angle in np.arange(8) * math.pi / 4:  # also behind the border between the two hidden ones
@@ -165,7 +165,7 @@ def test_a_transparent_photo_is_a_cut_out(yard, as_photo, as_estimate, look, pro
     scene = mesh_scene(photo, estimate, SceneOptions())
     depth, colour = look(scene)
     assert np.array_equal(colour[..., 3] > 127, yard.post)
-    assert np.isinf(depth[~highest(yard.post, 3)]).all()
+    assert np.isinf(depth[~dilate(yard.post, 3)]).all()
     assert np.allclose(depth[np.isfinite(depth)], 3.5, rtol=0.05)
     assert len(point_scene(photo, estimate, SceneOptions()).points.positions) == yard.post.sum()
 
@@ -180,7 +180,7 @@ def test_hair_travels_with_its_head_and_lets_the_background_through(build, look,
     assert named(scene, "Wisps").texture.has_alpha
     assert not named(scene, "Surface").texture.has_alpha
     depth, colour = look(scene, only=["Wisps"])
-    beyond = ~highest(head, 3)
+    beyond = ~dilate(head, 3)
     strands, gaps = beyond & (hair > 0), beyond & (hair == 0) & np.isfinite(depth)
     assert np.mean((colour[strands][:, 3] > 100) & (depth[strands] < 2.1)) > 0.8
     assert colour[gaps][:, 3].mean() < 20
@@ -203,7 +203,7 @@ def test_the_subject_comes_off_the_floor_and_leaves_a_whole_background(yard, bui
 def test_a_clean_plate_shows_behind_what_it_removes(yard, build, look, as_photo):
     plate = np.where(yard.post[..., None], (250, 250, 0), yard.rgb)
     colour = look(build(yard.rgb, yard.depth, clean_plate=as_photo(plate)), only=["Fill", "Sky"])[1]
-    assert np.abs(colour[lowest(yard.post, 8)][:, :3] - (250, 250, 0)).max() < 12
+    assert np.abs(colour[erode(yard.post, 8)][:, :3] - (250, 250, 0)).max() < 12
 
 
 @pytest.mark.parametrize("enlargement", [1, 3])
@@ -216,7 +216,7 @@ def test_points_cover_the_land_and_none_flies(yard, as_photo, as_estimate, proje
     assert len(depth) == np.count_nonzero(~yard.sky) * enlargement**2
     assert np.array_equal(points.colours, yard.rgb[rows, columns])
     assert np.isclose(depth[rows < 85, None], (3.5, 10), rtol=0.08).any(axis=1).all()
-    assert points.normals[lowest(yard.floor, 4)[rows, columns], 2].min() > 0.95
+    assert points.normals[erode(yard.floor, 4)[rows, columns], 2].min() > 0.95
 
 
 def test_near_things_stand_highest_on_the_relief(yard, as_photo, as_estimate):
@@ -232,7 +232,7 @@ def test_a_real_room_from_a_second_camera(shared_data, as_estimate, look):
     depth = cv2.imread(str(folder / "depth.png"), cv2.IMREAD_UNCHANGED) * meta["depth_unit_m"]
     photo, right = open_photo(folder / "image.jpg"), open_photo(folder / "right.jpg").rgb()
     fov = math.degrees(2 * math.atan(photo.width / 2 / meta["fx"]))
-    estimate = replace(as_estimate(from_nearest(depth, depth > 0)), fov_x_degrees=fov)
+    estimate = replace(as_estimate(nearest_fill(depth, depth > 0)), fov_x_degrees=fov)
     scene = mesh_scene(photo, estimate, SceneOptions(faces=50_000))
     seen_depth, seen = look(scene, (meta["baseline_m"], 0, 0))
     shift = round(meta["cx_right"] - meta["cx"])

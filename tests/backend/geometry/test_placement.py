@@ -6,8 +6,8 @@ from unflat.geometry.build import place
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.placement import EYE_HEIGHT
 from unflat.geometry.rays import in_world
-from unflat.grids import pixel_centres
 from unflat_models.base import UnflatError
+from unflat_models.imaging import pixel_centres
 
 
 @pytest.fixture

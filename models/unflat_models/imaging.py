@@ -10,47 +10,47 @@ def size_of(grid: np.ndarray) -> Size:
     return grid.shape[1], grid.shape[0]
 
 
-def scaled(size: Size, factor: float) -> Size:
+def scale_size(size: Size, factor: float) -> Size:
     return max(round(size[0] * factor), 1), max(round(size[1] * factor), 1)
 
 
-def fitted(size: Size, longest: int) -> Size:
+def fit_size(size: Size, longest: int) -> Size:
     """The same shape with no side over `longest`; never larger."""
-    return scaled(size, min(longest / max(size), 1))
+    return scale_size(size, min(longest / max(size), 1))
 
 
-def picked(grid: np.ndarray, size: Size) -> np.ndarray:
+def resize_nearest(grid: np.ndarray, size: Size) -> np.ndarray:
     """Resized without mixing values, which would put depths between two surfaces."""
     if size == size_of(grid):
         return grid
     if grid.dtype == bool:
-        return picked(grid.view(np.uint8), size).view(bool)
+        return resize_nearest(grid.view(np.uint8), size).view(bool)
     return cv2.resize(grid, size, interpolation=cv2.INTER_NEAREST_EXACT)
 
 
-def blended(picture: np.ndarray, size: Size) -> np.ndarray:
+def resize_linear(picture: np.ndarray, size: Size) -> np.ndarray:
     """Resized smoothly."""
     # Halving and a last linear step are several times as fast as INTER_AREA at an odd ratio.
     while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
-        picture = cv2.resize(picture, scaled(size_of(picture), 0.5), interpolation=cv2.INTER_LINEAR)
+        picture = cv2.resize(picture, scale_size(size_of(picture), 0.5), interpolation=cv2.INTER_LINEAR)
     return picture if size == size_of(picture) else cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR)
 
 
-def highest(grid: np.ndarray, radius: int) -> np.ndarray:
+def dilate(grid: np.ndarray, radius: int) -> np.ndarray:
     """The greatest value within `radius` pixels; a mask grows."""
     if grid.dtype == bool:
-        return highest(grid.view(np.uint8), radius).view(bool)
+        return dilate(grid.view(np.uint8), radius).view(bool)
     return cv2.dilate(grid, np.ones((2 * radius + 1,) * 2, np.uint8))
 
 
-def lowest(grid: np.ndarray, radius: int) -> np.ndarray:
+def erode(grid: np.ndarray, radius: int) -> np.ndarray:
     """The least value within `radius` pixels; a mask shrinks."""
     if grid.dtype == bool:
-        return lowest(grid.view(np.uint8), radius).view(bool)
+        return erode(grid.view(np.uint8), radius).view(bool)
     return cv2.erode(grid, np.ones((2 * radius + 1,) * 2, np.uint8))
 
 
-def from_nearest(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
+def nearest_fill(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Every pixel takes the value of the nearest known one."""
     if known.all() or not known.any():
         return grid
@@ -58,7 +58,7 @@ def from_nearest(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
     return grid[known].take(labels - 1, axis=0)
 
 
-def spread(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
+def push_pull_fill(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
     """float32 (h, w, channels): the known pixels as they are, running smoothly into the rest."""
 
     def complete(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -79,11 +79,11 @@ def paste_where(picture: np.ndarray, other: np.ndarray, mask: np.ndarray) -> Non
     cv2.copyTo(other, (cv2.resize(mask * np.uint8(255), size_of(picture)) > 32).view(np.uint8), picture)
 
 
-def pixel_centres(size: Size, picked_from: Size | None = None) -> np.ndarray:
-    """float32 (h, w, 2): picture coordinates, 0..1 with v down; of the original pixels, for a picked grid."""
+def pixel_centres(size: Size, sampled_from: Size | None = None) -> np.ndarray:
+    """float32 (h, w, 2): picture coordinates, 0..1 with v down; of the pixels that resize_nearest kept."""
     u, v = (
-        picked((np.arange(original, dtype=np.float32)[None] + 0.5) / original, (count, 1))[0]
-        for count, original in zip(size, picked_from or size, strict=True)
+        resize_nearest((np.arange(original, dtype=np.float32)[None] + 0.5) / original, (count, 1))[0]
+        for count, original in zip(size, sampled_from or size, strict=True)
     )
     return np.stack(np.meshgrid(u, v), axis=-1)
 
