@@ -8,18 +8,18 @@ from unflat_models.base import Progress, silent
 from unflat_models.estimate import Estimate, half_width
 from unflat_models.imaging import resize_linear, size_of
 
-from unflat.geometry.behind import SKY_FACES, Behind
+from unflat.geometry.disocclusion.behind import SKY_FACES, Behind
 from unflat.geometry.effort import EFFORTS
+from unflat.geometry.meshing.sheet import Meshing, Sheet, kept_behind, mesh_sheet
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.placement import Placement, place_estimate
 from unflat.geometry.points import surface_points
 from unflat.geometry.rays import in_world
 from unflat.geometry.relief import plaque
 from unflat.geometry.scene import FRAME_MARGIN, Camera, Layer, LayerName, Scene
-from unflat.geometry.sheet import Meshing, Sheet, kept_behind, mesh_sheet
-from unflat.geometry.subject import subject_mask
-from unflat.geometry.surface import clean_surface
-from unflat.geometry.wisps import lift_wisps
+from unflat.geometry.surface.clean import clean_surface
+from unflat.geometry.surface.subject import subject_mask
+from unflat.geometry.surface.wisps import lift_wisps
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from unflat_models.base import Quality
 
-from unflat.geometry.outlines import Tolerance
+from unflat.geometry.meshing.outlines import Tolerance
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import numpy as np
 from unflat_models.estimate import half_width
 from unflat_models.imaging import Size, dilate, pixel_centres, resize_linear, resize_nearest, scale_size, size_of
 
-from unflat.geometry.cuts import find_cuts
 from unflat.geometry.placement import Placement
 from unflat.geometry.rays import in_world, surface_normals
 from unflat.geometry.scene import Points
-from unflat.geometry.surface import Surface
+from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.cuts import find_cuts
 from unflat.photo import Photo
 
 RADIUS = 0.75  # of the spacing: just over half a diagonal

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from unflat_models.estimate import half_width
 
+from unflat.geometry.meshing.outlines import Tolerance
+from unflat.geometry.meshing.sheet import Meshing, Sheet, mesh_sheet
 from unflat.geometry.options import SceneOptions
-from unflat.geometry.outlines import Tolerance
 from unflat.geometry.scene import Camera, Layer, Scene
-from unflat.geometry.sheet import Meshing, Sheet, mesh_sheet
-from unflat.geometry.surface import Surface
+from unflat.geometry.surface.clean import Surface
 from unflat.photo import Photo
 from unflat.textures import encoded
 

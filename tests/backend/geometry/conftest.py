@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from unflat.geometry.scan import scan
+from unflat.geometry.meshing.scan import scan
 from unflat.photo import read_photo
 from unflat_models.estimate import Estimate, half_width
 

@@ -1,5 +1,5 @@
 import numpy as np
-from unflat.geometry.thin import steadied
+from unflat.geometry.surface.thin import steadied
 
 
 def test_a_wavering_mast_is_straightened_and_nothing_else_moves():

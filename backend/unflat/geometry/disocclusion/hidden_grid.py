@@ -17,11 +17,11 @@ from unflat_models.imaging import (
     size_of,
 )
 
-from unflat.geometry.cuts import level_of
-from unflat.geometry.hidden import OUTSIDE, View
+from unflat.geometry.disocclusion.hidden import OUTSIDE, View
+from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.scene import FRAME_MARGIN
-from unflat.geometry.sheet import Sheet
-from unflat.geometry.surface import Surface
+from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.cuts import level_of
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 

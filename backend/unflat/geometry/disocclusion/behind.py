@@ -18,16 +18,16 @@ from unflat_models.imaging import (
     size_of,
 )
 
-from unflat.geometry.cuts import level_of
-from unflat.geometry.doubt import tempered
+from unflat.geometry.disocclusion.doubt import tempered
+from unflat.geometry.disocclusion.hidden import OUTSIDE, HiddenLayer, View, hidden_layers
+from unflat.geometry.disocclusion.hidden_grid import HiddenGrid, PaintedSheet
+from unflat.geometry.disocclusion.patches import PATCH, STRIDE, UNUSABLE, Canvas, painted
 from unflat.geometry.effort import Effort
-from unflat.geometry.hidden import OUTSIDE, HiddenLayer, View, hidden_layers
-from unflat.geometry.hidden_grid import HiddenGrid, PaintedSheet
-from unflat.geometry.outlines import Tolerance
-from unflat.geometry.patches import PATCH, STRIDE, UNUSABLE, Canvas, painted
+from unflat.geometry.meshing.outlines import Tolerance
+from unflat.geometry.meshing.sheet import NO_SHEET, Meshing, Sheet, mesh_sheet
 from unflat.geometry.scene import COVERED_MOVE, FRAME_MARGIN
-from unflat.geometry.sheet import NO_SHEET, Meshing, Sheet, mesh_sheet
-from unflat.geometry.surface import Surface
+from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.cuts import level_of
 from unflat.photo import Photo
 from unflat.textures import encoded
 

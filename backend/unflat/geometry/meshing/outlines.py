@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unflat.geometry.cuts import DISTANT, Cuts
+from unflat.geometry.surface.cuts import DISTANT, Cuts
 
 SMOOTHING_PASSES = 3
 GREATEST_SHIFT = 0.3  # pixels: two lines are at least 0.7 apart, so smoothing cannot make them cross

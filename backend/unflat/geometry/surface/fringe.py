@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode
 
-from unflat.geometry.cuts import Cuts, level_of
+from unflat.geometry.surface.cuts import Cuts, level_of
 
 CLEAR_STEP = 1.04  # the ratio of distances from which the first pixel past an outline is taken to be mixed
 MIXED_SHARE = 0.3  # of the near colour

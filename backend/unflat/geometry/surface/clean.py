@@ -6,10 +6,10 @@ import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_linear, resize_nearest, size_of
 
-from unflat.geometry.cuts import find_cuts, sharpened, without_crumbs
-from unflat.geometry.fringe import with_fringe
 from unflat.geometry.placement import ALL_SKY, Placement
-from unflat.geometry.thin import steadied
+from unflat.geometry.surface.cuts import find_cuts, sharpened, without_crumbs
+from unflat.geometry.surface.fringe import with_fringe
+from unflat.geometry.surface.thin import steadied
 from unflat.photo import Photo
 
 MEASURED_JUMP, ESTIMATED_JUMP = 0.025, 0.04  # in level; an estimate has more noise

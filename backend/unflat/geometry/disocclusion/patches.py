@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from unflat_models.imaging import nearest_fill, resize_linear, resize_nearest, scale_size, size_of
 
-from unflat.geometry.doubt import local_mean
+from unflat.geometry.disocclusion.doubt import local_mean
 
 PATCH = 8
 STRIDE = PATCH // 2

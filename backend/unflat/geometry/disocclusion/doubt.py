@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from unflat_models.imaging import resize_linear, resize_nearest, scale_size, size_of
 
-from unflat.geometry.cuts import level_of
-from unflat.geometry.hidden import HiddenLayer
+from unflat.geometry.disocclusion.hidden import HiddenLayer
+from unflat.geometry.surface.cuts import level_of
 
 HALF_DOUBT = 5  # pixels travelled at which the mean counts as much as the colour that was carried there
 KINDRED = 0.25  # in level: surfaces farther apart lend each other no colour

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode
 
-from unflat.geometry.cuts import DISTANT, find_cuts, level_of
 from unflat.geometry.rays import gentler_slope
+from unflat.geometry.surface.cuts import DISTANT, find_cuts, level_of
 
 # What a pixel hands on to its neighbours. The grain is the direction of the picture's lines, as a vector at twice
 # their angle (so that opposite directions agree), whose length says how clear they are.

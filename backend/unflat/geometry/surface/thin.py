@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode, fit_size, size_of
 
-from unflat.geometry.cuts import DISTANT, level_of
+from unflat.geometry.surface.cuts import DISTANT, level_of
 
 THINNEST_BODY = 0.02  # of the longer side: what is narrower than this is thin
 LENGTH = 0.1  # of the longer side: how far along a thin thing its depth is evened out

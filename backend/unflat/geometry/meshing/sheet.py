@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from unflat_models.imaging import Size, resize_nearest, scale_size, size_of
 
-from unflat.geometry.cuts import DISTANT, Cuts, find_cuts, level_of
-from unflat.geometry.outlines import Tolerance, greatest_in_runs, simplified, swim, trace
-from unflat.geometry.scan import scan
-from unflat.geometry.triangulation import CutTriangulation, Faces
+from unflat.geometry.meshing.outlines import Tolerance, greatest_in_runs, simplified, swim, trace
+from unflat.geometry.meshing.scan import scan
+from unflat.geometry.meshing.triangulation import CutTriangulation, Faces
+from unflat.geometry.surface.cuts import DISTANT, Cuts, find_cuts, level_of
 
 OUTLINE_SHARE = 0.7  # of the budget, at most
 CLEARANCE = 0.002  # of the distance

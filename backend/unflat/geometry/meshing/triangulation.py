@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pythoncdt as cdt
 
-from unflat.geometry.outlines import Outlines
+from unflat.geometry.meshing.outlines import Outlines
 
 HELPERS = 3  # the library starts with a triangle of its own round everything
 

@@ -15,8 +15,8 @@ from unflat_models.imaging import (
     size_of,
 )
 
-from unflat.geometry.cuts import level_of
-from unflat.geometry.surface import Surface
+from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.cuts import level_of
 from unflat.photo import Photo
 from unflat.srgb import LIGHT_OF_CODE, codes_from_light
 

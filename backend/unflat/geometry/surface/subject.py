@@ -7,10 +7,10 @@ import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.imaging import dilate, erode, fit_size, pixel_at, resize_nearest, size_of
 
-from unflat.geometry.cuts import find_cuts
 from unflat.geometry.placement import Placement
 from unflat.geometry.rays import surface_normals
-from unflat.geometry.surface import Surface
+from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.cuts import find_cuts
 
 DEPTH_RATIOS = (1.04, 1.08, 1.15, 1.25, 1.4, 1.7)  # how deep the thing may be, either side of the picked point
 GOOD_ENOUGH = 0.05  # a larger choice wins unless this much less of its border is a true outline

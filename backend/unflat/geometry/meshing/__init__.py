@@ -1,0 +1,1 @@
+"""A depth map becomes triangles, open along its occlusion edges."""
