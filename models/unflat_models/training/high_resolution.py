@@ -9,8 +9,8 @@ from unflat_models.networks.dinov2 import normalise
 from unflat_models.networks.high_resolution import RECEPTIVE_FIELD, HighResolution, ResNet, fold_batch_norms
 from unflat_models.training import losses
 from unflat_models.training.augment import photograph
-from unflat_models.training.dice import Dice
 from unflat_models.training.frames import Frame, read_frame
+from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch, Library, collate, cut, disparity_of, mirrored, shrunk, true_maps
 from unflat_models.weight_files import with_weights
 
@@ -24,8 +24,8 @@ class HighResolutionLesson(nn.Module):
         self.network = HighResolution()
         self.backbone = with_weights(ResNet, fold_batch_norms(resnet18_weights()))
 
-    def batch(self, dice: Dice, size: int, done: float) -> Batch:
-        return collate([crop(read_frame(self.library.draw(dice)), dice) for _ in range(size)])
+    def batch(self, rng: Rng, size: int, done: float) -> Batch:
+        return collate([crop(read_frame(self.library.draw(rng)), rng) for _ in range(size)])
 
     def forward(self, batch: Batch, done: float) -> dict[str, Tensor]:
         predicted, known = self.network(self.backbone(normalise(batch["rgb"]))), batch["known"]
@@ -39,14 +39,14 @@ class HighResolutionLesson(nn.Module):
         return {"l1": 0.05 * plain, "ssi": losses.ssi(predicted, truth, known, self.ordinal_weight)}
 
 
-def crop(frame: Frame, dice: Dice) -> dict[str, np.ndarray]:
+def crop(frame: Frame, rng: Rng) -> dict[str, np.ndarray]:
     """The paper's rule: the picture at any size from one receptive field to R0, and one receptive field of that."""
     height, width = frame.depth.shape
     # Nothing is learned from enlarging a frame much past its own size.
     largest = min(content_size(frame.rgb, 0, RECEPTIVE_FIELD), 1.5 * max(height, width))
     widest = min(height, width)
-    side = int(dice.spread(min(RECEPTIVE_FIELD * max(height, width) / largest, widest), widest))
-    frame = mirrored(frame) if dice.chance(0.5) else frame
-    frame = cut(frame, dice.count(0, width - side), dice.count(0, height - side), side, side)
-    rgb = photograph(shrunk(frame.rgb, (RECEPTIVE_FIELD,) * 2), dice)
+    side = int(rng.log_uniform(min(RECEPTIVE_FIELD * max(height, width) / largest, widest), widest))
+    frame = mirrored(frame) if rng.chance(0.5) else frame
+    frame = cut(frame, rng.randint(0, width - side), rng.randint(0, height - side), side, side)
+    rgb = photograph(shrunk(frame.rgb, (RECEPTIVE_FIELD,) * 2), rng)
     return true_maps(frame.depth, (RECEPTIVE_FIELD // 2,) * 2) | {"rgb": rgb}

@@ -17,7 +17,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from unflat_models import devices
 from unflat_models.base import UnflatError
-from unflat_models.training.dice import Dice
+from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch
 from unflat_models.weight_files import read_weights
 
@@ -25,7 +25,7 @@ CHECKPOINT_FORMAT = 1
 WARM_UP_STEPS = 40
 FULL_RATE_SHARE = 0.35  # of the steps; the rate then falls evenly to zero
 
-# A lesson is a module with `.network`, which is trained, `.batch(dice, size, done)`, and a forward(batch, done) that
+# A lesson is a module with `.network`, which is trained, `.batch(rng, size, done)`, and a forward(batch, done) that
 # gives named losses, one value a picture. `done` is the share of training that is over.
 Lesson = Any
 Report = Callable[[int, dict[str, float]], None]  # the step, and the mean losses since the last report
@@ -47,7 +47,7 @@ class _Batches(Dataset):
 
     def __getitem__(self, step: int) -> Batch:
         return self.lesson.batch(
-            Dice(self.schedule.seed, self.rank, step), self.schedule.batch, step / self.schedule.steps
+            Rng(self.schedule.seed, self.rank, step), self.schedule.batch, step / self.schedule.steps
         )
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unflat_models.training.dice import Dice
 from unflat_models.training.frames import Frame, find_data_sets
+from unflat_models.training.rng import Rng
 
 Batch = dict[str, Tensor]
 
@@ -18,9 +18,9 @@ class Library:
     def __init__(self, folders: list[Path]) -> None:
         self.sets = list(find_data_sets(folders).values())
 
-    def draw(self, dice: Dice) -> Path:
+    def draw(self, rng: Rng) -> Path:
         """Each data set is as likely as any other, whatever its size."""
-        return dice.pick(dice.pick(self.sets))
+        return rng.pick(rng.pick(self.sets))
 
 
 def mirrored(frame: Frame) -> Frame:

@@ -21,8 +21,8 @@ from unflat_models.networks.layers import resize
 from unflat_models.refine import HighResolutionPass, choices_around, low_maps
 from unflat_models.training import losses
 from unflat_models.training.augment import photograph
-from unflat_models.training.dice import Dice
 from unflat_models.training.frames import Frame, read_frame
+from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch, Library, collate, true_maps
 
 CROP = 128
@@ -47,13 +47,13 @@ class SiLesson(nn.Module):
         rgb = read_frame(folder).rgb
         return self.builtin.look(rgb, max(rgb[..., 0].size // PIXELS_A_TOKEN, 200))
 
-    def batch(self, dice: Dice, size: int, done: float) -> Batch:
+    def batch(self, rng: Rng, size: int, done: float) -> Batch:
         samples: list[dict[str, np.ndarray]] = []
         while len(samples) < size:
-            folder = self.library.draw(dice)
+            folder = self.library.draw(rng)
             frame = read_frame(folder)
-            coarse = self.own_estimate(folder) if dice.chance(OWN_SHARE) else _degraded(frame, dice)
-            samples += _crops(frame, coarse, dice)
+            coarse = self.own_estimate(folder) if rng.chance(OWN_SHARE) else _degraded(frame, rng)
+            samples += _crops(frame, coarse, rng)
         return collate(samples[:size])
 
     def forward(self, batch: Batch, done: float) -> dict[str, Tensor]:
@@ -77,19 +77,19 @@ class SiLesson(nn.Module):
         }
 
 
-def _degraded(frame: Frame, dice: Dice) -> Estimate:
+def _degraded(frame: Frame, rng: Rng) -> Estimate:
     height, width = frame.depth.shape
     truth = true_maps(frame.depth, (width // 2, height // 2))
-    maps, cell = np.dstack([truth["nearness"] * truth["solid"], truth["solid"], truth["sky"]]), dice.spread(0.6, 3)
+    maps, cell = np.dstack([truth["nearness"] * truth["solid"], truth["solid"], truth["sky"]]), rng.log_uniform(0.6, 3)
     grid = np.dstack(np.meshgrid(np.arange(width // 2), np.arange(height // 2)))
     warp = cv2.resize(
-        dice.normal(0, dice.pick([0, 0.5]) * cell, (height // 24 + 2, width // 24 + 2, 2)), (width // 2, height // 2)
+        rng.normal(0, rng.pick([0, 0.5]) * cell, (height // 24 + 2, width // 24 + 2, 2)), (width // 2, height // 2)
     )
     x, y = np.moveaxis(grid + warp, -1, 0).astype(np.float32)
     maps = cv2.remap(maps, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     nearness, solid, sky = np.moveaxis(cv2.GaussianBlur(maps, (0, 0), 0.7 * cell), -1, 0)
-    inverse_depth = np.exp(nearness / np.maximum(solid, 1e-6)) * dice.spread(0.3, 3)
-    inverse_depth += dice.uniform(-0.3, 1) * inverse_depth[solid > 0.5].min(initial=inverse_depth.max())
+    inverse_depth = np.exp(nearness / np.maximum(solid, 1e-6)) * rng.log_uniform(0.3, 3)
+    inverse_depth += rng.uniform(-0.3, 1) * inverse_depth[solid > 0.5].min(initial=inverse_depth.max())
     return Estimate(np.maximum(inverse_depth, 1e-6), sky, frame.fov_x_degrees, np.zeros(3), "degraded")
 
 
@@ -112,19 +112,19 @@ def _aligned(truth: np.ndarray, low: np.ndarray, solid: np.ndarray) -> np.ndarra
     return truth + (weights * offsets).sum(axis=-1) / weights.sum(axis=-1)
 
 
-def _crops(frame: Frame, coarse: Estimate, dice: Dice) -> list[dict[str, np.ndarray]]:
+def _crops(frame: Frame, coarse: Estimate, rng: Rng) -> list[dict[str, np.ndarray]]:
     """A few crops, most of them on outlines."""
-    zoom = max(dice.uniform(0.75, 1.3), CROP / min(frame.depth.shape))
+    zoom = max(rng.uniform(0.75, 1.3), CROP / min(frame.depth.shape))
     width, height = size = tuple(round(side * zoom) for side in frame.depth.shape[::-1])
     maps, rgb = true_maps(frame.depth, (width, height)), cv2.resize(frame.rgb, size)
     maps["low"], maps["low_sky"] = low_maps(coarse, size)
     steps = np.abs(cv2.Laplacian(maps["nearness"][::8, ::8], cv2.CV_32F)).clip(0.01, 0.2).astype(float)
     samples = []
-    for place in dice.choice(steps.size, CROPS_A_FRAME, p=steps.ravel() / steps.sum()):
+    for place in rng.choice(steps.size, CROPS_A_FRAME, p=steps.ravel() / steps.sum()):
         top, left = np.clip(8 * np.array(divmod(place, steps.shape[1])) - CROP // 2, 0, (height - CROP, width - CROP))
-        window, turn = np.s_[top : top + CROP, left : left + CROP], dice.pick([1, -1])
+        window, turn = np.s_[top : top + CROP, left : left + CROP], rng.pick([1, -1])
         sample = {name: values[window][:, ::turn].copy() for name, values in maps.items()}
         sample["nearness"] = _aligned(sample["nearness"], sample["low"], sample["solid"])
-        sample["rgb"] = photograph(rgb[window][:, ::turn].copy(), dice, blur=1.5)
+        sample["rgb"] = photograph(rgb[window][:, ::turn].copy(), rng, blur=1.5)
         samples.append(sample | {"choices": choices_around(sample["low"]), "focal": np.array(frame.focal * zoom)})
     return samples

@@ -12,8 +12,8 @@ from unflat_models.networks.dinov2 import PATCH, DinoV2, normalise
 from unflat_models.networks.whole_picture import CELLS_PER_TOKEN, TAPS, WholePicture, token_grid
 from unflat_models.training import losses
 from unflat_models.training.augment import other_sky, photograph
-from unflat_models.training.dice import Dice
 from unflat_models.training.frames import Frame, read_frame
+from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch, Library, collate, cut, disparity_of, mirrored, shrunk, true_maps
 from unflat_models.weight_files import with_weights
 
@@ -30,17 +30,17 @@ class WholePictureLesson(nn.Module):
         self.network = WholePicture()
         self.backbone = with_weights(DinoV2, dinov2_small_weights())
 
-    def batch(self, dice: Dice, size: int, done: float) -> Batch:
-        frames = [read_frame(self.library.draw(dice))]
+    def batch(self, rng: Rng, size: int, done: float) -> Batch:
+        frames = [read_frame(self.library.draw(rng))]
         aspect = _aspect(frames[0])
         for tries in range(1, 100 * size):
             if len(frames) == size:
                 break
-            frame = read_frame(self.library.draw(dice))
+            frame = read_frame(self.library.draw(rng))
             if abs(math.log(_aspect(frame) / aspect)) < math.log(WORST_ASPECT_MISMATCH) or tries > 6 * size:
                 frames.append(frame)
-        tokens = (TOKENS_AT_START + (TOKENS_AT_END - TOKENS_AT_START) * done**3) * dice.spread(0.8, 1.3)
-        return collate([_sample(frame, *token_grid(aspect, round(tokens)), dice) for frame in frames])
+        tokens = (TOKENS_AT_START + (TOKENS_AT_END - TOKENS_AT_START) * done**3) * rng.log_uniform(0.8, 1.3)
+        return collate([_sample(frame, *token_grid(aspect, round(tokens)), rng) for frame in frames])
 
     def forward(self, batch: Batch, done: float) -> dict[str, Tensor]:
         pixels = normalise(batch["rgb"])
@@ -77,17 +77,17 @@ def _aspect(frame: Frame) -> float:
     return frame.depth.shape[1] / frame.depth.shape[0]
 
 
-def _sample(frame: Frame, rows: int, columns: int, dice: Dice) -> dict[str, np.ndarray]:
+def _sample(frame: Frame, rows: int, columns: int, rng: Rng) -> dict[str, np.ndarray]:
     """A crop near the middle, where the principal point is, as if through a slightly longer lens."""
     height, width = frame.depth.shape
-    cell = min(height / rows, width / columns) * min(1, dice.uniform(0.75, 1.2))
+    cell = min(height / rows, width / columns) * min(1, rng.uniform(0.75, 1.2))
     wide, high = int(cell * columns), int(cell * rows)
-    left, top = (int(spare * dice.uniform(0.35, 0.65)) for spare in (width - wide, height - high))
-    frame = cut(mirrored(frame) if dice.chance(0.5) else frame, left, top, wide, high)
-    rgb = other_sky(frame.rgb, np.isinf(frame.depth), dice)
+    left, top = (int(spare * rng.uniform(0.35, 0.65)) for spare in (width - wide, height - high))
+    frame = cut(mirrored(frame) if rng.chance(0.5) else frame, left, top, wide, high)
+    rgb = other_sky(frame.rgb, np.isinf(frame.depth), rng)
     return true_maps(frame.depth, (CELLS_PER_TOKEN * columns, CELLS_PER_TOKEN * rows)) | {
-        "rgb": photograph(shrunk(rgb, (PATCH * columns, PATCH * rows)), dice, blur=0.8),
+        "rgb": photograph(shrunk(rgb, (PATCH * columns, PATCH * rows)), rng, blur=0.8),
         "focal": np.array(frame.focal * CELLS_PER_TOKEN / cell),
         "up": np.zeros(3) if frame.up is None else frame.up,
-        "lens_known": np.array(dice.chance(0.5)),
+        "lens_known": np.array(rng.chance(0.5)),
     }

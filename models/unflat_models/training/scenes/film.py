@@ -10,8 +10,8 @@ import OpenEXR
 from mathutils import Matrix, Vector
 
 from unflat_models.estimate import half_width
-from unflat_models.training.dice import Dice
 from unflat_models.training.frames import Frame
+from unflat_models.training.rng import Rng
 from unflat_models.training.scenes.sky import seen_along
 from unflat_models.training.scenes.views import Shoot, View
 
@@ -35,11 +35,11 @@ def load_film(threads: int) -> None:
     scene.view_layers[0].use_pass_z = True
 
 
-def expose(shoot: Shoot, view: View, pixels: int, dice: Dice, scratch: Path) -> Frame:
+def expose(shoot: Shoot, view: View, pixels: int, rng: Rng, scratch: Path) -> Frame:
     scene = bpy.context.scene
     width, height = round(math.sqrt(pixels * view.aspect)), round(math.sqrt(pixels / view.aspect))
     focal = max(width, height) / 2 / half_width(view.fov_degrees)
-    roll = Matrix.Rotation(math.radians(dice.normal(0, dice.pick([0.7, 0.7, 2, 6]))), 3, "Z")
+    roll = Matrix.Rotation(math.radians(rng.normal(0, rng.pick([0.7, 0.7, 2, 6]))), 3, "Z")
     turn = Vector(view.target - view.position).to_track_quat("-Z", "Y").to_matrix() @ roll
     if scene.camera is None:
         scene.camera = bpy.data.objects.new("camera", bpy.data.cameras.new("camera"))
@@ -57,7 +57,7 @@ def expose(shoot: Shoot, view: View, pixels: int, dice: Dice, scratch: Path) -> 
     depth = np.where(depth < FARTHEST, depth, np.inf).astype(np.float32)
     x, y = np.meshgrid((np.arange(width) + 0.5 - width / 2) / focal, (height / 2 - 0.5 - np.arange(height)) / focal)
     rays = np.dstack([x, y, -np.ones_like(x)]).astype(np.float32) @ np.array(turn, np.float32).T
-    sky = seen_along(shoot.sky, rays, max(1, 70 / view.fov_degrees) * dice.uniform(0.8, 1.3))
+    sky = seen_along(shoot.sky, rays, max(1, 70 / view.fov_degrees) * rng.uniform(0.8, 1.3))
 
     clear = np.exp(-np.minimum(depth, FARTHEST) / shoot.visibility)[..., None]
     air = 0.7 * shoot.sky[-20:].mean(axis=(0, 1)) + 0.3 * cv2.blur(sky, (81, 81))
@@ -68,7 +68,7 @@ def expose(shoot: Shoot, view: View, pixels: int, dice: Dice, scratch: Path) -> 
     if view.blur:
         focus = float(np.linalg.norm(view.target - view.position))
         light = _defocus(light, view.blur * max(width, height) * np.clip(1 - focus / depth, 0, 1))
-    return Frame(_develop(light, dice, shoot.night), depth, focal, np.array(turn, np.float32)[2])
+    return Frame(_develop(light, rng, shoot.night), depth, focal, np.array(turn, np.float32)[2])
 
 
 def _defocus(light: np.ndarray, radius: np.ndarray) -> np.ndarray:
@@ -82,10 +82,10 @@ def _defocus(light: np.ndarray, radius: np.ndarray) -> np.ndarray:
     return result
 
 
-def _develop(light: np.ndarray, dice: Dice, night: bool) -> np.ndarray:
+def _develop(light: np.ndarray, rng: Rng, night: bool) -> np.ndarray:
     light = np.maximum(light, 0).astype(np.float32)
     cast = np.minimum(light, np.percentile(light[::4, ::4], 90)).mean(axis=(0, 1)) + 1e-6
-    light *= (cast.mean() / cast) ** dice.uniform(0, 0.5)
-    light *= dice.spread(0.2, 0.42) * (0.3 if night else 1) / cast.mean()
+    light *= (cast.mean() / cast) ** rng.uniform(0, 0.5)
+    light *= rng.log_uniform(0.2, 0.42) * (0.3 if night else 1) / cast.mean()
     shoulder = light / (1 + light**3) ** (1 / 3)
     return (255 * shoulder ** (1 / 2.2) + 0.5).astype(np.uint8)

@@ -11,21 +11,21 @@ class Workshop:
     """Builds in a few materials that it chooses once, so that a scene's furniture matches."""
 
     def __init__(self, stage: Stage, untidiness: float) -> None:
-        self.stage, self.dice, self.untidiness = stage, stage.dice, untidiness
-        dice = stage.dice
+        self.stage, self.rng, self.untidiness = stage, stage.rng, untidiness
+        rng = stage.rng
         self.boards = [surfaces.board(stage) for _ in range(3)]
         self.metal = surfaces.metal(stage)
         self.covers = [surfaces.printed(stage) for _ in range(5)]
-        self.covers += [stage.paint(dice.pick([dice.colour(), dice.grey(), dice.timber()])) for _ in range(7)]
+        self.covers += [stage.paint(rng.pick([rng.colour(), rng.grey(), rng.timber()])) for _ in range(7)]
         small = stage.assets.find("^(?!.*(plug|switch|socket))", "^(?!Doors|Vehicles)", (0.1, 0.6))
-        self.small = [dice.pick(small) for _ in range(14)]
+        self.small = [rng.pick(small) for _ in range(14)]
         self.lumps = [growth.lump(stage, surfaces.fabric(stage), 0.06) for _ in range(2)]
 
     def model(self, model: Model, spot: Spot, force: bool = False) -> bool:
         """Place a model if there is room, with clutter on it if it has a top."""
         if not self.stage.claim(spot, model.size, force):
             return False
-        tint = self.dice.colour(saturation=0.6, darkest=0.4) if self.dice.chance(0.3) else (1, 1, 1)
+        tint = self.rng.colour(saturation=0.6, darkest=0.4) if self.rng.chance(0.3) else (1, 1, 1)
         self.stage.model(model, spot, tint=tint)
         if any(word in model.name.lower() for word in ("table", "desk", "cabinet", "bed", "island", "chest")):
             self.clutter(spot.at(z=model.top), 0.75 * model.size[0], 0.7 * model.size[1])
@@ -33,23 +33,23 @@ class Workshop:
 
     def trinket(self, spot: Spot, size: float) -> None:
         """Any small thing, about `size` metres long."""
-        dice, stage = self.dice, self.stage
-        if dice.chance(0.55):
-            model = dice.pick(self.small)
+        rng, stage = self.rng, self.stage
+        if rng.chance(0.55):
+            model = rng.pick(self.small)
             stage.model(model, spot, min(1.3, 1.4 * size / max(model.size)))
-        elif dice.chance(0.15):
-            growth.plant(stage, dice.pick(self.lumps), spot, size)
+        elif rng.chance(0.15):
+            growth.plant(stage, rng.pick(self.lumps), spot, size)
         else:
-            kind = dice.pick(["box"] * 6 + ["cylinder", "cylinder", "ball", "cone"])
-            wide = size * dice.uniform(0.3, 1)
-            deep, high = size * dice.uniform(0.3, 1) if kind == "box" else wide, size * dice.spread(0.1, 1.1)
-            stage.shape(spot, (wide, deep, wide if kind == "ball" else high), dice.pick(self.covers), kind)
+            kind = rng.pick(["box"] * 6 + ["cylinder", "cylinder", "ball", "cone"])
+            wide = size * rng.uniform(0.3, 1)
+            deep, high = size * rng.uniform(0.3, 1) if kind == "box" else wide, size * rng.log_uniform(0.1, 1.1)
+            stage.shape(spot, (wide, deep, wide if kind == "ball" else high), rng.pick(self.covers), kind)
 
     def clutter(self, top: Spot, width: float, depth: float) -> None:
-        dice = self.dice
-        for _ in range(min(dice.poisson(self.untidiness * 6 * width * depth), 14)):
-            spot = top.at(dice.uniform(-0.5, 0.5) * width, dice.uniform(-0.5, 0.5) * depth, yaw=dice.normal(0, 0.7))
-            self.trinket(spot, dice.uniform(0.12, 0.42))
+        rng = self.rng
+        for _ in range(min(rng.poisson(self.untidiness * 6 * width * depth), 14)):
+            spot = top.at(rng.uniform(-0.5, 0.5) * width, rng.uniform(-0.5, 0.5) * depth, yaw=rng.normal(0, 0.7))
+            self.trinket(spot, rng.uniform(0.12, 0.42))
 
     def table(self, spot: Spot, size: Triple, style: int = 0) -> None:
         width, depth, height = size
@@ -64,7 +64,7 @@ class Workshop:
         width, depth, height = size
         self.stage.shape(spot, (width, depth - 0.04, height - 0.03), self.boards[style])
         self.stage.shape(spot.at(z=height - 0.03), (width, depth, 0.03), self.boards[style - 1])
-        columns, rows = max(1, round(width / 0.55)), self.dice.pick([1, 1, 2, 3])
+        columns, rows = max(1, round(width / 0.55)), self.rng.pick([1, 1, 2, 3])
         wide, high = width / columns, (height - 0.12) / rows
         for column in range(columns):
             for row in range(rows):
@@ -74,36 +74,36 @@ class Workshop:
         self.clutter(spot.at(z=height), 0.9 * width, 0.6 * depth)
 
     def shelves(self, spot: Spot, size: Triple) -> None:
-        dice, stage = self.dice, self.stage
+        rng, stage = self.rng, self.stage
         width, depth, height = size
-        material, levels = dice.pick([*self.boards, self.metal]), max(1, round(height / dice.uniform(0.35, 0.6)))
+        material, levels = rng.pick([*self.boards, self.metal]), max(1, round(height / rng.uniform(0.35, 0.6)))
         for side in (-1, 1):
             stage.shape(spot.at(side * width / 2), (0.025, depth, height), material)
         gap = height / levels
         for level in range(levels + 1):
             stage.shape(spot.at(z=level * gap), (width, depth, 0.025), material)
-            books, x = dice.chance(0.5), 0.06 - width / 2
+            books, x = rng.chance(0.5), 0.06 - width / 2
             while level < levels and x < width / 2 - 0.1:
-                place, wide = spot.at(x, z=level * gap + 0.025), dice.uniform(0.03, 0.09)
+                place, wide = spot.at(x, z=level * gap + 0.025), rng.uniform(0.03, 0.09)
                 if books:
-                    stage.shape(place, (wide, 0.7 * depth, gap * dice.uniform(0.5, 0.8)), dice.pick(self.covers))
+                    stage.shape(place, (wide, 0.7 * depth, gap * rng.uniform(0.5, 0.8)), rng.pick(self.covers))
                 else:
                     self.trinket(place.at(0.05), 0.65 * gap)
-                x += wide + 0.3 * dice.chance(0.12) if books else dice.uniform(0.25, 0.6)
+                x += wide + 0.3 * rng.chance(0.12) if books else rng.uniform(0.25, 0.6)
 
     def seats(self, table: Spot, size: Triple, chair: Model, sides: tuple[float, ...] = (0, math.pi)) -> None:
         count = max(1, int(size[0] / 0.7))
         for side in sides:
             for seat in range(count):
-                if self.dice.chance(0.85):
-                    x, y = (seat + 0.5 - count / 2) * size[0] / count, size[1] / 2 + self.dice.uniform(-0.05, 0.3)
-                    place = table.at(yaw=side).at(x, y, yaw=self.dice.normal(0, 0.15))
+                if self.rng.chance(0.85):
+                    x, y = (seat + 0.5 - count / 2) * size[0] / count, size[1] / 2 + self.rng.uniform(-0.05, 0.3)
+                    place = table.at(yaw=side).at(x, y, yaw=self.rng.normal(0, 0.15))
                     self.stage.claim(place, chair.size, force=True)
                     self.stage.model(chair, place)
 
     def railing(self, spot: Spot, length: float, height: float) -> None:
-        gap, bar = self.dice.spread(0.12, 1.5), self.dice.spread(0.015, 0.08)
-        material = self.dice.pick([self.metal, self.boards[0]])
+        gap, bar = self.rng.log_uniform(0.12, 1.5), self.rng.log_uniform(0.015, 0.08)
+        material = self.rng.pick([self.metal, self.boards[0]])
         for post in range(min(int(length / gap) + 1, 120)):
             self.stage.shape(spot.at(post * gap - length / 2), (bar, 0.03, height), material)
         for share in (0.3, 0.95):

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from unflat_models.base import Progress, silent
-from unflat_models.training.dice import Dice
 from unflat_models.training.frames import Frame, write_frame
+from unflat_models.training.rng import Rng
 from unflat_models.training.scenes import close_ups, outdoors, rooms
 from unflat_models.training.scenes.assets import Assets
 from unflat_models.training.scenes.film import expose, load_film
@@ -39,10 +39,10 @@ def generate(folder: Path, numbers: Sequence[int], pixels: int, threads: int = 0
             if finished.exists():
                 continue
             progress("Rendering scenes", done / len(numbers))
-            dice = Dice(number)
-            shoot = build(Stage(assets, dice))
+            rng = Rng(number)
+            shoot = build(Stage(assets, rng))
             for index in range(views):
-                frame = expose(shoot, shoot.view(), pixels, dice, Path(scratch))
+                frame = expose(shoot, shoot.view(), pixels, rng, Path(scratch))
                 if _is_worth_keeping(frame):
                     write_frame(folder / name / f"{number:06}_{index}", frame, group=str(number))
             finished.parent.mkdir(parents=True, exist_ok=True)

@@ -36,34 +36,32 @@ def strands(
     material: Material,
 ) -> Any:
     """Tapering ribbons from (n, 3) roots: hair, grass, fronds and twigs."""
-    dice, joints = stage.dice, 5
-    bends = np.cumsum(curl * dice.normal(size=(len(roots), joints, 3)) - (0, 0, droop), axis=1)
-    steps = _unit(_unit(along)[:, None] + bends) * dice.uniform(0.5, 1, (len(roots), 1, 1)) * length / joints
+    rng, joints = stage.rng, 5
+    bends = np.cumsum(curl * rng.normal(size=(len(roots), joints, 3)) - (0, 0, droop), axis=1)
+    steps = _unit(_unit(along)[:, None] + bends) * rng.uniform(0.5, 1, (len(roots), 1, 1)) * length / joints
     spine = roots[:, None] + np.cumsum(steps, axis=1) - steps
     across = (
-        _unit(np.cross(along, dice.normal(size=along.shape)))[:, None] * np.linspace(width, width / 4, joints)[:, None]
+        _unit(np.cross(along, rng.normal(size=along.shape)))[:, None] * np.linspace(width, width / 4, joints)[:, None]
     )
     ribbons = np.stack([spine - across / 2, spine + across / 2], axis=2)
     return stage.mesh(ribbons, _quads(ribbons), material)
 
 
 def foliage(stage: Stage, metres: float = 0.6) -> Material:
-    return stage.textured(patterns.mottled(stage.dice, stage.dice.leaf(), 0.35), metres, roughness=0.7)
+    return stage.textured(patterns.mottled(stage.rng, stage.rng.leaf(), 0.35), metres, roughness=0.7)
 
 
 def tree(stage: Stage) -> list[Any]:
     """The meshes of a tree one metre high: broad, conical, bare or a palm."""
-    dice = stage.dice
-    bark = stage.paint(dice.colour((0.05, 0.12), 0.5, 0.15), 1)
-    kind = dice.pick(["broad"] * 4 + ["cone", "cone", "bare", "palm"])
-    trunk = strands(
-        stage, np.zeros((8, 3)), np.tile([0.0, 0, 1], (8, 1)), 1.2, dice.uniform(0.02, 0.05), 0, 0.004, bark
-    )
+    rng = stage.rng
+    bark = stage.paint(rng.colour((0.05, 0.12), 0.5, 0.15), 1)
+    kind = rng.pick(["broad"] * 4 + ["cone", "cone", "bare", "palm"])
+    trunk = strands(stage, np.zeros((8, 3)), np.tile([0.0, 0, 1], (8, 1)), 1.2, rng.uniform(0.02, 0.05), 0, 0.004, bark)
     if kind == "palm":
         fronds = strands(
             stage,
             np.tile([0, 0, 0.85], (90, 1)),
-            dice.normal(size=(90, 3)) + (0, 0, 0.8),
+            rng.normal(size=(90, 3)) + (0, 0, 0.8),
             0.35,
             0.025,
             0.25,
@@ -71,19 +69,19 @@ def tree(stage: Stage) -> list[Any]:
             foliage(stage),
         )
         return [trunk, fronds]
-    start, radius = dice.uniform(0.12, 0.4), dice.uniform(0.2, 0.45)
+    start, radius = rng.uniform(0.12, 0.4), rng.uniform(0.2, 0.45)
     boughs = 400 if kind == "bare" else 45
-    heights = dice.uniform(start, 0.95, boughs)
-    outward = _unit(dice.normal(size=(boughs, 3)) * (1, 1, 0))
+    heights = rng.uniform(start, 0.95, boughs)
+    outward = _unit(rng.normal(size=(boughs, 3)) * (1, 1, 0))
     roots = heights[:, None] * np.array([0, 0, 1])
     wood = strands(stage, roots * 0.75, outward + (0, 0, 0.9), radius * 1.3, 0.005, 0, 0.2, bark)
     if kind == "bare":
         return [trunk, wood]
     share = (heights - start) / (1 - start)
-    reach = 0.6 * (1 - share) if kind == "cone" else np.sin(math.pi * share**0.8) * dice.uniform(0.4, 1, boughs)
+    reach = 0.6 * (1 - share) if kind == "cone" else np.sin(math.pi * share**0.8) * rng.uniform(0.4, 1, boughs)
     clumps = roots + outward * radius * reach[:, None]
-    centres = clumps[dice.integers(boughs, size=4000)] + dice.normal(size=(4000, 3)) * dice.uniform(0.025, 0.05)
-    leaves = centres[:, None] + dice.normal(size=(4000, 3, 3)) * dice.uniform(0.008, 0.018)
+    centres = clumps[rng.integers(boughs, size=4000)] + rng.normal(size=(4000, 3)) * rng.uniform(0.025, 0.05)
+    leaves = centres[:, None] + rng.normal(size=(4000, 3, 3)) * rng.uniform(0.008, 0.018)
     return [trunk, wood, stage.mesh(leaves, np.arange(12000).reshape(-1, 3), foliage(stage, 3))]
 
 
@@ -94,14 +92,16 @@ def plant(stage: Stage, meshes: list[Any], spot: Spot, height: float) -> None:
 
 def tuft(stage: Stage) -> list[Any]:
     """A patch of grass or stems one metre high."""
-    dice, blades = stage.dice, stage.dice.count(60, 500)
-    roots = dice.normal(size=(blades, 3)) * (0.6, 0.6, 0)
-    along = dice.normal(size=(blades, 3)) * 0.2 + (0, 0, 1)
-    meshes = [strands(stage, roots, along, 1.2, dice.spread(0.01, 0.06), dice.uniform(0, 0.15), 0.08, foliage(stage))]
-    if dice.chance(0.4):
+    rng, blades = stage.rng, stage.rng.randint(60, 500)
+    roots = rng.normal(size=(blades, 3)) * (0.6, 0.6, 0)
+    along = rng.normal(size=(blades, 3)) * 0.2 + (0, 0, 1)
+    meshes = [
+        strands(stage, roots, along, 1.2, rng.log_uniform(0.01, 0.06), rng.uniform(0, 0.15), 0.08, foliage(stage))
+    ]
+    if rng.chance(0.4):
         heads = np.repeat(roots[:40] + along[:40] * 0.8, 12, axis=0)
-        petals = stage.paint(dice.colour(darkest=0.7))
-        meshes.append(strands(stage, heads, dice.normal(size=heads.shape), 0.11, 0.05, 0, 0.1, petals))
+        petals = stage.paint(rng.colour(darkest=0.7))
+        meshes.append(strands(stage, heads, rng.normal(size=heads.shape), 0.11, 0.05, 0, 0.1, petals))
     return meshes
 
 
@@ -109,13 +109,13 @@ def lump(stage: Stage, material: Material, roughness: float) -> list[Any]:
     """A rock, cushion or bag about one metre across."""
     around, down = np.meshgrid(np.linspace(0, 2 * math.pi, 33), np.linspace(math.pi, 0, 33))
     ball = np.dstack([np.sin(down) * np.cos(around), np.sin(down) * np.sin(around), np.cos(down)])
-    bumps = np.pad(patterns.clouds(stage.dice, 32, stage.dice.uniform(1.6, 2.6)), (0, 1), "wrap") * np.sin(down)
-    shape = ball * (0.5 + roughness * bumps)[..., None] * stage.dice.uniform(0.55, 1.1, 3)
+    bumps = np.pad(patterns.clouds(stage.rng, 32, stage.rng.uniform(1.6, 2.6)), (0, 1), "wrap") * np.sin(down)
+    shape = ball * (0.5 + roughness * bumps)[..., None] * stage.rng.uniform(0.55, 1.1, 3)
     return [sheet(stage, shape + (0, 0, 0.2), material)]
 
 
 def drape(stage: Stage, spot: Spot, width: float, height: float, material: Material) -> None:
     """Hanging cloth with folds."""
     x, z = np.meshgrid(np.linspace(-width / 2, width / 2, 64), np.linspace(0, height, 8))
-    folds = patterns.clouds(stage.dice, 64, 1.1)[:8] * 0.012 + 0.03 * np.sin(x * stage.dice.uniform(15, 45))
+    folds = patterns.clouds(stage.rng, 64, 1.1)[:8] * 0.012 + 0.03 * np.sin(x * stage.rng.uniform(15, 45))
     stage.put(sheet(stage, np.dstack([x, folds, z]), material), spot.matrix)

@@ -23,148 +23,148 @@ LAND_RADIUS = 9000
 
 def _forester(stage: Stage) -> Callable[[Spot, float], None]:
     """A function that plants one of a few kinds of tree."""
-    dice = stage.dice
+    rng = stage.rng
     grown = [growth.tree(stage) for _ in range(2)]
-    bought = dice.pick(stage.assets.find(TREES, "Exterior"))
-    share_bought = dice.pick([0, 0.4, 1])
+    bought = rng.pick(stage.assets.find(TREES, "Exterior"))
+    share_bought = rng.pick([0, 0.4, 1])
 
     def plant(spot: Spot, height: float) -> None:
-        spot = spot.at(yaw=dice.angle())
-        if dice.chance(share_bought):
+        spot = spot.at(yaw=rng.angle())
+        if rng.chance(share_bought):
             stage.model(bought, spot, height / bought.size[2])
         else:
-            growth.plant(stage, dice.pick(grown), spot, height)
+            growth.plant(stage, rng.pick(grown), spot, height)
 
     return plant
 
 
 def _building(shop: Workshop, front: Spot, width: float, facade: Material, floors: int, signs: list[Material]) -> None:
-    stage, dice = shop.stage, shop.dice
-    depth, height = dice.uniform(7, 14), 3.0 * floors
+    stage, rng = shop.stage, shop.rng
+    depth, height = rng.uniform(7, 14), 3.0 * floors
     stage.shape(front.at(y=depth / 2), (width, depth, height), facade)
-    roof = stage.paint(dice.colour((0, 0.08), 0.7, 0.2), 0.8)
+    roof = stage.paint(rng.colour((0, 0.08), 0.7, 0.2), 0.8)
     stage.shape(front.at(y=depth / 2, z=height), (width + 0.4, depth + 0.6, 0.25), roof)
-    if floors < 5 and dice.chance(0.6):
+    if floors < 5 and rng.chance(0.6):
         ends = [
             [(x, -0.3, 0), (x, depth / 2, depth * 0.35), (x, depth + 0.3, 0), (x, -0.3, 0)]
             for x in (-width / 2, width / 2)
         ]
         faces = np.array([[0, 1, 5, 4], [1, 2, 6, 5], [0, 1, 2, 3], [4, 5, 6, 7]])
         stage.put(stage.mesh(np.array(ends), faces, roof), front.at(z=height + 0.25).matrix)
-    if dice.chance(0.5):  # ledges or balconies
-        size = (width * dice.pick([0.3, 1]), dice.spread(0.3, 2), dice.pick([0.2, 0.9]))
+    if rng.chance(0.5):  # ledges or balconies
+        size = (width * rng.pick([0.3, 1]), rng.log_uniform(0.3, 2), rng.pick([0.2, 0.9]))
         for floor in range(1, floors):
             stage.shape(front.at(z=3.0 * floor), size, shop.boards[0])
-    for _ in range(dice.count(0, 4)):
+    for _ in range(rng.randint(0, 4)):
         spot = front.at(
-            dice.uniform(-0.4, 0.4) * width, -0.3, dice.uniform(0.5, min(height, 8)), dice.pick([0, math.pi / 2])
+            rng.uniform(-0.4, 0.4) * width, -0.3, rng.uniform(0.5, min(height, 8)), rng.pick([0, math.pi / 2])
         )
-        stage.shape(spot, (dice.uniform(0.8, 2.5), 0.15, dice.spread(0.5, 2.5)), dice.pick(signs))
+        stage.shape(spot, (rng.uniform(0.8, 2.5), 0.15, rng.log_uniform(0.5, 2.5)), rng.pick(signs))
 
 
 def street(stage: Stage) -> Shoot:
-    dice, assets = stage.dice, stage.assets
-    night = dice.chance(0.12)
+    rng, assets = stage.rng, stage.assets
+    night = rng.chance(0.12)
     sky, shop, plant = raise_sky(stage, night), Workshop(stage, 0.5), _forester(stage)
     half, pavement, built, end = (
-        dice.spread(2, 9),
-        dice.uniform(1, 4),
-        dice.pick([0.1, 0.5, 0.9, 1]),
-        dice.spread(50, 260),
+        rng.log_uniform(2, 9),
+        rng.uniform(1, 4),
+        rng.pick([0.1, 0.5, 0.9, 1]),
+        rng.log_uniform(50, 260),
     )
-    stage.shape(Spot(z=-1.02), (5000, 5000, 1), surfaces.ground(stage, "grass|dirt|field", dice.uniform(3, 8)))
-    asphalt = stage.textured(patterns.mottled(dice, dice.grey(0.25, 0.55), 0.15), 7, dice.uniform(0.4, 1))
+    stage.shape(Spot(z=-1.02), (5000, 5000, 1), surfaces.ground(stage, "grass|dirt|field", rng.uniform(3, 8)))
+    asphalt = stage.textured(patterns.mottled(rng, rng.grey(0.25, 0.55), 0.15), 7, rng.uniform(0.4, 1))
     paving = (
         surfaces.ground(stage, "road|city|tile|pav", 3)
-        if dice.chance(0.5)
-        else stage.textured(patterns.tiles(dice, dice.grey(0.4, 0.7), 4, 4), 2)
+        if rng.chance(0.5)
+        else stage.textured(patterns.tiles(rng, rng.grey(0.4, 0.7), 4, 4), 2)
     )
-    road = asphalt if dice.chance(0.8) else paving
+    road = asphalt if rng.chance(0.8) else paving
     stage.shape(Spot(0, end / 2 - 20, -0.1), (2 * half, end + 40, 0.1), road)
-    stage.shape(Spot(0, dice.uniform(10, end), -0.105), (300, dice.uniform(6, 14), 0.1), road)
+    stage.shape(Spot(0, rng.uniform(10, end), -0.105), (300, rng.uniform(6, 14), 0.1), road)
     white = stage.paint((0.9, 0.9, 0.85))
-    for x, dash in ((0, 3), (half - 0.4, 9), (0.4 - half, 9)) if dice.chance(0.6) else ():
+    for x, dash in ((0, 3), (half - 0.4, 9), (0.4 - half, 9)) if rng.chance(0.6) else ():
         for y in np.arange(-10, end, 9):
             stage.shape(Spot(x, y), (0.14, dash, 0.003), white)
 
-    facades = [stage.textured(patterns.facade(dice, night), 12, glow=0.15 * night) for _ in range(4)]
+    facades = [stage.textured(patterns.facade(rng, night), 12, glow=0.15 * night) for _ in range(4)]
     signs = [surfaces.printed(stage, glow=2 * night) for _ in range(3)]
-    cars = [dice.pick(assets.find(CARS, "Vehicles")) for _ in range(5)]
-    things = [dice.pick(assets.find(STREET_THINGS, "Exterior|Vehicles|Misc", (0.5, 4))) for _ in range(5)]
-    things += [dice.pick(assets.find("^(fe)?male|boy|girl", "Char", (1.1, 2))) for _ in range(3)]
-    floors = dice.pick([2, 2, 3, 5, 12])
+    cars = [rng.pick(assets.find(CARS, "Vehicles")) for _ in range(5)]
+    things = [rng.pick(assets.find(STREET_THINGS, "Exterior|Vehicles|Misc", (0.5, 4))) for _ in range(5)]
+    things += [rng.pick(assets.find("^(fe)?male|boy|girl", "Char", (1.1, 2))) for _ in range(3)]
+    floors = rng.pick([2, 2, 3, 5, 12])
     for side in (-1, 1):
         kerb = Spot(side * half, 0, 0, -side * math.pi / 2)  # faces the road; its x runs along it
         along = [kerb.at(-side * y) for y in np.arange(-10.0, end)]
         stage.shape(along[len(along) // 2].at(y=pavement / 2), (len(along), pavement, 0.11), paving)
-        setback, step = pavement + dice.pick([0, 0, dice.uniform(2, 12)]), dice.count(9, 20)
+        setback, step = pavement + rng.pick([0, 0, rng.uniform(2, 12)]), rng.randint(9, 20)
         for spot in along[::step]:
-            if dice.chance(built):
+            if rng.chance(built):
                 _building(
                     shop,
-                    spot.at(y=setback + dice.random()),
-                    step * dice.uniform(0.75, 1),
-                    dice.pick(facades),
-                    dice.count(1 + floors // 3, floors),
+                    spot.at(y=setback + rng.random()),
+                    step * rng.uniform(0.75, 1),
+                    rng.pick(facades),
+                    rng.randint(1 + floors // 3, floors),
                     signs,
                 )
-        for _ in range(int(end * dice.uniform(0, 0.35) * (1.15 - built))):
-            plant(dice.pick(along).at(y=pavement + dice.spread(0.3, 30), z=-dice.pick([0, 0, 2])), dice.uniform(4, 15))
-        parked = dice.pick([0, 0.3, 0.8]) * (half > 3)
+        for _ in range(int(end * rng.uniform(0, 0.35) * (1.15 - built))):
+            plant(rng.pick(along).at(y=pavement + rng.log_uniform(0.3, 30), z=-rng.pick([0, 0, 2])), rng.uniform(4, 15))
+        parked = rng.pick([0, 0.3, 0.8]) * (half > 3)
         for spot in along[:110:6]:
-            if dice.chance(parked):
-                shop.model(dice.pick(cars), spot.at(y=-0.9, yaw=dice.pick([-1, 1]) * math.pi / 2))
-        for spot in along[dice.count(0, 15) :: dice.count(12, 30)]:
-            height, foot = dice.uniform(2.5, 8), spot.at(y=0.4)
+            if rng.chance(parked):
+                shop.model(rng.pick(cars), spot.at(y=-0.9, yaw=rng.pick([-1, 1]) * math.pi / 2))
+        for spot in along[rng.randint(0, 15) :: rng.randint(12, 30)]:
+            height, foot = rng.uniform(2.5, 8), spot.at(y=0.4)
             stage.shape(foot, (0.12, 0.12, height), shop.metal, "cylinder")
-            stage.shape(foot.at(z=height - 0.5), (0.05, 0.7, dice.uniform(0.15, 0.7)), dice.pick(signs))
-            if dice.chance(0.3):
+            stage.shape(foot.at(z=height - 0.5), (0.05, 0.7, rng.uniform(0.15, 0.7)), rng.pick(signs))
+            if rng.chance(0.3):
                 stage.rod(
                     tuple(foot.at(z=height).position),
-                    tuple(foot.at(dice.normal(0, 15), -2 * half, height).position),
+                    tuple(foot.at(rng.normal(0, 15), -2 * half, height).position),
                     0.04,
                     shop.metal,
                 )
             if night and spot.y < 70:
-                stage.lamp("POINT", tuple(foot.at(y=-1, z=height).position), dice.spread(100, 600), 0.2)
-        if dice.chance(0.4):
-            shop.railing(along[dice.count(20, 40)].at(y=pavement), 30, dice.uniform(0.7, 1.8))
-        for _ in range(dice.count(2, 16)):
-            shop.model(dice.pick(things), dice.pick(along[8:60]).at(0, dice.uniform(0.3, pavement), 0.11, dice.angle()))
-    for _ in range(dice.count(0, 7)):
-        spot = Spot(dice.uniform(-0.6, 0.6) * half, dice.spread(10, end), 0, dice.pick([0, math.pi]))
-        shop.model(dice.pick(cars if half > 3 else things), spot)
+                stage.lamp("POINT", tuple(foot.at(y=-1, z=height).position), rng.log_uniform(100, 600), 0.2)
+        if rng.chance(0.4):
+            shop.railing(along[rng.randint(20, 40)].at(y=pavement), 30, rng.uniform(0.7, 1.8))
+        for _ in range(rng.randint(2, 16)):
+            shop.model(rng.pick(things), rng.pick(along[8:60]).at(0, rng.uniform(0.3, pavement), 0.11, rng.angle()))
+    for _ in range(rng.randint(0, 7)):
+        spot = Spot(rng.uniform(-0.6, 0.6) * half, rng.log_uniform(10, end), 0, rng.pick([0, math.pi]))
+        shop.model(rng.pick(cars if half > 3 else things), spot)
     for x in np.arange(-150.0, 150, 9):  # something closes the far end
-        spot = Spot(x, end + dice.uniform(0, 30))
-        if dice.chance(0.3 * built):
-            _building(shop, spot, 16, dice.pick(facades), floors, signs)
+        spot = Spot(x, end + rng.uniform(0, 30))
+        if rng.chance(0.3 * built):
+            _building(shop, spot, 16, rng.pick(facades), floors, signs)
         else:
-            plant(spot.at(z=-3), dice.uniform(12, 24))
+            plant(spot.at(z=-3), rng.uniform(12, 24))
 
     def view() -> View:
         for _ in range(20):
             eye = np.array(
                 [
-                    dice.uniform(-0.8, 0.8) * half,
-                    dice.uniform(-5, 25),
-                    dice.normal(1.6, 0.15) if dice.chance(0.88) else dice.spread(0.4, 15),
+                    rng.uniform(-0.8, 0.8) * half,
+                    rng.uniform(-5, 25),
+                    rng.normal(1.6, 0.15) if rng.chance(0.88) else rng.log_uniform(0.4, 15),
                 ]
             )
             if stage.is_free(eye - 1.2, eye + (1.2, 3, 1.2)):
                 break
-        yaw = math.pi / 2 + dice.normal(0, dice.pick([0.1, 0.1, 0.4, 0.9]))
-        if dice.chance(0.25):
-            return View(eye, eye + heading(yaw, dice.normal(0, 2)), dice.uniform(65, 95), dice.uniform(2.2, 3.4))
-        return View(eye, eye + heading(yaw, dice.normal(3, 7) - eye[2]), everyday_lens(dice), dice.pick(ASPECTS))
+        yaw = math.pi / 2 + rng.normal(0, rng.pick([0.1, 0.1, 0.4, 0.9]))
+        if rng.chance(0.25):
+            return View(eye, eye + heading(yaw, rng.normal(0, 2)), rng.uniform(65, 95), rng.uniform(2.2, 3.4))
+        return View(eye, eye + heading(yaw, rng.normal(3, 7) - eye[2]), everyday_lens(rng), rng.pick(ASPECTS))
 
-    return Shoot(view, sky, dice.spread(250, 20000), night)
+    return Shoot(view, sky, rng.log_uniform(250, 20000), night)
 
 
 def _land(stage: Stage, shore: bool) -> Callable[[float, float], float]:
     """Terrain whose detail grows towards the origin. Returns its height at any place; water stands at 0."""
-    dice = stage.dice
-    fields = [patterns.clouds(dice, 256, dice.uniform(1.7, 2.1)) for _ in range(3)]
-    peaks, hills, start = dice.pick([15, 120, 250, 450]), dice.spread(0.3, 22), dice.spread(300, 3000)
+    rng = stage.rng
+    fields = [patterns.clouds(rng, 256, rng.uniform(1.7, 2.1)) for _ in range(3)]
+    peaks, hills, start = rng.pick([15, 120, 250, 450]), rng.log_uniform(0.3, 22), rng.log_uniform(300, 3000)
 
     def heights(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         far, middle, near = (
@@ -186,27 +186,27 @@ def _land(stage: Stage, shore: bool) -> Callable[[float, float], float]:
     radius, angle = np.meshgrid(np.geomspace(0.05, LAND_RADIUS, 210), np.linspace(-0.3, math.pi + 0.3, 260))
     x, y = radius * np.cos(angle), radius * np.sin(angle) - 6
     grid = np.dstack([x, y, heights(x, y)])
-    kind = dice.pick(["grass|field", "grass|forest", "grass|dirt", "sand|desert", "snow", "rock|dirt"])
+    kind = rng.pick(["grass|field", "grass|forest", "grass|dirt", "sand|desert", "snow", "rock|dirt"])
     for columns, name, metres in (
         (slice(0, 131), kind, 4),
         (slice(130, 172), kind, 45),
         (slice(171, None), f"cliff|{kind}", 700),
     ):
         stage.put(
-            growth.sheet(stage, grid[:, columns], surfaces.ground(stage, name, metres * dice.spread(0.6, 1.6))),
+            growth.sheet(stage, grid[:, columns], surfaces.ground(stage, name, metres * rng.log_uniform(0.6, 1.6))),
             Matrix(),
         )
     return lambda x, y: float(heights(np.array([[x]]), np.array([[y]]))[0, 0])
 
 
 def _water(stage: Stage) -> None:
-    dice = stage.dice
-    material = stage.paint(dice.colour((0.4, 0.62), 0.8, 0.05), dice.uniform(0.03, 0.25))
+    rng = stage.rng
+    material = stage.paint(rng.colour((0.4, 0.62), 0.8, 0.05), rng.uniform(0.03, 0.25))
     nodes, link = material.node_tree.nodes, material.node_tree.links.new
     waves, bump = nodes.new("ShaderNodeTexNoise"), nodes.new("ShaderNodeBump")
     waves.inputs["Scale"].default_value, bump.inputs["Distance"].default_value = (
-        dice.spread(0.4, 3),
-        dice.spread(0.01, 0.3),
+        rng.log_uniform(0.4, 3),
+        rng.log_uniform(0.01, 0.3),
     )
     link(nodes.new("ShaderNodeNewGeometry").outputs["Position"], waves.inputs["Vector"])
     link(waves.outputs["Fac"], bump.inputs["Height"])
@@ -215,51 +215,57 @@ def _water(stage: Stage) -> None:
 
 
 def landscape(stage: Stage) -> Shoot:
-    dice, assets = stage.dice, stage.assets
-    night, shore = dice.chance(0.04), dice.chance(0.4)
+    rng, assets = stage.rng, stage.assets
+    night, shore = rng.chance(0.04), rng.chance(0.4)
     sky, shop, plant = raise_sky(stage, night), Workshop(stage, 0), _forester(stage)
     height = _land(stage, shore)
 
     def scatter(count: int, nearest: float, farthest: float) -> list[Spot]:
-        places = [dice.spread(nearest, farthest) * heading(dice.uniform(0.3, math.pi - 0.3), 0) for _ in range(count)]
-        return [spot for spot in (Spot(x, y, height(x, y), dice.angle()) for x, y, _ in places) if spot.z > 0]
+        places = [
+            rng.log_uniform(nearest, farthest) * heading(rng.uniform(0.3, math.pi - 0.3), 0) for _ in range(count)
+        ]
+        return [spot for spot in (Spot(x, y, height(x, y), rng.angle()) for x, y, _ in places) if spot.z > 0]
 
-    for spot in scatter(dice.pick([0, 20, 150, 500]), dice.spread(8, 150), 900):
-        plant(spot.at(z=-0.3), dice.uniform(5, 16))
+    for spot in scatter(rng.pick([0, 20, 150, 500]), rng.log_uniform(8, 150), 900):
+        plant(spot.at(z=-0.3), rng.uniform(5, 16))
     rock, grass = growth.lump(stage, surfaces.ground(stage, "cliff|rock", 2.5), 0.1), growth.tuft(stage)
-    for spot in scatter(dice.pick([0, 15, 80]), 3, 150):
-        growth.plant(stage, rock, spot, dice.spread(0.05, 0.5) * math.hypot(spot.x, spot.y) ** 0.6)
-    tall = dice.spread(0.15, 0.9)
-    for spot in scatter(dice.pick([0, 40, 300]), 1.5, 40):
-        growth.plant(stage, grass, spot, tall * dice.uniform(0.6, 1.3))
-    for spot in scatter(dice.count(0, 4), 5, 40):
-        stage.model(dice.pick(assets.find("", "Char|Exterior|Vehicles", (0.9, 5))), spot)
-    facade = stage.textured(patterns.facade(dice, night), 12)
-    for spot in scatter(dice.pick([0, 0, 3, 25]), 30, 500):
-        _building(shop, spot.at(z=-1), dice.uniform(7, 20), facade, dice.count(1, 5), shop.covers)
+    for spot in scatter(rng.pick([0, 15, 80]), 3, 150):
+        growth.plant(stage, rock, spot, rng.log_uniform(0.05, 0.5) * math.hypot(spot.x, spot.y) ** 0.6)
+    tall = rng.log_uniform(0.15, 0.9)
+    for spot in scatter(rng.pick([0, 40, 300]), 1.5, 40):
+        growth.plant(stage, grass, spot, tall * rng.uniform(0.6, 1.3))
+    for spot in scatter(rng.randint(0, 4), 5, 40):
+        stage.model(rng.pick(assets.find("", "Char|Exterior|Vehicles", (0.9, 5))), spot)
+    facade = stage.textured(patterns.facade(rng, night), 12)
+    for spot in scatter(rng.pick([0, 0, 3, 25]), 30, 500):
+        _building(shop, spot.at(z=-1), rng.uniform(7, 20), facade, rng.randint(1, 5), shop.covers)
     deck = max(height(0, 0), 0.3) + 0.3
     if shore:
         _water(stage)
-    if dice.chance(0.45 if shore else 0.15):  # a jetty or a bridge, with masts and cables
-        length, width = dice.spread(10, 90), dice.uniform(1.5, 4)
-        planks = stage.textured(patterns.tiles(dice, dice.timber(), 1, 16), 3)
+    if rng.chance(0.45 if shore else 0.15):  # a jetty or a bridge, with masts and cables
+        length, width = rng.log_uniform(10, 90), rng.uniform(1.5, 4)
+        planks = stage.textured(patterns.tiles(rng, rng.timber(), 1, 16), 3)
         stage.shape(Spot(0, length / 2 - 5, deck - 0.2), (width, length, 0.2), planks)
-        for side in (-1, 1) if dice.chance(0.6) else ():
+        for side in (-1, 1) if rng.chance(0.6) else ():
             shop.railing(Spot(side * width / 2, length / 2 - 5, deck, math.pi / 2), length, 1)
-        for _ in range(dice.pick([0, 1, 4])):
-            mast = Spot(dice.normal(0, 2 * width), dice.uniform(6, length), deck)
-            top = tuple(mast.at(z=dice.uniform(4, 16)).position)
-            stage.rod(tuple(mast.at(z=-3).position), top, dice.spread(0.1, 0.5), shop.metal)
-            for _ in range(dice.count(2, 8)):
-                stage.rod(top, tuple(mast.at(dice.normal(0, 2), dice.normal(0, 6)).position), 0.035, shop.metal)
+        for _ in range(rng.pick([0, 1, 4])):
+            mast = Spot(rng.normal(0, 2 * width), rng.uniform(6, length), deck)
+            top = tuple(mast.at(z=rng.uniform(4, 16)).position)
+            stage.rod(tuple(mast.at(z=-3).position), top, rng.log_uniform(0.1, 0.5), shop.metal)
+            for _ in range(rng.randint(2, 8)):
+                stage.rod(top, tuple(mast.at(rng.normal(0, 2), rng.normal(0, 6)).position), 0.035, shop.metal)
 
     def view() -> View:
-        x, y = dice.uniform(-0.8, 0.8), dice.uniform(-3, 1)
+        x, y = rng.uniform(-0.8, 0.8), rng.uniform(-3, 1)
         eye = np.array(
-            [x, y, max(height(x, y), deck - 0.3) + (dice.uniform(0.8, 2) if dice.chance(0.75) else dice.spread(3, 120))]
+            [
+                x,
+                y,
+                max(height(x, y), deck - 0.3) + (rng.uniform(0.8, 2) if rng.chance(0.75) else rng.log_uniform(3, 120)),
+            ]
         )
-        fov = everyday_lens(dice) if dice.chance(0.8) else dice.uniform(15, 35)
-        pitch = dice.normal(-0.03, 0.11) * fov if dice.chance(0.88) else dice.uniform(-50, 25)
-        return View(eye, eye + heading(dice.normal(math.pi / 2, 0.4), pitch), fov, dice.pick(ASPECTS))
+        fov = everyday_lens(rng) if rng.chance(0.8) else rng.uniform(15, 35)
+        pitch = rng.normal(-0.03, 0.11) * fov if rng.chance(0.88) else rng.uniform(-50, 25)
+        return View(eye, eye + heading(rng.normal(math.pi / 2, 0.4), pitch), fov, rng.pick(ASPECTS))
 
-    return Shoot(view, sky, dice.spread(700, 40000), night)
+    return Shoot(view, sky, rng.log_uniform(700, 40000), night)

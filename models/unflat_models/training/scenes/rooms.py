@@ -18,9 +18,9 @@ class Room:
     """A box centred on the origin, with doors, windows, lamps and things on its walls."""
 
     def __init__(self, stage: Stage, width: float, length: float, height: float, untidiness: float) -> None:
-        self.stage, self.dice, self.size = stage, stage.dice, (width, length, height)
+        self.stage, self.rng, self.size = stage, stage.rng, (width, length, height)
         self.shop = Workshop(stage, untidiness)
-        self.sky = raise_sky(stage, brightness=self.dice.spread(0.7, 5))
+        self.sky = raise_sky(stage, brightness=self.rng.log_uniform(0.7, 5))
         # Each wall is a spot at its middle, facing the room, and a length.
         self.walls = [
             (Spot(yaw=turn * math.pi / 2).at(y=self.size[1 - turn % 2] / 2), self.size[turn % 2]) for turn in range(4)
@@ -28,134 +28,134 @@ class Room:
         self.plaster, self.trim = surfaces.wall(stage), surfaces.board(stage)
         stage.shape(Spot(z=-0.1), (width + 8, length + 8, 0.1), surfaces.floor(stage))
         self._ceiling()
-        outer = self.dice.count(0, 4)
+        outer = self.rng.randint(0, 4)
         for number, (spot, span) in enumerate(self.walls):
-            self._wall(spot, span, self.plaster if self.dice.chance(0.8) else surfaces.wall(stage), number == outer)
-        for _ in range(self.dice.pick([0, 0, 1, 2, 3])):  # chimney breasts and corners break up the box
-            size = (self.dice.uniform(0.3, 2), self.dice.uniform(0.15, 0.22 * min(width, length) + 0.1), height)
+            self._wall(spot, span, self.plaster if self.rng.chance(0.8) else surfaces.wall(stage), number == outer)
+        for _ in range(self.rng.pick([0, 0, 1, 2, 3])):  # chimney breasts and corners break up the box
+            size = (self.rng.uniform(0.3, 2), self.rng.uniform(0.15, 0.22 * min(width, length) + 0.1), height)
             spot = self.by_wall(size)
             if stage.claim(spot, size):
                 stage.shape(spot, size, self.plaster)
-        if length > 5.5 and self.dice.chance(0.5):
+        if length > 5.5 and self.rng.chance(0.5):
             self._partition()
 
     def by_wall(self, size: tuple[float, ...], z: float = 0) -> Spot:
-        spot, span = self.dice.pick([*self.walls, max(self.walls, key=lambda wall: wall[1])])
-        return spot.at(self.dice.uniform(-0.5, 0.5) * max(span - size[0], 0), -size[1] / 2, z)
+        spot, span = self.rng.pick([*self.walls, max(self.walls, key=lambda wall: wall[1])])
+        return spot.at(self.rng.uniform(-0.5, 0.5) * max(span - size[0], 0), -size[1] / 2, z)
 
     def anywhere(self, margin: float = 0.8) -> Spot:
-        x, y = (self.dice.uniform(-1, 1) * max(side / 2 - margin, 0) for side in self.size[:2])
-        return Spot(x, y, 0, self.dice.count(0, 3) * math.pi / 2 if self.dice.chance(0.7) else self.dice.angle())
+        x, y = (self.rng.uniform(-1, 1) * max(side / 2 - margin, 0) for side in self.size[:2])
+        return Spot(x, y, 0, self.rng.randint(0, 3) * math.pi / 2 if self.rng.chance(0.7) else self.rng.angle())
 
     def line_walls(self, names: str, category: str, tries: int) -> None:
         models = self.stage.assets.find(names, category, (0.55, 3))
-        models = [self.dice.pick(models) for _ in range(9)]
-        for model in (self.dice.pick(models) for _ in range(tries)):
+        models = [self.rng.pick(models) for _ in range(9)]
+        for model in (self.rng.pick(models) for _ in range(tries)):
             self.shop.model(model, self.by_wall(model.size))
 
     def storage(self, tries: int, tallest: float = 2.2) -> None:
-        dice, shop = self.dice, self.shop
+        rng, shop = self.rng, self.shop
         for _ in range(tries):
-            build = dice.pick([shop.shelves, shop.cabinet, shop.cabinet, shop.table])
-            height = 0.75 if build == shop.table else dice.pick([dice.uniform(0.6, 1.1), dice.uniform(1.7, tallest)])
-            size = (dice.uniform(0.6, 2), dice.uniform(0.3, 0.4 if build == shop.shelves else 0.75), height)
+            build = rng.pick([shop.shelves, shop.cabinet, shop.cabinet, shop.table])
+            height = 0.75 if build == shop.table else rng.pick([rng.uniform(0.6, 1.1), rng.uniform(1.7, tallest)])
+            size = (rng.uniform(0.6, 2), rng.uniform(0.3, 0.4 if build == shop.shelves else 0.75), height)
             spot = self.by_wall(size)
             if self.stage.claim(spot, size):
                 build(spot, size)
 
     def dining(self, size: tuple[float, float, float], spot: Spot) -> None:
         if self.stage.claim(spot, size):
-            self.shop.table(spot, size, self.dice.count(0, 2))
-            self.shop.seats(spot, size, self.dice.pick(self.stage.assets.find(CHAIRS, longest=(0.6, 1.25))))
+            self.shop.table(spot, size, self.rng.randint(0, 2))
+            self.shop.seats(spot, size, self.rng.pick(self.stage.assets.find(CHAIRS, longest=(0.6, 1.25))))
 
     def finish(self, pictures: int, litter: int) -> Shoot:
-        dice, stage = self.dice, self.stage
+        rng, stage = self.rng, self.stage
         for _ in range(pictures):
-            size = (dice.spread(0.25, 2), 0.04, dice.spread(0.3, 1.1))
-            spot = self.by_wall(size, dice.uniform(0.95, 1.45))
+            size = (rng.log_uniform(0.25, 2), 0.04, rng.log_uniform(0.3, 1.1))
+            spot = self.by_wall(size, rng.uniform(0.95, 1.45))
             if stage.claim(spot.at(y=-0.05), (size[0], 0.15, size[2])):
-                stage.shape(spot, size, dice.pick([self.trim, self.shop.metal]))
-                face = dice.pick([*self.shop.covers[:5], stage.paint(dice.pick([dice.pale(), dice.grey(0, 0.2)]), 0.2)])
+                stage.shape(spot, size, rng.pick([self.trim, self.shop.metal]))
+                face = rng.pick([*self.shop.covers[:5], stage.paint(rng.pick([rng.pale(), rng.grey(0, 0.2)]), 0.2)])
                 stage.shape(spot.at(y=-0.005, z=0.025), (size[0] - 0.05, 0.04, size[2] - 0.05), face)
         for _ in range(litter):
-            spot = self.by_wall((0.5, 0.6)) if dice.chance(0.7) else self.anywhere()
+            spot = self.by_wall((0.5, 0.6)) if rng.chance(0.7) else self.anywhere()
             if stage.claim(spot, (0.4, 0.4, 0.5)):
-                self.shop.trinket(spot, dice.uniform(0.3, 0.8))
-        if dice.chance(0.12):
-            self.shop.model(dice.pick(stage.assets.find("male|boy|girl", "Char", (1, 2))), self.anywhere())
+                self.shop.trinket(spot, rng.uniform(0.3, 0.8))
+        if rng.chance(0.12):
+            self.shop.model(rng.pick(stage.assets.find("male|boy|girl", "Char", (1, 2))), self.anywhere())
         return Shoot(self.view, self.sky)
 
     def view(self) -> View:
         """Across the room, or else at a piece of furniture close by."""
-        dice = self.dice
+        rng = self.rng
         furniture = [(low + high) / 2 for low, high in self.stage.taken if low[2] == 0 and 0.3 < high[2] < 1.3]
-        is_close = bool(furniture) and dice.chance(0.3)
+        is_close = bool(furniture) and rng.chance(0.3)
         for _ in range(60):
-            eye_height = dice.normal(1.4, 0.22) if dice.chance(0.85) else dice.uniform(0.5, 2.1)
+            eye_height = rng.normal(1.4, 0.22) if rng.chance(0.85) else rng.uniform(0.5, 2.1)
             eye = self.anywhere(0.35).at(z=eye_height).position
-            aim = (dice.pick(furniture) if is_close else self.anywhere(0).position) - eye
+            aim = (rng.pick(furniture) if is_close else self.anywhere(0).position) - eye
             distance = np.hypot(*aim[:2])
             ahead = heading(math.atan2(aim[1], aim[0]), 0)
             reach = np.array([0.3, 0.3, 0.25])
             clear = all(self.stage.is_free(eye + step * ahead - reach, eye + step * ahead + reach) for step in (0, 0.7))
             if clear and (1 < distance < 2.5 if is_close else distance > 0.45 * max(self.size[:2])):
                 break
-        pitch = dice.normal(-9, 8) if dice.chance(0.85) else dice.uniform(-45, 15)
+        pitch = rng.normal(-9, 8) if rng.chance(0.85) else rng.uniform(-45, 15)
         if is_close:
-            pitch = math.degrees(math.atan2(aim[2] + dice.uniform(0.2, 0.8), distance))
-        return View(eye, eye + heading(math.atan2(aim[1], aim[0]), pitch), everyday_lens(dice), dice.pick(ASPECTS))
+            pitch = math.degrees(math.atan2(aim[2] + rng.uniform(0.2, 0.8), distance))
+        return View(eye, eye + heading(math.atan2(aim[1], aim[0]), pitch), everyday_lens(rng), rng.pick(ASPECTS))
 
     def _partition(self) -> None:
         """A wall across the room with an opening in it, so that one furnished space is seen from another."""
-        dice, (width, length, height) = self.dice, self.size
-        gap = min(dice.spread(0.9, 2.5), 0.7 * width)
-        line, left = Spot(y=dice.uniform(-0.2, 0.2) * length), dice.random() * (width - gap)
+        rng, (width, length, height) = self.rng, self.size
+        gap = min(rng.log_uniform(0.9, 2.5), 0.7 * width)
+        line, left = Spot(y=rng.uniform(-0.2, 0.2) * length), rng.random() * (width - gap)
         for x, wide in (((left - width) / 2, left), ((left + gap) / 2, width - gap - left)):
             self.stage.claim(line.at(x), (wide, THICKNESS, height), force=True)
             self.stage.shape(line.at(x), (wide, THICKNESS, height), self.plaster)
             self.walls += [(line.at(x, yaw=yaw).at(y=-THICKNESS / 2), wide) for yaw in (0, math.pi) if wide > 1.5]
-        if dice.chance(0.6):
+        if rng.chance(0.6):
             self.stage.shape(line.at(left + (gap - width) / 2, z=2.05), (gap, THICKNESS, height - 2.05), self.plaster)
 
     def _ceiling(self) -> None:
-        dice, stage = self.dice, self.stage
+        rng, stage = self.rng, self.stage
         width, length, height = self.size
-        panels = patterns.tiles(dice, dice.grey(0.8, 0.92), 4, 4)
-        material = stage.textured(panels, 2.4, 1) if dice.chance(0.3) else stage.paint(dice.grey(0.8, 0.93), 1)
+        panels = patterns.tiles(rng, rng.grey(0.8, 0.92), 4, 4)
+        material = stage.textured(panels, 2.4, 1) if rng.chance(0.3) else stage.paint(rng.grey(0.8, 0.93), 1)
         stage.shape(Spot(z=height), (width + 0.4, length + 0.4, 0.1), material)
         columns, rows = max(1, round(width / 3.2)), max(1, round(length / 3.2))
         glow, shade = (
-            stage.paint((1, 1, 0.95), glow=dice.pick([0, 3, 3])),
-            dice.pick([(1.3, 0.15, 0.06), (0.6, 0.6, 0.02), (0.3, 0.3, 0.1)]),
+            stage.paint((1, 1, 0.95), glow=rng.pick([0, 3, 3])),
+            rng.pick([(1.3, 0.15, 0.06), (0.6, 0.6, 0.02), (0.3, 0.3, 0.1)]),
         )
-        beams, drop = dice.chance(0.2), dice.pick([0, 0, 0.1 * height])
+        beams, drop = rng.chance(0.2), rng.pick([0, 0, 0.1 * height])
         for y in (np.arange(rows) + 0.5) * length / rows - length / 2:
             for x in (np.arange(columns) + 0.5) * width / columns - width / 2:
                 stage.shape(Spot(x, y, height - shade[2] - drop), shade, glow)
             if beams:
                 stage.shape(Spot(0, y + 1, height - 0.25), (width, 0.25, 0.25), material)
         # One sample a pixel suits a few lamps that each reach most of the room.
-        count = dice.count(1, 2) + int(length > 9)
+        count = rng.randint(1, 2) + int(length > 9)
         for lamp in range(count):
             position = (
-                dice.uniform(-0.25, 0.25) * width,
-                ((lamp + dice.uniform(0.2, 0.8)) / count - 0.5) * length,
-                height * dice.uniform(0.65, 0.85),
+                rng.uniform(-0.25, 0.25) * width,
+                ((lamp + rng.uniform(0.2, 0.8)) / count - 0.5) * length,
+                height * rng.uniform(0.65, 0.85),
             )
-            stage.lamp("POINT", position, width * length * dice.spread(2.5, 7) / count, dice.uniform(0.1, 0.35))
+            stage.lamp("POINT", position, width * length * rng.log_uniform(2.5, 7) / count, rng.uniform(0.1, 0.35))
 
     def _wall(self, middle: Spot, span: float, material: Material, outer: bool) -> None:
-        dice, stage, height = self.dice, self.stage, self.size[2]
-        bays = max(1, round(span / dice.uniform(1.8, 3)))
+        rng, stage, height = self.rng, self.stage, self.size[2]
+        bays = max(1, round(span / rng.uniform(1.8, 3)))
         wide = span / bays
         window = (
-            wide * dice.uniform(0.45, 0.9),
-            dice.pick([0.05, 0.85, 0.9, 1.0]),
-            min(height - 0.25, dice.uniform(2, 3)),
+            wide * rng.uniform(0.45, 0.9),
+            rng.pick([0.05, 0.85, 0.9, 1.0]),
+            min(height - 0.25, rng.uniform(2, 3)),
         )
         for bay in range(bays):
             spot = middle.at((bay + 0.5) * wide - span / 2)
-            door = not outer and wide > 1.2 and dice.chance(0.27)
+            door = not outer and wide > 1.2 and rng.chance(0.27)
             gap, bottom, top = (0.95, 0.0, 2.05) if door else window if outer else (0.0, height / 2, height / 2)
             side = (wide - gap) / 2
             for x, z, size in (
@@ -176,35 +176,39 @@ class Room:
                 (self._door if door else self._window)(spot.at(z=bottom), gap, top - bottom)
 
     def _door(self, spot: Spot, width: float, height: float) -> None:
-        dice, stage = self.dice, self.stage
-        ajar = dice.pick([0, 0, dice.uniform(-1.6, 1.6), 1.6])
+        rng, stage = self.rng, self.stage
+        ajar = rng.pick([0, 0, rng.uniform(-1.6, 1.6), 1.6])
         leaf = spot.at(-width / 2, 0.05, yaw=ajar).at(width / 2)
         stage.shape(leaf, (width, 0.04, height), self.shop.boards[2])
         stage.shape(leaf.at(0.33, z=1.02), (0.13, 0.13, 0.02), self.shop.metal)
         if ajar:
-            stage.shape(spot.at(y=dice.uniform(1.5, 3.5)), (7, 0.1, self.size[2] + 1), self.plaster)
+            stage.shape(spot.at(y=rng.uniform(1.5, 3.5)), (7, 0.1, self.size[2] + 1), self.plaster)
 
     def _window(self, spot: Spot, width: float, height: float) -> None:
-        dice, stage = self.dice, self.stage
+        rng, stage = self.rng, self.stage
         stage.shape(spot.at(y=0.12), (0.07, 0.05, height), self.trim)
         stage.shape(spot.at(y=0.03), (width + 0.1, 0.25, 0.03), self.trim)
         # The pane shows the view as a picture: a window is a surface of the room, as depth sensors and artists take it.
         pane = (
             surfaces.printed(stage, 5, glow=3)
-            if dice.chance(0.4)
-            else stage.paint(dice.colour((0.2, 0.65), 0.15, 0.8), glow=2)
+            if rng.chance(0.4)
+            else stage.paint(rng.colour((0.2, 0.65), 0.15, 0.8), glow=2)
         )
         stage.shape(spot.at(y=0.17), (width, 0.01, height), pane)
-        if dice.chance(0.5):
+        if rng.chance(0.5):
             inward = spot.at(y=-1).position - spot.position
             stage.lamp(
-                "AREA", tuple(spot.at(z=height / 2).position), dice.spread(15, 70), min(width, height), tuple(inward)
+                "AREA",
+                tuple(spot.at(z=height / 2).position),
+                rng.log_uniform(15, 70),
+                min(width, height),
+                tuple(inward),
             )
-        if dice.chance(0.2):
-            for slat in np.arange(height * dice.random(), height, 0.07):
+        if rng.chance(0.2):
+            for slat in np.arange(height * rng.random(), height, 0.07):
                 stage.shape(spot.at(y=0.05, z=slat), (width, 0.005, 0.055), self.trim, tilt=0.5)
-        elif dice.chance(0.4):
-            cloth, drawn = surfaces.fabric(stage), width * dice.uniform(0.2, 0.6)
+        elif rng.chance(0.4):
+            cloth, drawn = surfaces.fabric(stage), width * rng.uniform(0.2, 0.6)
             for side in (-1, 1):
                 growth.drape(
                     stage,
@@ -216,122 +220,122 @@ class Room:
 
 
 def home(stage: Stage) -> Shoot:
-    dice = stage.dice
-    kind = dice.pick(["Living"] * 4 + ["Bedroom"] * 2 + ["Kitchen"] * 3 + ["Bathroom"])
+    rng = stage.rng
+    kind = rng.pick(["Living"] * 4 + ["Bedroom"] * 2 + ["Kitchen"] * 3 + ["Bathroom"])
     scale = 0.65 if kind == "Bathroom" else 1
     room = Room(
         stage,
-        scale * dice.uniform(3, 5.5),
-        scale * dice.uniform(3.8, 9),
-        dice.uniform(2.35, 3.1),
-        dice.spread(0.3, 2),
+        scale * rng.uniform(3, 5.5),
+        scale * rng.uniform(3.8, 9),
+        rng.uniform(2.35, 3.1),
+        rng.log_uniform(0.3, 2),
     )
     if kind == "Kitchen":
-        for wall, span in room.walls[: dice.count(1, 3)]:
-            run = span * dice.uniform(0.5, 0.95)
-            for z, size in ((0, (run, 0.62, 0.9)), (1.42, (run * dice.uniform(0.5, 1), 0.35, 0.72))):
+        for wall, span in room.walls[: rng.randint(1, 3)]:
+            run = span * rng.uniform(0.5, 0.95)
+            for z, size in ((0, (run, 0.62, 0.9)), (1.42, (run * rng.uniform(0.5, 1), 0.35, 0.72))):
                 if stage.claim(wall.at(0, -size[1] / 2, z), size, force=z == 0):
                     room.shop.cabinet(wall.at(0, -size[1] / 2, z), size)
     room.line_walls({"Living": "sofa|couch", "Bedroom": "bed$"}.get(kind, ""), kind, 6)
-    room.line_walls("", kind, dice.count(10, 30))
-    room.storage(dice.count(3, 14))
-    if kind in ("Living", "Kitchen") and dice.chance(0.6):
-        room.dining((dice.uniform(0.9, 2), 0.85, 0.75), room.anywhere(1.4))
-    for _ in range(dice.count(2, 9) if kind != "Bathroom" else 0):
+    room.line_walls("", kind, rng.randint(10, 30))
+    room.storage(rng.randint(3, 14))
+    if kind in ("Living", "Kitchen") and rng.chance(0.6):
+        room.dining((rng.uniform(0.9, 2), 0.85, 0.75), room.anywhere(1.4))
+    for _ in range(rng.randint(2, 9) if kind != "Bathroom" else 0):
         room.shop.model(
-            dice.pick(stage.assets.find("table|chair|plant|sofa|lamp", "Living|Lights", (0.5, 2.2))), room.anywhere()
+            rng.pick(stage.assets.find("table|chair|plant|sofa|lamp", "Living|Lights", (0.5, 2.2))), room.anywhere()
         )
-    if dice.chance(0.45):
-        stage.shape(room.anywhere(1.5), (dice.uniform(1, 2.8), dice.uniform(0.8, 2), 0.012), surfaces.fabric(stage))
-    return room.finish(dice.count(2, 12), dice.count(0, 8))
+    if rng.chance(0.45):
+        stage.shape(room.anywhere(1.5), (rng.uniform(1, 2.8), rng.uniform(0.8, 2), 0.012), surfaces.fabric(stage))
+    return room.finish(rng.randint(2, 12), rng.randint(0, 8))
 
 
 def workplace(stage: Stage) -> Shoot:
-    dice = stage.dice
-    kind = dice.pick(["office", "office", "meeting", "class", "class"])
-    width = dice.uniform(3.2, 7) if kind == "office" else dice.uniform(4.5, 11)
-    length = width * dice.uniform(1, 1.7)
+    rng = stage.rng
+    kind = rng.pick(["office", "office", "meeting", "class", "class"])
+    width = rng.uniform(3.2, 7) if kind == "office" else rng.uniform(4.5, 11)
+    length = width * rng.uniform(1, 1.7)
     room = Room(
         stage,
         width,
         length,
-        dice.uniform(2.6, 3.8),
-        dice.spread(0.4, 1.8) if kind == "office" else dice.spread(0.01, 0.3),
+        rng.uniform(2.6, 3.8),
+        rng.log_uniform(0.4, 1.8) if kind == "office" else rng.log_uniform(0.01, 0.3),
     )
     if kind == "class":
-        size = (dice.pick([1.3, 1.9, width / 2 - 1]), dice.uniform(0.45, 0.7), 0.75)
-        chair = dice.pick(stage.assets.find(CHAIRS, longest=(0.7, 1.1)))
+        size = (rng.pick([1.3, 1.9, width / 2 - 1]), rng.uniform(0.45, 0.7), 0.75)
+        chair = rng.pick(stage.assets.find(CHAIRS, longest=(0.7, 1.1)))
         columns = max(1, int((width - 1) / (size[0] + 0.5)))
-        for y in np.arange(1.5 - length / 2, length / 2 - 2, dice.uniform(1.25, 1.9)):
+        for y in np.arange(1.5 - length / 2, length / 2 - 2, rng.uniform(1.25, 1.9)):
             for column in range(columns):
                 spot = Spot((column + 0.5 - columns / 2) * (size[0] + 0.5), y, 0, math.pi)
                 stage.claim(spot, size, force=True)
                 room.shop.table(spot, size)
                 room.shop.seats(spot, size, chair, sides=(0,))
     elif kind == "meeting":
-        room.dining((length * dice.uniform(0.3, 0.6), dice.uniform(0.9, 1.8), 0.75), Spot(yaw=math.pi / 2))
+        room.dining((length * rng.uniform(0.3, 0.6), rng.uniform(0.9, 1.8), 0.75), Spot(yaw=math.pi / 2))
     screens = stage.assets.find("imac|laptop|ibook|printer|tv 16|desk lamp", longest=(0.2, 1))
-    for _ in range(dice.count(4, 12) if kind == "office" else 1):
-        size = (dice.uniform(1.2, 2.2), 0.8, 0.74)
-        spot = room.by_wall(size) if dice.chance(0.6) else room.anywhere(1.2)
+    for _ in range(rng.randint(4, 12) if kind == "office" else 1):
+        size = (rng.uniform(1.2, 2.2), 0.8, 0.74)
+        spot = room.by_wall(size) if rng.chance(0.6) else room.anywhere(1.2)
         if stage.claim(spot, size):
             room.shop.table(spot, size)
-            room.shop.seats(spot, (0.8, 0.9), dice.pick(stage.assets.find("chair", "Office")), sides=(math.pi,))
-            stage.model(dice.pick(screens), spot.at(dice.normal(0, 0.3), 0.1, 0.74, dice.normal(0, 0.3)))
-    room.storage(dice.count(5, 22))
-    room.line_walls("radiator|plant|cabinet|board|cooler|locker|bookcase|bin|ficus", "", dice.count(1, 6))
-    return room.finish(dice.count(3, 14), dice.count(0, 10))
+            room.shop.seats(spot, (0.8, 0.9), rng.pick(stage.assets.find("chair", "Office")), sides=(math.pi,))
+            stage.model(rng.pick(screens), spot.at(rng.normal(0, 0.3), 0.1, 0.74, rng.normal(0, 0.3)))
+    room.storage(rng.randint(5, 22))
+    room.line_walls("radiator|plant|cabinet|board|cooler|locker|bookcase|bin|ficus", "", rng.randint(1, 6))
+    return room.finish(rng.randint(3, 14), rng.randint(0, 10))
 
 
 def _shop(stage: Stage) -> Shoot:
     """Aisles of full shelves, and tables of goods."""
-    dice = stage.dice
-    width, length = dice.uniform(4.5, 8), dice.uniform(7, 13)
-    room = Room(stage, width, length, dice.uniform(2.8, 4.2), dice.spread(0.7, 1.8))
-    for x in np.arange(1.4 - width / 2, width / 2 - 1, dice.uniform(1.7, 2.6)):
-        is_tall = dice.chance(0.65)
-        size = (1.8, 0.45, dice.uniform(1.2, 2.4)) if is_tall else (1.5, 0.9, 0.8)
+    rng = stage.rng
+    width, length = rng.uniform(4.5, 8), rng.uniform(7, 13)
+    room = Room(stage, width, length, rng.uniform(2.8, 4.2), rng.log_uniform(0.7, 1.8))
+    for x in np.arange(1.4 - width / 2, width / 2 - 1, rng.uniform(1.7, 2.6)):
+        is_tall = rng.chance(0.65)
+        size = (1.8, 0.45, rng.uniform(1.2, 2.4)) if is_tall else (1.5, 0.9, 0.8)
         for y in np.arange(2 - length / 2, length / 2 - 1.5, 1.85):
-            spot = Spot(x, y, 0, dice.pick([-1, 1]) * math.pi / 2)
-            if dice.chance(0.75) and stage.claim(spot, size):
+            spot = Spot(x, y, 0, rng.pick([-1, 1]) * math.pi / 2)
+            if rng.chance(0.75) and stage.claim(spot, size):
                 (room.shop.shelves if is_tall else room.shop.table)(spot, size)
-    room.storage(dice.count(8, 20), 2.6)
-    return room.finish(dice.count(2, 10), dice.count(2, 10))
+    room.storage(rng.randint(8, 20), 2.6)
+    return room.finish(rng.randint(2, 10), rng.randint(2, 10))
 
 
 def hall(stage: Stage) -> Shoot:
     """A shop, a corridor, or a large workshop with pillars, pipes and machines."""
-    dice = stage.dice
-    if dice.chance(0.25):
+    rng = stage.rng
+    if rng.chance(0.25):
         return _shop(stage)
-    if dice.chance(0.45):
-        room = Room(stage, dice.uniform(1.5, 4), dice.spread(7, 30), dice.uniform(2.4, 3.6), 0.3)
-        room.line_walls("radiator|plant|bench|extinguisher|locker|bin|chair", "", dice.count(0, 6))
-        room.storage(dice.count(0, 3))
-        return room.finish(dice.count(2, 16), dice.count(0, 4))
-    width = dice.spread(5, 16)
-    length, height = width * dice.uniform(1, 2), dice.uniform(3, 3 + width / 3)
-    room = Room(stage, width, length, height, dice.spread(0.4, 1.6))
+    if rng.chance(0.45):
+        room = Room(stage, rng.uniform(1.5, 4), rng.log_uniform(7, 30), rng.uniform(2.4, 3.6), 0.3)
+        room.line_walls("radiator|plant|bench|extinguisher|locker|bin|chair", "", rng.randint(0, 6))
+        room.storage(rng.randint(0, 3))
+        return room.finish(rng.randint(2, 16), rng.randint(0, 4))
+    width = rng.log_uniform(5, 16)
+    length, height = width * rng.uniform(1, 2), rng.uniform(3, 3 + width / 3)
+    room = Room(stage, width, length, height, rng.log_uniform(0.4, 1.6))
     shop = room.shop
     machines = stage.assets.find("", "Misc|Kitchen|Office|Stair", (0.8, 3))
-    machines = [dice.pick(machines) for _ in range(10)]
-    for _ in range(int(width * length * dice.uniform(0.1, 0.4))):
-        spot, size = room.anywhere(), (dice.uniform(0.8, 2.6), dice.uniform(0.5, 1.1), dice.pick([0.85, 0.9, 1.3, 2]))
-        if dice.chance(0.45):
-            shop.model(dice.pick(machines), spot)
-        elif dice.chance(0.15) and stage.claim(spot, (0.4, 0.4, height)):
-            stage.shape(spot, (0.4, 0.4, height), room.plaster, dice.pick(["box", "cylinder"]))
+    machines = [rng.pick(machines) for _ in range(10)]
+    for _ in range(int(width * length * rng.uniform(0.1, 0.4))):
+        spot, size = room.anywhere(), (rng.uniform(0.8, 2.6), rng.uniform(0.5, 1.1), rng.pick([0.85, 0.9, 1.3, 2]))
+        if rng.chance(0.45):
+            shop.model(rng.pick(machines), spot)
+        elif rng.chance(0.15) and stage.claim(spot, (0.4, 0.4, height)):
+            stage.shape(spot, (0.4, 0.4, height), room.plaster, rng.pick(["box", "cylinder"]))
         elif stage.claim(spot, size):
-            dice.pick([shop.table, shop.cabinet, shop.shelves] if size[2] < 1 else [shop.cabinet, shop.shelves])(
+            rng.pick([shop.table, shop.cabinet, shop.shelves] if size[2] < 1 else [shop.cabinet, shop.shelves])(
                 spot, size
             )
-    for _ in range(dice.count(0, 10)):
-        pipe = room.anywhere(0.2).at(z=height * dice.uniform(0.7, 0.95))
-        end = pipe.at(z=-height) if dice.chance(0.3) else pipe.at(y=length)
-        stage.rod(tuple(pipe.position), tuple(end.position), dice.spread(0.03, 0.35), shop.metal)
-    if dice.chance(0.3):
-        shop.stairs(room.by_wall((1.5, 3.4)), dice.uniform(1, 3), 12)
-    if dice.chance(0.3):
-        shop.railing(room.anywhere(), dice.uniform(2, 6), 1.05)
-    room.storage(dice.count(4, 14), 2.8)
-    return room.finish(dice.count(2, 10), dice.count(4, 20))
+    for _ in range(rng.randint(0, 10)):
+        pipe = room.anywhere(0.2).at(z=height * rng.uniform(0.7, 0.95))
+        end = pipe.at(z=-height) if rng.chance(0.3) else pipe.at(y=length)
+        stage.rod(tuple(pipe.position), tuple(end.position), rng.log_uniform(0.03, 0.35), shop.metal)
+    if rng.chance(0.3):
+        shop.stairs(room.by_wall((1.5, 3.4)), rng.uniform(1, 3), 12)
+    if rng.chance(0.3):
+        shop.railing(room.anywhere(), rng.uniform(2, 6), 1.05)
+    room.storage(rng.randint(4, 14), 2.8)
+    return room.finish(rng.randint(2, 10), rng.randint(4, 20))

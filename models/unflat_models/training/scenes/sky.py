@@ -14,13 +14,13 @@ STRIP_DEGREES = 42
 
 def raise_sky(stage: Stage, night: bool = False, brightness: float = 1) -> np.ndarray:
     """Light the scene by a photographed sky and a sun. Returns the sky's strip in linear colour."""
-    dice = stage.dice
-    strip = linear(stage.assets.sky_strip(dice.pick(stage.assets.skies)) / np.float32(255))
-    strip = np.roll(strip, dice.count(0, strip.shape[1]), axis=1) ** np.float32(dice.uniform(0.7, 1.4))
-    if dice.chance(0.2):  # overcast or clear: little but a gradient
+    rng = stage.rng
+    strip = linear(stage.assets.sky_strip(rng.pick(stage.assets.skies)) / np.float32(255))
+    strip = np.roll(strip, rng.randint(0, strip.shape[1]), axis=1) ** np.float32(rng.uniform(0.7, 1.4))
+    if rng.chance(0.2):  # overcast or clear: little but a gradient
         strip = 0.15 * strip + 0.85 * strip.mean(axis=1, keepdims=True)
-    strip *= linear(dice.colour(saturation=0.2, darkest=0.9))
-    strip *= brightness * (dice.spread(0.003, 0.06) if night else dice.spread(0.6, 1.6)) / strip.mean()
+    strip *= linear(rng.colour(saturation=0.2, darkest=0.9))
+    strip *= brightness * (rng.log_uniform(0.003, 0.06) if night else rng.log_uniform(0.6, 1.6)) / strip.mean()
     low = cv2.resize(strip, (64, 8), interpolation=cv2.INTER_AREA)
     low = 0.6 * low + 0.4 * low.mean()  # a camera's white balance takes out some of the sky's colour
 
@@ -31,9 +31,9 @@ def raise_sky(stage: Stage, night: bool = False, brightness: float = 1) -> np.nd
     texture = nodes.get("Environment Texture") or nodes.new("ShaderNodeTexEnvironment")
     texture.image = new_image(np.pad(low, ((8, 16), (0, 0), (0, 0)), "edge"))
     world.node_tree.links.new(texture.outputs["Color"], nodes["Background"].inputs["Color"])
-    if not night and dice.chance(0.7):
-        towards = heading(dice.angle(), -dice.uniform(8, 70))
-        stage.lamp("SUN", (0, 0, 0), brightness * dice.spread(1.5, 9), dice.spread(0.01, 0.4), tuple(towards))
+    if not night and rng.chance(0.7):
+        towards = heading(rng.angle(), -rng.uniform(8, 70))
+        stage.lamp("SUN", (0, 0, 0), brightness * rng.log_uniform(1.5, 9), rng.log_uniform(0.01, 0.4), tuple(towards))
     return strip
 
 

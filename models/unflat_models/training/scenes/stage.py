@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from unflat_models.training.dice import Colour, Dice
+from unflat_models.training.rng import Colour, Rng
 from unflat_models.training.scenes.assets import Assets, Model
 
 Triple = Sequence[float]
@@ -60,8 +60,8 @@ def new_image(colours: np.ndarray) -> Any:
 class Stage:
     """One scene under construction. Making a new one clears the last, but keeps the models that were loaded."""
 
-    def __init__(self, assets: Assets, dice: Dice) -> None:
-        self.assets, self.dice = assets, dice
+    def __init__(self, assets: Assets, rng: Rng) -> None:
+        self.assets, self.rng = assets, rng
         # Cycles knows a picture by its address, and would show the last scene's in place of a new one.
         bpy.context.scene.render.use_persistent_data = False
         bpy.context.scene.render.use_persistent_data = True
@@ -77,7 +77,7 @@ class Stage:
         material.cycles.emission_sampling = "NONE"
         inputs = material.node_tree.nodes["Principled BSDF"].inputs
         inputs["Base Color"].default_value = inputs["Emission Color"].default_value = (*linear(colour), 1)
-        inputs["Roughness"].default_value = self.dice.uniform(0.25, 1) if roughness is None else roughness
+        inputs["Roughness"].default_value = self.rng.uniform(0.25, 1) if roughness is None else roughness
         inputs["Emission Strength"].default_value = glow
         inputs["Metallic"].default_value = float(metal)
         return material
@@ -135,7 +135,7 @@ class Stage:
 
     def lamp(self, kind: str, position: Triple, watts: float, size: float, towards: Triple = (0, 0, -1)) -> None:
         light = bpy.data.lights.new("lamp", kind)
-        light.energy, light.color = watts, self.dice.colour((0.05, 0.14), 0.25, 0.94)
+        light.energy, light.color = watts, self.rng.colour((0.05, 0.14), 0.25, 0.94)
         setattr(light, {"AREA": "size", "POINT": "shadow_soft_size", "SUN": "angle"}[kind], size)
         self.put(light, Matrix.LocRotScale(position, Vector(towards).to_track_quat("-Z", "Y"), None))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unflat_models.training.dice import Dice
+from unflat_models.training.rng import Rng
 
 ASPECTS = (4 / 3,) * 5 + (3 / 2, 3 / 2, 16 / 9, 1, 3 / 4, 2 / 3)
 
@@ -34,11 +34,11 @@ def heading(yaw: float, pitch_degrees: float) -> np.ndarray:
     return np.array([math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), math.sin(pitch)])
 
 
-def everyday_lens(dice: Dice) -> float:
-    return float(np.clip(dice.normal(63, 9), 35, 100)) if dice.chance(0.7) else dice.uniform(28, 110)
+def everyday_lens(rng: Rng) -> float:
+    return float(np.clip(rng.normal(63, 9), 35, 100)) if rng.chance(0.7) else rng.uniform(28, 110)
 
 
-def framing(dice: Dice, target: np.ndarray, span: float, direction: np.ndarray, fov: float, blur: float = 0) -> View:
+def framing(rng: Rng, target: np.ndarray, span: float, direction: np.ndarray, fov: float, blur: float = 0) -> View:
     """A view along `direction` in which `span` metres at the target fill the long side."""
     distance = span / 2 / math.tan(math.radians(fov) / 2)
-    return View(target - distance * direction, target, fov, dice.pick(ASPECTS), blur)
+    return View(target - distance * direction, target, fov, rng.pick(ASPECTS), blur)

@@ -11,7 +11,7 @@ Colour = tuple[float, float, float]  # sRGB, 0..1
 T = TypeVar("T")
 
 
-class Dice(np.random.Generator):
+class Rng(np.random.Generator):
     def __init__(self, *seed: int) -> None:
         super().__init__(np.random.PCG64(seed))
 
@@ -21,11 +21,11 @@ class Dice(np.random.Generator):
     def pick(self, options: Sequence[T]) -> T:
         return options[self.integers(len(options))]
 
-    def count(self, fewest: int, most: int) -> int:
-        return int(self.integers(fewest, most + 1))
+    def randint(self, lowest: int, highest: int) -> int:
+        return int(self.integers(lowest, highest + 1))
 
-    def spread(self, low: float, high: float) -> float:
-        """Even in the logarithm, as sizes are."""
+    def log_uniform(self, low: float, high: float) -> float:
+        """Uniform in the logarithm, as sizes are."""
         return math.exp(self.uniform(math.log(low), math.log(high)))
 
     def angle(self) -> float:
