@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import torch
 from PIL import Image, ImageOps
-from unflat_models import hub
-from unflat_models.random_models import authors_depth_anything, moge_config, random_moge
+from unflat_models.checks.random_models import authors_depth_anything, moge_config, random_moge
+from unflat_models.store import hub
 
 from benchmarks.timing import ROOT
 

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, TypeVar
 import cv2
 import numpy as np
 
-from unflat_models import catalogue
 from unflat_models.base import Progress, Quality, UnflatError, silent
-from unflat_models.catalogue import AUTO, BUILTIN, Located
 from unflat_models.estimate import Estimate
-from unflat_models.hub import BACKBONES
-from unflat_models.stage_files import Stage, stage_file
+from unflat_models.store import catalogue
+from unflat_models.store.catalogue import AUTO, BUILTIN, Located
+from unflat_models.store.hub import BACKBONES
+from unflat_models.store.stage_files import Stage, stage_file
 
 if TYPE_CHECKING:
-    from unflat_models.builtin import Builtin
-    from unflat_models.devices import Device
-    from unflat_models.refine import Refiner
-    from unflat_models.runner import Runner
-    from unflat_models.source import Source
+    from unflat_models.refinement.refine import Refiner
+    from unflat_models.runtime.devices import Device
+    from unflat_models.runtime.runner import Runner
+    from unflat_models.sources.builtin import Builtin
+    from unflat_models.sources.source import Source
 
 INPUT_SIZES = {Quality.DRAFT: 512, Quality.STANDARD: 1024, Quality.BEST: 1536}
 LOADING = "Loading the model"
@@ -70,7 +70,7 @@ def self_test_fault(model: Located, device: str = AUTO, progress: Progress = sil
     """What is wrong with this model, going by a scene of known depth, if anything."""
     import torch
 
-    from unflat_models import self_test
+    from unflat_models.checks import self_test
 
     def work(place: "Device", quality: Quality) -> str | None:
         _builtin(model, place)  # its failure would not be the tested model's
@@ -111,7 +111,7 @@ def _run_stages(
     rgb = _shrink(rgb, input_size(quality))
 
     def work(place: "Device", quality: Quality) -> Result:
-        from unflat_models.refine import Refiner
+        from unflat_models.refinement.refine import Refiner
 
         source = _source(located, place)
         progress("Estimating depth", 0.0)
@@ -131,14 +131,14 @@ def _is_hurried(model: str, quality: Quality, device: str) -> bool:
     """On a processor, only the built-in model is quick enough for a draft."""
     if model != AUTO or quality != Quality.DRAFT:
         return False
-    from unflat_models import devices
+    from unflat_models.runtime import devices
 
     return not devices.choose(device).is_gpu
 
 
 def _ready_device(device: str, progress: Progress) -> "Device":
     """Also fetches the backbones that every model needs."""
-    from unflat_models import devices
+    from unflat_models.runtime import devices
 
     place = devices.choose(device)
     if missing := [file for file in BACKBONES if not file.path.is_file()]:
@@ -150,7 +150,7 @@ def _ready_device(device: str, progress: Progress) -> "Device":
 
 @cache
 def _runner() -> "Runner":
-    from unflat_models.runner import Runner
+    from unflat_models.runtime.runner import Runner
 
     return Runner()
 
@@ -161,7 +161,7 @@ def _stages_version(model: Located) -> tuple:
 
 
 def _builtin(model: Located, device: "Device") -> "Builtin":
-    from unflat_models.builtin import Builtin
+    from unflat_models.sources.builtin import Builtin
 
     return _runner().keep("builtin", lambda: Builtin(device, model.stages), _stages_version(model))
 
@@ -170,7 +170,7 @@ def _source(model: Located, device: "Device") -> "Source":
     guide, path = _builtin(model, device), model.path
     if path is None:
         return guide
-    from unflat_models.model_files import load_source
+    from unflat_models.sources.model_files import load_source
 
     version = (model, path.stat().st_mtime_ns)
     return _runner().keep("other model", lambda: load_source(model.name, path, device, guide), version)

@@ -11,11 +11,12 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from unflat_models import checked_networks, devices, self_test
 from unflat_models.base import Quality, UnflatError
-from unflat_models.checked_networks import Pass
-from unflat_models.devices import Device
-from unflat_models.runner import Runner
+from unflat_models.checks import checked_networks, self_test
+from unflat_models.checks.checked_networks import Pass
+from unflat_models.runtime import devices
+from unflat_models.runtime.devices import Device
+from unflat_models.runtime.runner import Runner
 
 # Width and height, in multiples of 16 pixels at --side 1024. Each is new to the device once, as a user's photos are.
 SHAPES = ((64, 48), (48, 64), (64, 36), (64, 64), (64, 43))

@@ -11,10 +11,12 @@ import pytest
 import torch
 from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
-from unflat_models import catalogue, estimator, hub, self_test
+from unflat_models import estimator
 from unflat_models.base import Quality, UnflatError
-from unflat_models.random_models import moge_config, random_moge
-from unflat_models.stage_files import SHIPPED, Stage
+from unflat_models.checks import self_test
+from unflat_models.checks.random_models import moge_config, random_moge
+from unflat_models.store import catalogue, hub
+from unflat_models.store.stage_files import SHIPPED, Stage
 
 NAME = "moge-2-s"
 ROOM = self_test.render_room(96, 72)

@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from unflat_models import hub, self_test
 from unflat_models.base import Quality, UnflatError
-from unflat_models.devices import Device
-from unflat_models.model_files import load_source
+from unflat_models.checks import self_test
+from unflat_models.checks.random_models import authors_depth_anything
 from unflat_models.networks import dinov2
-from unflat_models.random_models import authors_depth_anything
-from unflat_models.source import DEPTH_ANYTHING_TOKENS, DepthAnythingSource
-from unflat_models.weight_files import with_weights
+from unflat_models.runtime.devices import Device
+from unflat_models.sources.model_files import load_source
+from unflat_models.sources.source import DEPTH_ANYTHING_TOKENS, DepthAnythingSource
+from unflat_models.store import hub
+from unflat_models.store.weight_files import with_weights
 
 CPU = Device(torch.device("cpu"), torch.float32)
 ROOM = self_test.render_room(112, 84)

@@ -5,10 +5,10 @@ import weakref
 
 import pytest
 import torch
-from unflat_models import devices
 from unflat_models.base import Quality, UnflatError
-from unflat_models.devices import Device
-from unflat_models.runner import Runner
+from unflat_models.runtime import devices
+from unflat_models.runtime.devices import Device
+from unflat_models.runtime.runner import Runner
 
 GPU = Device(torch.device("meta"), torch.float16)
 CPU = Device(torch.device("cpu"), torch.bfloat16)

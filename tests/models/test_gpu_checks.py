@@ -4,8 +4,9 @@ import subprocess
 import sys
 
 import torch
-from unflat_models import devices, gpu_checks
-from unflat_models.devices import Device
+from unflat_models import gpu_checks
+from unflat_models.runtime import devices
+from unflat_models.runtime.devices import Device
 
 QUICK = ["--side", "64", "--networks", "high-resolution", "si"]
 WITH_TORCH_AND_NUMPY_ONLY = """

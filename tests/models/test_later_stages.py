@@ -5,10 +5,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from unflat_models import devices, estimator, hub, metrics, self_test
+from unflat_models import estimator
 from unflat_models.base import Quality
+from unflat_models.checks import metrics, self_test
 from unflat_models.estimate import half_width
-from unflat_models.refine import Refiner
+from unflat_models.refinement.refine import Refiner
+from unflat_models.runtime import devices
+from unflat_models.store import hub
 
 WIDTH, HEIGHT = 1024, 768
 ROOM = self_test.render_room(WIDTH, HEIGHT)

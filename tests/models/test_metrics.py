@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from unflat_models.metrics import measure
+from unflat_models.checks.metrics import measure
 
 
 def box_before_a_wall(left=300):

@@ -6,14 +6,14 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from unflat_models import self_test
 from unflat_models.base import Quality
-from unflat_models.devices import Device
-from unflat_models.model_files import load_source
+from unflat_models.checks import self_test
+from unflat_models.checks.random_models import moge_config, random_moge
 from unflat_models.networks.moge2 import OUTPUT_MAPPINGS, MoGe2, view_plane
-from unflat_models.random_models import moge_config, random_moge
-from unflat_models.source import MoGeSource
-from unflat_models.weight_files import with_weights
+from unflat_models.runtime.devices import Device
+from unflat_models.sources.model_files import load_source
+from unflat_models.sources.source import MoGeSource
+from unflat_models.store.weight_files import with_weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:In CPU autocast")  # from the authors' code
 

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from unflat_models import estimator
 from unflat_models.base import Quality
-from unflat_models.content_size import content_size
+from unflat_models.checks.metrics import measure
+from unflat_models.checks.self_test import render_room
 from unflat_models.estimate import Estimate, half_width
-from unflat_models.metrics import measure
-from unflat_models.self_test import render_room
-from unflat_models.sky import anchored, settled
-from unflat_models.upsample import along_outlines
+from unflat_models.refinement.content_size import content_size
+from unflat_models.refinement.sky import anchored, settled
+from unflat_models.refinement.upsample import along_outlines
 
 
 def estimate_of(inverse_depth, **fields):

@@ -6,10 +6,10 @@ import pytest
 import torch
 from torch import nn
 from unflat_models.base import UnflatError
-from unflat_models.devices import Device
-from unflat_models.model_files import load_source
-from unflat_models.random_models import moge_config
-from unflat_models.weight_files import read_weights, with_weights
+from unflat_models.checks.random_models import moge_config
+from unflat_models.runtime.devices import Device
+from unflat_models.sources.model_files import load_source
+from unflat_models.store.weight_files import read_weights, with_weights
 
 CPU = Device(torch.device("cpu"), torch.float32)
 FITTING = {"weight": torch.ones(3, 2), "bias": torch.ones(3)}

@@ -21,7 +21,7 @@ def list_models() -> None:
     """Show each model with its size, its licence and whether it is installed."""
     from rich.console import Console
     from rich.table import Table
-    from unflat_models import catalogue
+    from unflat_models.store import catalogue
 
     table = Table("Name", "Model", "Size", "Licence", "State", box=None)
     table.columns[0].no_wrap = True
@@ -39,7 +39,7 @@ def download(
     device: Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda or mps.")] = "auto",
 ) -> None:
     """Download a model and test it."""
-    from unflat_models import catalogue
+    from unflat_models.store import catalogue
 
     with terminal.progress_display() as progress:
         installed = catalogue.download(name, progress, device)
@@ -49,7 +49,7 @@ def download(
 @app.command()
 def remove(name: Annotated[str, typer.Argument(help="A name from the list.")]) -> None:
     """Delete a downloaded model."""
-    from unflat_models import catalogue
+    from unflat_models.store import catalogue
 
     catalogue.remove(name)
     typer.echo(f"{name} is removed.")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 from unflat_models.base import Quality, UnflatError
-from unflat_models.stage_files import Stage
+from unflat_models.store.stage_files import Stage
 
 from unflat.cli import terminal
 from unflat.failures import printable

@@ -71,7 +71,7 @@ def make_map(
 
 
 def _enlarged(estimate: Estimate, photo: Photo) -> Estimate:
-    from unflat_models.upsample import along_outlines
+    from unflat_models.refinement.upsample import along_outlines
 
     return along_outlines(estimate, photo.rgb(MAX_OUTLINE_SIDE))
 

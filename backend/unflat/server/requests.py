@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
-from unflat_models import catalogue
 from unflat_models.base import UnflatError
+from unflat_models.store import catalogue
 
 import unflat
 from unflat.failures import printable

@@ -3,9 +3,9 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from unflat_models import catalogue
 from unflat_models.base import Progress
 from unflat_models.estimate import Estimate
+from unflat_models.store import catalogue
 
 from unflat import pipeline
 from unflat.depth_maps.reading import check_shape, read_depth
@@ -26,7 +26,7 @@ def perform(request: JobRequest, progress: Progress) -> Result:
 
 def _manage_models(request: JobRequest, progress: Progress) -> Result:
     progress("Looking at the models", 0)
-    from unflat_models import devices
+    from unflat_models.runtime import devices
 
     options = request.options
     if request.kind == "download":

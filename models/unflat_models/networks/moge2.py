@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unflat_models.devices import Device
 from unflat_models.networks.dinov2 import PATCH, SIZES, DinoV2, as_grid
+from unflat_models.runtime.devices import Device
 
 Config = Mapping[str, Any]
 

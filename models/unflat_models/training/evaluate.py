@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from unflat_models import metrics
 from unflat_models.base import Progress, silent
+from unflat_models.checks import metrics
 from unflat_models.estimate import Estimate
+from unflat_models.refinement.upsample import along_outlines
 from unflat_models.training.frames import find_data_sets, read_frame
-from unflat_models.upsample import along_outlines
 
 
 def evaluate(

@@ -3,16 +3,16 @@
 import numpy as np
 from torch import Tensor, nn
 
-from unflat_models.content_size import content_size
-from unflat_models.hub import resnet18_weights
 from unflat_models.networks.dinov2 import normalise
 from unflat_models.networks.high_resolution import RECEPTIVE_FIELD, HighResolution, ResNet, fold_batch_norms
+from unflat_models.refinement.content_size import content_size
+from unflat_models.store.hub import resnet18_weights
+from unflat_models.store.weight_files import with_weights
 from unflat_models.training import losses
 from unflat_models.training.augment import photograph
 from unflat_models.training.frames import Frame, read_frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch, Library, collate, cut, disparity_of, mirrored, shrunk, true_maps
-from unflat_models.weight_files import with_weights
 
 WARM_START = 0.1  # the share of training on plain L1, while the least-squares fit is still unstable
 

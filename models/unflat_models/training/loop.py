@@ -15,11 +15,11 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, Dataset
 
-from unflat_models import devices
 from unflat_models.base import UnflatError
+from unflat_models.runtime import devices
+from unflat_models.store.weight_files import read_weights
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch
-from unflat_models.weight_files import read_weights
 
 CHECKPOINT_FORMAT = 1
 WARM_UP_STEPS = 40

@@ -12,13 +12,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unflat_models.builtin import Builtin
-from unflat_models.devices import Device
 from unflat_models.estimate import Estimate
 from unflat_models.networks import si
 from unflat_models.networks.dinov2 import normalise
 from unflat_models.networks.layers import resize
-from unflat_models.refine import HighResolutionPass, choices_around, low_maps
+from unflat_models.refinement.refine import HighResolutionPass, choices_around, low_maps
+from unflat_models.runtime.devices import Device
+from unflat_models.sources.builtin import Builtin
 from unflat_models.training import losses
 from unflat_models.training.augment import photograph
 from unflat_models.training.frames import Frame, read_frame

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from unflat_models.stage_files import Stage
+from unflat_models.store.stage_files import Stage
 from unflat_models.training.high_resolution import HighResolutionLesson
 from unflat_models.training.loop import Schedule, teach, team
 from unflat_models.training.samples import Library

@@ -7,15 +7,15 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn import functional
 
-from unflat_models.hub import dinov2_small_weights
 from unflat_models.networks.dinov2 import PATCH, DinoV2, normalise
 from unflat_models.networks.whole_picture import CELLS_PER_TOKEN, TAPS, WholePicture, token_grid
+from unflat_models.store.hub import dinov2_small_weights
+from unflat_models.store.weight_files import with_weights
 from unflat_models.training import losses
 from unflat_models.training.augment import other_sky, photograph
 from unflat_models.training.frames import Frame, read_frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch, Library, collate, cut, disparity_of, mirrored, shrunk, true_maps
-from unflat_models.weight_files import with_weights
 
 TOKENS_AT_START, TOKENS_AT_END = 190, 480  # small pictures are cheap, and teach most of what large ones do
 WORST_ASPECT_MISMATCH = 1.4

@@ -1,6 +1,6 @@
 import pytest
+from unflat_models.checks.self_test import render_room
 from unflat_models.estimate import half_width
-from unflat_models.self_test import render_room
 from unflat_models.training.frames import Frame, write_frame
 
 

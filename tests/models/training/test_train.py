@@ -10,12 +10,12 @@ import torch
 from PIL import Image
 from unflat.cli import run_command
 from unflat_models.base import UnflatError
-from unflat_models.stage_files import Stage
+from unflat_models.store.stage_files import Stage
+from unflat_models.store.weight_files import read_weights
 from unflat_models.training.frames import read_frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Library
 from unflat_models.training.train import train
-from unflat_models.weight_files import read_weights
 
 
 def quiet(*report):

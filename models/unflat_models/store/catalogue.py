@@ -9,8 +9,8 @@ from pathlib import Path
 from huggingface_hub import constants
 
 from unflat_models.base import Progress, UnflatError, silent
-from unflat_models.hub import BACKBONES, HubFile
-from unflat_models.stage_files import SHIPPED, Stage
+from unflat_models.store.hub import BACKBONES, HubFile
+from unflat_models.store.stage_files import SHIPPED, Stage
 
 AUTO, BUILTIN, RECOMMENDED = "auto", "builtin", "recommended"
 SELF_TEST_VERSION = 1  # raise it when the test or a model's code changes, and stored verdicts lapse
@@ -131,7 +131,7 @@ def recommended(device: str = AUTO) -> str:
     """The largest MoGe-2 that is quick on this device."""
     import torch
 
-    from unflat_models import devices
+    from unflat_models.runtime import devices
 
     place = devices.choose(device).torch
     if place.type == "cuda" and torch.cuda.get_device_properties(place).total_memory >= LARGE_GPU_BYTES:

@@ -9,16 +9,16 @@ import numpy as np
 import torch
 
 from unflat_models.base import Quality
-from unflat_models.devices import Device
 from unflat_models.estimate import Estimate
-from unflat_models.hub import dinov2_small_weights
 from unflat_models.networks.dinov2 import PATCH, DinoV2, normalise
 from unflat_models.networks.whole_picture import TAPS, TOKENS, WholePicture, token_grid
-from unflat_models.sky import chance_from, settled
-from unflat_models.stage_files import SHIPPED, Stage, stage_file
-from unflat_models.tensors import as_pixels, to_numpy
-from unflat_models.upsample import continue_under_sky
-from unflat_models.weight_files import read_weights, with_weights
+from unflat_models.refinement.sky import chance_from, settled
+from unflat_models.refinement.upsample import continue_under_sky
+from unflat_models.runtime.devices import Device
+from unflat_models.runtime.tensors import as_pixels, to_numpy
+from unflat_models.store.hub import dinov2_small_weights
+from unflat_models.store.stage_files import SHIPPED, Stage, stage_file
+from unflat_models.store.weight_files import read_weights, with_weights
 
 DETAIL_TOKENS = {Quality.STANDARD: 1700, Quality.BEST: 3000}
 DETAIL_BLUR = 0.03  # of the long side; what is finer than this comes from the second look

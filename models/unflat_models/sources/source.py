@@ -10,13 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from unflat_models.base import Quality
-from unflat_models.devices import Device
 from unflat_models.estimate import Estimate
 from unflat_models.networks.depth_anything import DepthAnything
 from unflat_models.networks.dinov2 import PATCH
 from unflat_models.networks.moge2 import MoGe2, view_plane
-from unflat_models.pinhole import Pinhole, fit_pinhole, focal_for
-from unflat_models.tensors import as_pixels, to_numpy
+from unflat_models.runtime.devices import Device
+from unflat_models.runtime.tensors import as_pixels, to_numpy
+from unflat_models.sources.pinhole import Pinhole, fit_pinhole, focal_for
 
 # How far into its trained range of token counts MoGe-2 goes.
 MOGE_TOKEN_SHARE = {Quality.DRAFT: 0.0, Quality.STANDARD: 0.25, Quality.BEST: 1.0}

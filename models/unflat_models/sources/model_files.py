@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from unflat_models.base import UnflatError
-from unflat_models.devices import Device
 from unflat_models.networks import depth_anything
 from unflat_models.networks.moge2 import MoGe2
-from unflat_models.source import DepthAnythingSource, Guide, MoGeSource, Source
-from unflat_models.weight_files import read_weights, with_weights
+from unflat_models.runtime.devices import Device
+from unflat_models.sources.source import DepthAnythingSource, Guide, MoGeSource, Source
+from unflat_models.store.weight_files import read_weights, with_weights
 
 
 def load_source(name: str, path: Path, device: Device, guide: Guide) -> Source:

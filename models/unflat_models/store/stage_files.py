@@ -3,7 +3,7 @@
 from enum import StrEnum
 from pathlib import Path
 
-SHIPPED = Path(__file__).parent / "weights"
+SHIPPED = Path(__file__).parents[1] / "weights"
 
 
 class Stage(StrEnum):

@@ -9,18 +9,18 @@ import numpy as np
 import torch
 
 from unflat_models.base import Quality
-from unflat_models.content_size import content_size
-from unflat_models.devices import Device
 from unflat_models.estimate import Estimate
-from unflat_models.hub import resnet18_weights
 from unflat_models.networks import si
 from unflat_models.networks.dinov2 import normalise
 from unflat_models.networks.high_resolution import RECEPTIVE_FIELD, HighResolution, ResNet, fold_batch_norms
-from unflat_models.sky import anchored
-from unflat_models.stage_files import SHIPPED, Stage, stage_file
-from unflat_models.tensors import as_pixels, to_numpy
-from unflat_models.upsample import along_outlines, continue_under_sky
-from unflat_models.weight_files import read_weights, with_weights
+from unflat_models.refinement.content_size import content_size
+from unflat_models.refinement.sky import anchored
+from unflat_models.refinement.upsample import along_outlines, continue_under_sky
+from unflat_models.runtime.devices import Device
+from unflat_models.runtime.tensors import as_pixels, to_numpy
+from unflat_models.store.hub import resnet18_weights
+from unflat_models.store.stage_files import SHIPPED, Stage, stage_file
+from unflat_models.store.weight_files import read_weights, with_weights
 
 SI_SIZE = 1024  # a smaller photo is enlarged to it
 LARGEST_R20 = {Quality.DRAFT: 512, Quality.STANDARD: 1024, Quality.BEST: 1536}  # doubled on a GPU

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from unflat_models import random_models, self_test
 from unflat_models.base import Quality
-from unflat_models.devices import Device
+from unflat_models.checks import random_models, self_test
 from unflat_models.networks import si, whole_picture
 from unflat_models.networks.dinov2 import PATCH, DinoV2, normalise
 from unflat_models.networks.high_resolution import HighResolution, ResNet
-from unflat_models.source import DepthAnythingSource, MoGeSource, moge_tokens
-from unflat_models.tensors import as_pixels, to_numpy
+from unflat_models.runtime.devices import Device
+from unflat_models.runtime.tensors import as_pixels, to_numpy
+from unflat_models.sources.source import DepthAnythingSource, MoGeSource, moge_tokens
 
 # uint8 (h, w, 3), with sides that are multiples of 16, to a map on the CPU: log depth, up to a sign and a factor.
 Pass = Callable[[np.ndarray], np.ndarray]

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 import torch
 
-from unflat_models import devices
 from unflat_models.base import Quality, UnflatError
-from unflat_models.devices import Device
+from unflat_models.runtime import devices
+from unflat_models.runtime.devices import Device
 
 IDLE_SECONDS = 30.0  # Blender needs the GPU's memory to render
 # CUDA, its libraries, MPS and the CPU's allocator mostly raise a plain RuntimeError.

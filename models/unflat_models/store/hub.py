@@ -137,13 +137,13 @@ BACKBONES = (DINOV2_SMALL, RESNET18)  # frozen, under our own networks
 def dinov2_small_weights() -> dict[str, "Tensor"]:
     """The state dict of networks.dinov2.DinoV2()."""
     from unflat_models.networks.dinov2 import from_transformers
-    from unflat_models.weight_files import read_weights
+    from unflat_models.store.weight_files import read_weights
 
     return from_transformers(read_weights(DINOV2_SMALL.fetch()))
 
 
 def resnet18_weights() -> dict[str, "Tensor"]:
     """ImageNet weights under timm's names, which are torchvision's too."""
-    from unflat_models.weight_files import read_weights
+    from unflat_models.store.weight_files import read_weights
 
     return read_weights(RESNET18.fetch())

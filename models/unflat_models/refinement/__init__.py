@@ -1,0 +1,1 @@
+"""What sharpens a coarse estimate, whatever its source."""

@@ -1,0 +1,1 @@
+"""Where networks run, and what keeps them loaded."""

@@ -1,0 +1,1 @@
+"""Where a coarse estimate comes from: the built-in model, or another model."""
