@@ -11,12 +11,12 @@ from unflat_models.training.frames import Frame, write_frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.scenes import close_ups, outdoors, rooms
 from unflat_models.training.scenes.assets import Assets
-from unflat_models.training.scenes.film import expose, load_film
-from unflat_models.training.scenes.stage import Stage
-from unflat_models.training.scenes.views import Shoot
+from unflat_models.training.scenes.cameras import Setting
+from unflat_models.training.scenes.render import render_frame, set_up_renderer
+from unflat_models.training.scenes.scene import Scene
 
 # A data set's name, its builder and the views of each scene. Scene numbers go round this list.
-ROTA: list[tuple[str, Callable[[Stage], Shoot], int]] = [
+SCENE_MIX: list[tuple[str, Callable[[Scene], Setting], int]] = [
     ("homes", rooms.home, 7),
     ("streets", outdoors.street, 7),
     ("workplaces", rooms.workplace, 7),
@@ -30,19 +30,19 @@ ROTA: list[tuple[str, Callable[[Stage], Shoot], int]] = [
 
 
 def generate(folder: Path, numbers: Sequence[int], pixels: int, threads: int = 0, progress: Progress = silent) -> None:
-    load_film(threads)
+    set_up_renderer(threads)
     with tempfile.TemporaryDirectory() as scratch:
         assets = Assets(Path(scratch))
         for done, number in enumerate(numbers):
-            name, build, views = ROTA[number % len(ROTA)]
+            name, build, views = SCENE_MIX[number % len(SCENE_MIX)]
             finished = folder / name / f"{number:06}.done"
             if finished.exists():
                 continue
             progress("Rendering scenes", done / len(numbers))
             rng = Rng(number)
-            shoot = build(Stage(assets, rng))
+            setting = build(Scene(assets, rng))
             for index in range(views):
-                frame = expose(shoot, shoot.view(), pixels, rng, Path(scratch))
+                frame = render_frame(setting, setting.view(), pixels, rng, Path(scratch))
                 if _is_worth_keeping(frame):
                     write_frame(folder / name / f"{number:06}_{index}", frame, group=str(number))
             finished.parent.mkdir(parents=True, exist_ok=True)

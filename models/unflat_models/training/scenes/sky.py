@@ -6,16 +6,16 @@ import bpy
 import cv2
 import numpy as np
 
-from unflat_models.training.scenes.stage import Stage, linear, new_image
-from unflat_models.training.scenes.views import heading
+from unflat_models.training.scenes.cameras import heading
+from unflat_models.training.scenes.scene import Scene, linear, new_image
 
 STRIP_DEGREES = 42
 
 
-def raise_sky(stage: Stage, night: bool = False, brightness: float = 1) -> np.ndarray:
+def add_sky(scene: Scene, night: bool = False, brightness: float = 1) -> np.ndarray:
     """Light the scene by a photographed sky and a sun. Returns the sky's strip in linear colour."""
-    rng = stage.rng
-    strip = linear(stage.assets.sky_strip(rng.pick(stage.assets.skies)) / np.float32(255))
+    rng = scene.rng
+    strip = linear(scene.assets.sky_strip(rng.pick(scene.assets.skies)) / np.float32(255))
     strip = np.roll(strip, rng.randint(0, strip.shape[1]), axis=1) ** np.float32(rng.uniform(0.7, 1.4))
     if rng.chance(0.2):  # overcast or clear: little but a gradient
         strip = 0.15 * strip + 0.85 * strip.mean(axis=1, keepdims=True)
@@ -33,11 +33,11 @@ def raise_sky(stage: Stage, night: bool = False, brightness: float = 1) -> np.nd
     world.node_tree.links.new(texture.outputs["Color"], nodes["Background"].inputs["Color"])
     if not night and rng.chance(0.7):
         towards = heading(rng.angle(), -rng.uniform(8, 70))
-        stage.lamp("SUN", (0, 0, 0), brightness * rng.log_uniform(1.5, 9), rng.log_uniform(0.01, 0.4), tuple(towards))
+        scene.lamp("SUN", (0, 0, 0), brightness * rng.log_uniform(1.5, 9), rng.log_uniform(0.01, 0.4), tuple(towards))
     return strip
 
 
-def seen_along(strip: np.ndarray, rays: np.ndarray, zoom: float) -> np.ndarray:
+def sample_sky(strip: np.ndarray, rays: np.ndarray, zoom: float) -> np.ndarray:
     """The sky's colour along float32 (h, w, 3) world rays. Zooming out keeps it sharp behind a long lens."""
     x, y, z = np.moveaxis(rays, -1, 0)
     height, width = strip.shape[:2]

@@ -1,4 +1,4 @@
-"""Rendering one view, and developing it as a camera would: sky, haze, focus and exposure."""
+"""Rendering one view with Cycles, then adding what a camera would: sky, haze, defocus and tone mapping."""
 
 import math
 from pathlib import Path
@@ -12,13 +12,13 @@ from mathutils import Matrix, Vector
 from unflat_models.estimate import half_width
 from unflat_models.training.frames import Frame
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes.sky import seen_along
-from unflat_models.training.scenes.views import Shoot, View
+from unflat_models.training.scenes.cameras import Setting, Viewpoint
+from unflat_models.training.scenes.sky import sample_sky
 
 FARTHEST = 50_000  # metres
 
 
-def load_film(threads: int) -> None:
+def set_up_renderer(threads: int) -> None:
     """An empty file, set up for many quick renders: one sample at each pixel's centre, then the denoiser."""
     bpy.ops.wm.read_factory_settings(use_empty=True)
     scene = bpy.context.scene
@@ -35,7 +35,7 @@ def load_film(threads: int) -> None:
     scene.view_layers[0].use_pass_z = True
 
 
-def expose(shoot: Shoot, view: View, pixels: int, rng: Rng, scratch: Path) -> Frame:
+def render_frame(setting: Setting, view: Viewpoint, pixels: int, rng: Rng, scratch: Path) -> Frame:
     scene = bpy.context.scene
     width, height = round(math.sqrt(pixels * view.aspect)), round(math.sqrt(pixels / view.aspect))
     focal = max(width, height) / 2 / half_width(view.fov_degrees)
@@ -57,18 +57,18 @@ def expose(shoot: Shoot, view: View, pixels: int, rng: Rng, scratch: Path) -> Fr
     depth = np.where(depth < FARTHEST, depth, np.inf).astype(np.float32)
     x, y = np.meshgrid((np.arange(width) + 0.5 - width / 2) / focal, (height / 2 - 0.5 - np.arange(height)) / focal)
     rays = np.dstack([x, y, -np.ones_like(x)]).astype(np.float32) @ np.array(turn, np.float32).T
-    sky = seen_along(shoot.sky, rays, max(1, 70 / view.fov_degrees) * rng.uniform(0.8, 1.3))
+    sky = sample_sky(setting.sky, rays, max(1, 70 / view.fov_degrees) * rng.uniform(0.8, 1.3))
 
-    clear = np.exp(-np.minimum(depth, FARTHEST) / shoot.visibility)[..., None]
-    air = 0.7 * shoot.sky[-20:].mean(axis=(0, 1)) + 0.3 * cv2.blur(sky, (81, 81))
-    fog = math.exp(-shoot.visibility / 500)
+    clear = np.exp(-np.minimum(depth, FARTHEST) / setting.visibility)[..., None]
+    air = 0.7 * setting.sky[-20:].mean(axis=(0, 1)) + 0.3 * cv2.blur(sky, (81, 81))
+    fog = math.exp(-setting.visibility / 500)
     light = np.where(
         np.isinf(depth)[..., None], sky * (1 - fog) + air * fog, np.nan_to_num(light) * clear + air * (1 - clear)
     )
     if view.blur:
         focus = float(np.linalg.norm(view.target - view.position))
         light = _defocus(light, view.blur * max(width, height) * np.clip(1 - focus / depth, 0, 1))
-    return Frame(_develop(light, rng, shoot.night), depth, focal, np.array(turn, np.float32)[2])
+    return Frame(_tone_map(light, rng, setting.night), depth, focal, np.array(turn, np.float32)[2])
 
 
 def _defocus(light: np.ndarray, radius: np.ndarray) -> np.ndarray:
@@ -82,7 +82,7 @@ def _defocus(light: np.ndarray, radius: np.ndarray) -> np.ndarray:
     return result
 
 
-def _develop(light: np.ndarray, rng: Rng, night: bool) -> np.ndarray:
+def _tone_map(light: np.ndarray, rng: Rng, night: bool) -> np.ndarray:
     light = np.maximum(light, 0).astype(np.float32)
     cast = np.minimum(light, np.percentile(light[::4, ::4], 90)).mean(axis=(0, 1)) + 1e-6
     light *= (cast.mean() / cast) ** rng.uniform(0, 0.5)

@@ -24,7 +24,7 @@ SHAPES = {
 
 
 @dataclass(frozen=True)
-class Spot:
+class Pose:
     """A place and a heading to build from."""
 
     x: float = 0
@@ -32,9 +32,9 @@ class Spot:
     z: float = 0
     yaw: float = 0
 
-    def at(self, x: float = 0, y: float = 0, z: float = 0, yaw: float = 0) -> "Spot":
+    def at(self, x: float = 0, y: float = 0, z: float = 0, yaw: float = 0) -> "Pose":
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
-        return Spot(self.x + cos * x - sin * y, self.y + sin * x + cos * y, self.z + z, self.yaw + yaw)
+        return Pose(self.x + cos * x - sin * y, self.y + sin * x + cos * y, self.z + z, self.yaw + yaw)
 
     @property
     def position(self) -> np.ndarray:
@@ -57,7 +57,7 @@ def new_image(colours: np.ndarray) -> Any:
     return image
 
 
-class Stage:
+class Scene:
     """One scene under construction. Making a new one clears the last, but keeps the models that were loaded."""
 
     def __init__(self, assets: Assets, rng: Rng) -> None:
@@ -102,10 +102,10 @@ class Stage:
             link(texture.outputs["Color"], nodes["Principled BSDF"].inputs[socket])
         return material
 
-    def shape(self, spot: Spot, size: Triple, material: Material, kind: str = "box", tilt: float = 0) -> None:
-        """A primitive standing on the spot, leaning back by `tilt` radians."""
+    def shape(self, pose: Pose, size: Triple, material: Material, kind: str = "box", tilt: float = 0) -> None:
+        """A primitive standing on the pose, leaning back by `tilt` radians."""
         lean = Matrix.Rotation(-tilt, 4, "X") @ Matrix.Diagonal((*size, 1)) @ Matrix.Translation((0, 0, 0.5))
-        self._dress(self.put(_primitive(kind), spot.matrix @ lean), material)
+        self._dress(self.put(_primitive(kind), pose.matrix @ lean), material)
 
     def rod(self, start: Triple, end: Triple, thickness: float, material: Material) -> None:
         along = Vector(end) - Vector(start)
@@ -128,8 +128,8 @@ class Stage:
         bpy.context.scene.collection.objects.link(thing)
         return thing
 
-    def model(self, model: Model, spot: Spot, scale: float = 1, tint: Colour = (1, 1, 1)) -> Any:
-        thing = self.put(_model_mesh(model), spot.matrix @ Matrix.Scale(scale, 4))
+    def model(self, model: Model, pose: Pose, scale: float = 1, tint: Colour = (1, 1, 1)) -> Any:
+        thing = self.put(_model_mesh(model), pose.matrix @ Matrix.Scale(scale, 4))
         thing.color[:3] = linear(tint)
         return thing
 
@@ -139,11 +139,11 @@ class Stage:
         setattr(light, {"AREA": "size", "POINT": "shadow_soft_size", "SUN": "angle"}[kind], size)
         self.put(light, Matrix.LocRotScale(position, Vector(towards).to_track_quat("-Z", "Y"), None))
 
-    def claim(self, spot: Spot, size: Triple, force: bool = False) -> bool:
+    def claim(self, pose: Pose, size: Triple, force: bool = False) -> bool:
         """Reserve the room for something, unless it is taken."""
-        cos, sin = abs(math.cos(spot.yaw)), abs(math.sin(spot.yaw))
+        cos, sin = abs(math.cos(pose.yaw)), abs(math.sin(pose.yaw))
         half = np.array([cos * size[0] + sin * size[1], sin * size[0] + cos * size[1], 0]) / 2
-        low, high = spot.position - half, spot.position + half + (0, 0, size[2])
+        low, high = pose.position - half, pose.position + half + (0, 0, size[2])
         free = force or self.is_free(low + 0.03, high - 0.03)
         if free:
             self.taken.append((low, high))

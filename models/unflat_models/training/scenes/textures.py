@@ -10,7 +10,7 @@ from unflat_models.training.rng import Colour, Rng
 SIDE = 256
 
 
-def clouds(rng: Rng, side: int = SIDE, falloff: float = 1.5, stretch: float = 1.0) -> np.ndarray:
+def fractal_noise(rng: Rng, side: int = SIDE, falloff: float = 1.5, stretch: float = 1.0) -> np.ndarray:
     """Noise at every scale, of zero mean and unit spread; smoother as `falloff` grows."""
     frequency = np.hypot(np.fft.fftfreq(side)[:, None], stretch * np.fft.rfftfreq(side)) * side
     spectrum = np.fft.rfft2(rng.normal(size=(side, side))) / np.maximum(frequency, 1.5) ** falloff
@@ -19,7 +19,7 @@ def clouds(rng: Rng, side: int = SIDE, falloff: float = 1.5, stretch: float = 1.
 
 
 def _weathered(rng: Rng, colours: np.ndarray | Colour, wear: float, stretch: float = 1.0) -> np.ndarray:
-    grain = 1 + wear * clouds(rng, falloff=rng.uniform(0.4, 1.3), stretch=stretch)
+    grain = 1 + wear * fractal_noise(rng, falloff=rng.uniform(0.4, 1.3), stretch=stretch)
     return np.clip(255 * np.asarray(colours) * grain[..., None], 0, 255).astype(np.uint8)
 
 
@@ -49,15 +49,15 @@ def graphic(rng: Rng) -> np.ndarray:
     def ink() -> list[int]:
         return [int(255 * value) for value in rng.colour()]
 
-    def spot() -> tuple[int, int]:
+    def point() -> tuple[int, int]:
         return rng.randint(0, SIDE), rng.randint(0, SIDE)
 
     sheet = mottled(rng, rng.pale() if rng.chance(0.5) else rng.colour())
     for _ in range(rng.randint(0, 9)):
         if rng.chance(0.5):
-            cv2.rectangle(sheet, spot(), spot(), ink(), rng.pick([-1, -1, 3]))
+            cv2.rectangle(sheet, point(), point(), ink(), rng.pick([-1, -1, 3]))
         else:
-            cv2.circle(sheet, spot(), rng.randint(5, 70), ink(), rng.pick([-1, -1, 4]), cv2.LINE_AA)
+            cv2.circle(sheet, point(), rng.randint(5, 70), ink(), rng.pick([-1, -1, 4]), cv2.LINE_AA)
     size, colour = rng.log_uniform(0.3, 2), ink()
     for top in range(rng.randint(20, 150), rng.randint(100, SIDE), int(35 * size)):
         words = "".join(rng.choice(list(string.ascii_letters + " " * 9), 40))

@@ -12,7 +12,7 @@ ASPECTS = (4 / 3,) * 5 + (3 / 2, 3 / 2, 16 / 9, 1, 3 / 4, 2 / 3)
 
 
 @dataclass(frozen=True)
-class View:
+class Viewpoint:
     position: np.ndarray
     target: np.ndarray
     fov_degrees: float  # of the long side
@@ -21,8 +21,8 @@ class View:
 
 
 @dataclass(frozen=True)
-class Shoot:
-    view: Callable[[], View]  # a new random view at every call
+class Setting:
+    view: Callable[[], Viewpoint]  # a new random view at every call
     sky: np.ndarray  # linear float strip; see Assets.sky_strip
     visibility: float = math.inf  # metres through the haze
     night: bool = False
@@ -34,11 +34,11 @@ def heading(yaw: float, pitch_degrees: float) -> np.ndarray:
     return np.array([math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), math.sin(pitch)])
 
 
-def everyday_lens(rng: Rng) -> float:
+def everyday_fov(rng: Rng) -> float:
     return float(np.clip(rng.normal(63, 9), 35, 100)) if rng.chance(0.7) else rng.uniform(28, 110)
 
 
-def framing(rng: Rng, target: np.ndarray, span: float, direction: np.ndarray, fov: float, blur: float = 0) -> View:
+def framing(rng: Rng, target: np.ndarray, span: float, direction: np.ndarray, fov: float, blur: float = 0) -> Viewpoint:
     """A view along `direction` in which `span` metres at the target fill the long side."""
     distance = span / 2 / math.tan(math.radians(fov) / 2)
-    return View(target - distance * direction, target, fov, rng.pick(ASPECTS), blur)
+    return Viewpoint(target - distance * direction, target, fov, rng.pick(ASPECTS), blur)
