@@ -68,7 +68,7 @@ def test_no_import_crosses_a_boundary(package):
         ("addon.backend.client", "from .. import connection"),
         ("unflat.pipeline", "import torch.nn"),
         ("unflat.pipeline", "from unflat_models import training"),
-        ("unflat_models.sources.builtin", "from .training import loop"),
+        ("unflat_models.estimator", "from .training import loop"),
         ("unflat_models.sources.builtin", "import unflat"),
         ("unflat_models.training.loop", "from mathutils import Vector"),
     ],
