@@ -12,8 +12,7 @@ from unflat_models.imaging import resize_nearest
 from unflat import pipeline
 from unflat.depth_maps.reading import DepthFile
 from unflat.geometry.build import placement_of
-from unflat.geometry.rays import surface_normals
-from unflat.geometry.scene import Camera
+from unflat.geometry.camera import Camera
 from unflat.lens import focal_from_fov
 from unflat.options import MapKind, Options
 from unflat.photo import Photo
@@ -94,6 +93,6 @@ def _coloured(metres: np.ndarray) -> np.ndarray:
 
 def _normals(estimate: Estimate, photo: Photo) -> np.ndarray:
     camera = Camera(photo.width, photo.height, estimate.fov_x_degrees, to_world=np.eye(4))
-    normals = surface_normals(camera, estimate.inverse_depth).astype(np.float32)
+    normals = camera.normals(estimate.inverse_depth).astype(np.float32)
     normals[estimate.is_sky] = 0
     return resize_nearest(normals, (photo.width, photo.height))

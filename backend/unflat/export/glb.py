@@ -4,13 +4,11 @@ Written here because trimesh would decode and re-encode the photo, and takes lon
 """
 
 import json
-import math
 import struct
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from unflat_models.estimate import half_width
 
 from unflat.export.axes import TO_Y_UP, y_up
 from unflat.geometry.scene import Layer, Points, Scene
@@ -71,10 +69,9 @@ class _Document:
         camera = scene.camera
         clouds = [layer.vertices for layer in scene.layers] + ([scene.points.positions] if scene.points else [])
         depths = np.concatenate([(camera.to_world[:3, 3] - cloud) @ camera.to_world[:3, 2] for cloud in clouds])
-        aspect = camera.width / camera.height
         perspective = {
-            "aspectRatio": aspect,
-            "yfov": 2 * math.atan(half_width(camera.fov_x_degrees) / aspect),
+            "aspectRatio": camera.width / camera.height,
+            "yfov": camera.fov_y_radians,
             "znear": float(depths.min()) / 10,
             "zfar": float(depths.max()) * 4,
         }

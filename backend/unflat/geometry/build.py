@@ -5,18 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 from unflat_models.base import Progress, silent
-from unflat_models.estimate import Estimate, half_width
+from unflat_models.estimate import Estimate
 from unflat_models.imaging import resize_linear, size_of
 
+from unflat.geometry.camera import Camera
 from unflat.geometry.disocclusion.behind import SKY_FACES, Behind
 from unflat.geometry.effort import EFFORTS
-from unflat.geometry.meshing.sheet import Meshing, Sheet, kept_behind, mesh_sheet
+from unflat.geometry.meshing.clearance import kept_behind
+from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
+from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.placement import Placement, place_estimate
 from unflat.geometry.points import surface_points
-from unflat.geometry.rays import in_world
 from unflat.geometry.relief import plaque
-from unflat.geometry.scene import FRAME_MARGIN, Camera, Layer, LayerName, Scene
+from unflat.geometry.scene import FRAME_MARGIN, Layer, LayerName, Scene
 from unflat.geometry.surface.clean import clean_surface
 from unflat.geometry.surface.subject import subject_mask
 from unflat.geometry.surface.wisps import lift_wisps
@@ -54,7 +56,7 @@ def mesh_scene(
     if effort.wisp_texture and options.faces >= FACES_FOR_WISPS:
         surface, wisps = lift_wisps(photo, surface, effort.wisp_texture)
     subject = None if options.subject is None else subject_mask(surface, placed, *options.subject)
-    parts = np.zeros(surface.nearness.shape, np.uint8)
+    parts = np.zeros(surface.inverse_depth.shape, np.uint8)
     if wisps is not None:
         parts[wisps.mask] += 1
     if subject is not None:
@@ -65,12 +67,11 @@ def mesh_scene(
     meshing = Meshing(surface.jump, effort.tolerance, effort.rounds)
     budget = options.faces - fill_budget - SKY_FACES
     with ThreadPoolExecutor(1) as pool:  # both halves spend most of their time outside Python's lock
-        visible = pool.submit(mesh_sheet, surface.nearness * surface.land, budget, meshing, parts, subject)
+        visible = pool.submit(mesh_sheet, surface.inverse_depth * surface.land, budget, meshing, parts, subject)
         soft = pool.submit(encoded, wisps.picture) if wisps else None
         behind = Behind(photo, surface, effort, clean_plate)
-        sky = pool.submit(behind.sky) if (surface.nearness == surface.sky).any() else None
-        focal = 1 / (2 * half_width(estimate.fov_x_degrees))
-        fill = behind.fill(focal, subject, fill_budget, progress)
+        sky = pool.submit(behind.sky) if (surface.inverse_depth == surface.sky).any() else None
+        fill = behind.fill(placed.camera.focal, subject, fill_budget, progress)
 
     layers = []
     for number, name in enumerate(PARTS):
@@ -100,7 +101,7 @@ def relief_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progre
     progress("Building the relief", 0)
     placed = placement_of(photo, estimate, replace(options, depth_strength=1))
     surface = clean_surface(photo, placed, EFFORTS[options.quality].surface_size, fringe=False)
-    return plaque(photo, surface, estimate.fov_x_degrees, options)
+    return plaque(photo, surface, placed.camera, options)
 
 
 def placement_of(photo: Photo, estimate: Estimate, options: SceneOptions) -> Placement:
@@ -111,6 +112,6 @@ def placement_of(photo: Photo, estimate: Estimate, options: SceneOptions) -> Pla
 
 
 def _layer(name: LayerName, placed: Placement, sheet: Sheet, texture_uv: np.ndarray, texture: Texture) -> Layer:
-    vertices = in_world(placed.camera, sheet.uv, placed.subject_distance / sheet.nearness.astype(np.float64))
+    vertices = placed.camera.world_points(sheet.uv, placed.subject_distance / sheet.inverse_depth.astype(np.float64))
     uv = np.column_stack([texture_uv[:, 0], 1 - texture_uv[:, 1]]).astype(np.float32)
     return Layer(name, vertices, np.ascontiguousarray(sheet.faces, np.int32), uv, texture)

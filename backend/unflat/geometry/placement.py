@@ -8,9 +8,8 @@ from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, fit_size, pixel_at, pixel_centres, resize_nearest, size_of
 
+from unflat.geometry.camera import Camera
 from unflat.geometry.options import SceneOptions
-from unflat.geometry.rays import in_camera, surface_normals
-from unflat.geometry.scene import Camera
 
 ALL_SKY = "The picture is all sky: there is nothing in it to build a scene from."
 EYE_HEIGHT = 1.6  # metres
@@ -111,9 +110,12 @@ def _up_at(pitch_degrees: float) -> np.ndarray:
 def _find_floor(
     camera: Camera, uv: np.ndarray, inverse_depth: np.ndarray, solid: np.ndarray, up: np.ndarray, least_share: float
 ) -> Floor | None:
-    """The largest nearly level plane under the camera that has next to nothing beneath it."""
-    points = in_camera(camera, uv, 1 / inverse_depth)[solid].astype(np.float64)
-    normals = surface_normals(camera, inverse_depth)[solid]
+    """The largest nearly level plane under the camera that has next to nothing beneath it.
+
+    This is RANSAC with evenly spaced samples in place of random ones, each refitted to its inliers.
+    """
+    points = camera.unproject(uv, 1 / inverse_depth)[solid].astype(np.float64)
+    normals = camera.normals(inverse_depth)[solid]
     facing_up = (normals @ up > math.cos(FLOOR_TILT + FLOOR_ROUGHNESS / 2)) & (points @ up < 0)
     candidates, candidate_normals = points[facing_up], normals[facing_up]
     least = max(least_share * solid.size, 8)
@@ -127,8 +129,9 @@ def _find_floor(
         for thickness in (2 * FLOOR_THICKNESS, FLOOR_THICKNESS, FLOOR_THICKNESS / 2):
             on_plane = candidates[np.abs(candidates @ plane - 1) < thickness]
             # Fitted in inverse depth, so that the far end of the floor does not outweigh the near.
-            rays = on_plane / -on_plane[:, 2:]
-            plane = np.linalg.solve(rays.T @ rays + 1e-9 * np.eye(3), rays.T @ (-1 / on_plane[:, 2]))
+            depth = camera.depth_of(on_plane)
+            rays = on_plane / depth[:, None]
+            plane = np.linalg.solve(rays.T @ rays + 1e-9 * np.eye(3), rays.T @ (1 / depth))
         below = 1 / max(float(np.linalg.norm(plane)), 1e-12)
         floor = Floor(-plane * below, below)
         lies_on = np.abs(candidates @ plane - 1) < FLOOR_THICKNESS
@@ -147,7 +150,7 @@ def _scale_from_distance(
     pixels = [pixel_at(size_of(solid), u, v) for u, v in ends]
     if not all(solid[pixel] for pixel in pixels):
         raise UnflatError("An end of the known distance lies on the sky or on a transparent part of the photo.")
-    first, second = in_camera(camera, ends, np.array([1 / inverse_depth[pixel] for pixel in pixels]))
+    first, second = camera.unproject(ends, np.array([1 / inverse_depth[pixel] for pixel in pixels]))
     return known[4] / float(np.linalg.norm(first - second))
 
 

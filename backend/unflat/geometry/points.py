@@ -3,11 +3,9 @@
 import math
 
 import numpy as np
-from unflat_models.estimate import half_width
 from unflat_models.imaging import Size, dilate, pixel_centres, resize_linear, resize_nearest, scale_size, size_of
 
 from unflat.geometry.placement import Placement
-from unflat.geometry.rays import in_world, surface_normals
 from unflat.geometry.scene import Points
 from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.cuts import find_cuts
@@ -29,17 +27,17 @@ def surface_points(photo: Photo, placed: Placement, surface: Surface, budget: in
         chosen = np.zeros_like(land)
         chosen.ravel()[np.flatnonzero(land)[:: math.ceil(land.sum() / budget)]] = True
 
-    nearness = resize_nearest(surface.nearness, size)
+    inverse_depth = resize_nearest(surface.inverse_depth, size)
     if size[0] > land.shape[1]:  # mixing depths across a cut would make points fly
-        at_cut = resize_nearest(dilate(find_cuts(surface.nearness * land, surface.jump).beside(), 1), size)
-        nearness = np.where(at_cut, nearness, resize_linear(surface.nearness, size))
-    depth = placed.subject_distance / nearness[chosen]
-    normals = resize_nearest(surface_normals(camera, np.maximum(surface.nearness, surface.sky)), size)[chosen]
+        at_cut = resize_nearest(dilate(find_cuts(surface.inverse_depth * land, surface.jump).beside(), 1), size)
+        inverse_depth = np.where(at_cut, inverse_depth, resize_linear(surface.inverse_depth, size))
+    depth = placed.subject_distance / inverse_depth[chosen]
+    normals = resize_nearest(camera.normals(np.maximum(surface.inverse_depth, surface.sky)), size)[chosen]
     return Points(
-        positions=in_world(camera, pixel_centres(size)[chosen], depth),
+        positions=camera.world_points(pixel_centres(size)[chosen], depth),
         colours=resize_linear(photo.rgb(max(size)), size)[chosen],
         normals=normals @ camera.to_world[:3, :3].T.astype(np.float32),
-        radii=depth * np.float32(RADIUS * 2 * half_width(camera.fov_x_degrees) / size[0]),
+        radii=RADIUS * camera.pixel_footprint(depth, size[0]),
     )
 
 

@@ -1,15 +1,17 @@
 """A closed plaque for 3D printing. It lies on Z = 0 with the picture facing up, and its units are millimetres."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
-from unflat_models.estimate import half_width
 
+from unflat.geometry.camera import Camera
+from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.outlines import Tolerance
-from unflat.geometry.meshing.sheet import Meshing, Sheet, mesh_sheet
+from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.options import SceneOptions
-from unflat.geometry.scene import Camera, Layer, Scene
+from unflat.geometry.scene import Layer, Scene
 from unflat.geometry.surface.clean import Surface
 from unflat.photo import Photo
 from unflat.textures import encoded
@@ -18,11 +20,11 @@ BASE = 0.02  # of the width
 THINNEST_BASE_MM = 1.2
 RISE = 0.1  # of the longer side, at a depth strength of 1
 LOWEST_LAND = 0.08  # of the rise, so that a skyline stands out
-MESHING = Meshing(jump=math.inf, tolerance=Tolerance(outline=0.5, depth=0.002, swim=math.inf, span=16), rounds=8)
+MESHING = Meshing(jump=math.inf, tolerance=Tolerance(outline=0.5, depth=0.002, uv_error=math.inf, span=16), rounds=8)
 TEXTURE_SIZE = 2048  # for a cut-out, whose own texture would make the solid see-through
 
 
-def plaque(photo: Photo, surface: Surface, fov_x_degrees: float, options: SceneOptions) -> Scene:
+def plaque(photo: Photo, surface: Surface, camera: Camera, options: SceneOptions) -> Scene:
     width = options.relief_width_mm
     height = width * photo.height / photo.width
     top, rim = _top(_heights(surface), options.faces)
@@ -37,32 +39,32 @@ def plaque(photo: Photo, surface: Surface, fov_x_degrees: float, options: SceneO
     faces = np.vstack([top.faces, *map(np.column_stack, closing)])
     uv = np.vstack([top.uv, top.uv[start], (0.5, 0.5)]) * (1, -1) + (0, 1)
     z = np.zeros(len(uv))
-    z[:count] = base + (top.nearness - 1) * RISE * max(width, height) * options.depth_strength
+    z[:count] = base + (top.inverse_depth - 1) * RISE * max(width, height) * options.depth_strength
     vertices = np.column_stack([(uv - 0.5) * (width, height), z])
 
-    distance = width / 2 / half_width(fov_x_degrees)
+    distance = width * camera.focal
     above = np.eye(4)
     above[2, 3] = distance + z.max()
     texture = encoded(photo.rgb(TEXTURE_SIZE)) if photo.has_alpha else photo.texture()
     layer = Layer("Surface", vertices.astype(np.float32), faces.astype(np.int32), uv.astype(np.float32), texture)
-    return Scene(Camera(photo.width, photo.height, fov_x_degrees, above), (layer,), subject_distance=distance)
+    return Scene(replace(camera, to_world=above), (layer,), subject_distance=distance)
 
 
 def _heights(surface: Surface) -> np.ndarray:
     """float32 (h, w), 0..1. The empty depth between things is squeezed, which leaves more for their shapes."""
     land = surface.land
-    steps = np.quantile(surface.nearness[land], np.linspace(0.002, 0.998, 17))
+    steps = np.quantile(surface.inverse_depth[land], np.linspace(0.002, 0.998, 17))
     if steps[-1] - steps[0] < 1e-4:
         return land.astype(np.float32)
     even = np.linspace(0, 1, len(steps))
     rising = steps + 1e-9 * even
-    heights = np.interp(surface.nearness, rising, (even + (steps - steps[0]) / (steps[-1] - steps[0])) / 2)
+    heights = np.interp(surface.inverse_depth, rising, (even + (steps - steps[0]) / (steps[-1] - steps[0])) / 2)
     # No printer makes a step that is sharper than this.
     return cv2.GaussianBlur(((LOWEST_LAND + (1 - LOWEST_LAND) * heights) * land).astype(np.float32), (0, 0), 0.8)
 
 
 def _top(heights: np.ndarray, budget: int) -> tuple[Sheet, np.ndarray]:
-    """The picture side, whose nearness is 1 + height, and the int (n, 2) edges of its rim, anticlockwise."""
+    """The picture side, whose inverse depth is 1 + height, and the int (n, 2) edges of its rim, anticlockwise."""
     share = budget - 3 * math.isqrt(8 * budget)  # each edge of the rim brings three more faces
     while True:
         sheet = mesh_sheet(1 + heights, max(share, 8), MESHING)

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from unflat.geometry.camera import Camera
 from unflat.textures import Texture
 
 # Wisps are the see-through rim of hair, fur and twigs. They belong with the Surface or the Subject.
@@ -12,14 +13,6 @@ LayerName = Literal["Surface", "Wisps", "Subject", "Subject Wisps", "Fill", "Sky
 
 COVERED_MOVE = 0.1  # of the subject's distance: a camera this far from the photo's sees no hole behind a cut
 FRAME_MARGIN = 0.08  # of the photo's longer side: Fill and Sky go on this far past each edge of the frame
-
-
-@dataclass(frozen=True)
-class Camera:
-    width: int  # of the upright photo, in pixels
-    height: int
-    fov_x_degrees: float
-    to_world: np.ndarray  # float (4, 4), rigid; camera axes are x right, y up, looking along -z
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from unflat.geometry.meshing.scan import scan
+from unflat.geometry.meshing.rasterise import rasterise
 from unflat.photo import read_photo
 from unflat_models.estimate import Estimate, half_width
 
@@ -74,7 +74,7 @@ def look(project):
             if only is None or layer.name in only:
                 xy, depth = project(scene, layer.vertices, move)
                 values = np.array([np.ones(len(depth)), layer.uv[:, 0], 1 - layer.uv[:, 1]]) / depth
-                inverse, u, v = (scan(xy[layer.faces], each[layer.faces], shape) for each in values)
+                inverse, u, v = (rasterise(xy[layer.faces], each[layer.faces], shape) for each in values)
                 np.maximum.at(nearest.ravel(), inverse.pixels, inverse.values)
                 front = nearest.ravel()[inverse.pixels] == inverse.values
                 texture = np.array(Image.open(io.BytesIO(layer.texture.data)).convert("RGBA"))

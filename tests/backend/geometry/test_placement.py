@@ -5,7 +5,6 @@ import pytest
 from unflat.geometry.build import place
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.placement import EYE_HEIGHT
-from unflat.geometry.rays import in_world
 from unflat_models.base import UnflatError
 from unflat_models.imaging import pixel_centres
 
@@ -15,7 +14,7 @@ def placed(yard, as_photo, as_estimate):
     def run(depth=yard.depth, up=(0, 1, 0), **options):
         """The camera, and each pixel's place in the world."""
         camera, metres = place(as_photo(yard.rgb), as_estimate(depth, up=up), SceneOptions(**options))
-        return camera, in_world(camera, pixel_centres((192, 144)), np.where(np.isinf(metres), 0, metres))
+        return camera, camera.world_points(pixel_centres((192, 144)), np.where(np.isinf(metres), 0, metres))
 
     return run
 

@@ -23,11 +23,12 @@ from unflat.geometry.disocclusion.hidden import OUTSIDE, HiddenLayer, View, hidd
 from unflat.geometry.disocclusion.hidden_grid import HiddenGrid, PaintedSheet
 from unflat.geometry.disocclusion.patches import PATCH, STRIDE, UNUSABLE, Canvas, painted
 from unflat.geometry.effort import Effort
+from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.outlines import Tolerance
-from unflat.geometry.meshing.sheet import NO_SHEET, Meshing, Sheet, mesh_sheet
+from unflat.geometry.meshing.sheet import NO_SHEET, Sheet
 from unflat.geometry.scene import COVERED_MOVE, FRAME_MARGIN
 from unflat.geometry.surface.clean import Surface
-from unflat.geometry.surface.cuts import level_of
+from unflat.geometry.surface.cuts import damped_log
 from unflat.photo import Photo
 from unflat.textures import encoded
 
@@ -38,7 +39,7 @@ LOSSLESS_SKY_PIXELS = 1_500_000  # a larger PNG costs megabytes, and ten times a
 SKY_FACES = 18
 BACKSTOP_SETBACK = 0.05
 BACKSTOP_CELLS = 24  # along the longer side
-FILL_TOLERANCE = Tolerance(outline=0.6, depth=0.01, swim=0.3, span=24)
+FILL_TOLERANCE = Tolerance(outline=0.6, depth=0.01, uv_error=0.3, span=24)
 GAP_REACH = 24  # pixels from the open sky within which a gap between wisps shows sky
 WIDE = (0.015, 0.06)  # of the longer side: how far in the fill begins to be free invention, and is wholly so
 RETOUCHED = 10  # of 255: how much a clean plate differs from the photo where something was taken out
@@ -50,11 +51,11 @@ class Behind:
     def __init__(self, photo: Photo, surface: Surface, effort: Effort, clean_plate: Photo | None) -> None:
         self._photo, self._surface, self._effort, self._clean_plate = photo, surface, effort, clean_plate
         self._grid = HiddenGrid(
-            photo, size_of(surface.nearness), effort.hidden_size, STRIDE << (effort.search_sizes - 1)
+            photo, size_of(surface.inverse_depth), effort.hidden_size, STRIDE << (effort.search_sizes - 1)
         )
         self._view = self._grid.view(surface)
         self.size = self._grid.inner
-        self._gaps = np.zeros(surface.nearness.shape, bool) if surface.gaps is None else surface.gaps
+        self._gaps = np.zeros(surface.inverse_depth.shape, bool) if surface.gaps is None else surface.gaps
         self._retouched = np.zeros(self.size[::-1], bool) if clean_plate is None else self._differs_from(clean_plate)
 
     def fill(self, focal: float, subject: np.ndarray | None, budget: int, progress: Progress) -> PaintedSheet | None:
@@ -71,7 +72,7 @@ class Behind:
         parts = [(NO_SHEET if self._photo.has_alpha else backstop, backstop_picture)]
         meshing = Meshing(2 * surface.jump, FILL_TOLERANCE, (effort.rounds + 1) // 2)
         usable = view.pure & (view.nearest < OUTSIDE) & (view.nearest > surface.sky)
-        sources = Canvas(view.looks, np.where(usable, level_of(view.nearest), np.float32(UNUSABLE)))
+        sources = Canvas(view.looks, np.where(usable, damped_log(view.nearest), np.float32(UNUSABLE)))
         for index, texture_size in enumerate(effort.fill_textures):
             progress("Filling hidden places", index / count)
             budget -= len(parts[-1][0].faces)
@@ -92,7 +93,7 @@ class Behind:
         clear = erode(is_sky | (view.nearest == OUTSIDE), 2) & is_sky  # away from the outline's glow
         if not clear.any():
             clear = is_sky if is_sky.any() else view.farthest == view.farthest.min()
-        level, unusable = level_of(np.array(sky, np.float32)), np.float32(UNUSABLE)
+        level, unusable = damped_log(np.array(sky, np.float32)), np.float32(UNUSABLE)
         needed = dilate(is_sky, grid.margin + PATCH) & ~erode(clear, PATCH)
         guess = Canvas(cv2.convertScaleAbs(push_pull_fill(view.looks, clear)), np.where(needed, level, unusable))
         picture = self._painted(
@@ -129,7 +130,7 @@ class Behind:
     def _texture(self, layer: HiddenLayer, sources: Canvas, zoom: int) -> np.ndarray:
         present = layer.nearness > 0
         around = dilate(present, STRIDE)
-        level = nearest_fill(level_of(layer.nearness), present)
+        level = nearest_fill(damped_log(layer.nearness), present)
         looks = cv2.copyTo(nearest_fill(tempered(layer), present), around.view(np.uint8))
         guess = Canvas(looks, np.where(around, level, np.float32(UNUSABLE)))
         start, full = (share * max(self.size) for share in WIDE)
@@ -139,9 +140,9 @@ class Behind:
         if self._clean_plate is not None:
             self._grid.paste(picture, self._clean_plate, self._retouched)
         # Where the layer is not behind the visible surface, it may show in that surface's place.
-        visible = self._surface.nearness
+        visible = self._surface.inverse_depth
         own = resize_nearest(self._grid.unframed(np.where(around, level, np.float32(-UNUSABLE))), size_of(visible))
-        self._grid.paste(picture, self._photo, (level_of(visible) < own + self._surface.jump / 2) | self._gaps)
+        self._grid.paste(picture, self._photo, (damped_log(visible) < own + self._surface.jump / 2) | self._gaps)
         return picture
 
     def _painted(self, sources: Canvas, guess: Canvas, freedom: np.ndarray, zoom: int) -> np.ndarray:

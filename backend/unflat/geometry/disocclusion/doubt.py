@@ -5,7 +5,7 @@ import numpy as np
 from unflat_models.imaging import resize_linear, resize_nearest, scale_size, size_of
 
 from unflat.geometry.disocclusion.hidden import HiddenLayer
-from unflat.geometry.surface.cuts import level_of
+from unflat.geometry.surface.cuts import damped_log
 
 HALF_DOUBT = 5  # pixels travelled at which the mean counts as much as the colour that was carried there
 KINDRED = 0.25  # in level: surfaces farther apart lend each other no colour
@@ -29,7 +29,7 @@ def tempered(layer: HiddenLayer) -> np.ndarray:
     present = nearness > 0
     if not present.any():
         return cv2.convertScaleAbs(layer.looks)
-    level = level_of(nearness)
+    level = damped_log(nearness)
     low, high = level[present].min(), level[present].max()
     spacing = max(KINDRED, (high - low) / MOST_SLICES)
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode
 
-from unflat.geometry.rays import gentler_slope
-from unflat.geometry.surface.cuts import DISTANT, find_cuts, level_of
+from unflat.geometry.camera import gentler_slope
+from unflat.geometry.surface.cuts import DISTANT, damped_log, find_cuts
 
 # What a pixel hands on to its neighbours. The grain is the direction of the picture's lines, as a vector at twice
 # their angle (so that opposite directions agree), whose length says how clear they are.
@@ -76,7 +76,7 @@ def _steady_slope(nearness: np.ndarray, axis: int) -> np.ndarray:
 
 
 def _grain(view: View, jump: float) -> np.ndarray:
-    level = level_of(view.nearest)
+    level = damped_log(view.nearest)
     within_surface = dilate(level, 1) - erode(level, 1) < jump  # an outline is no line of the surface behind it
     grey = cv2.cvtColor(view.looks, cv2.COLOR_RGBA2GRAY)
     x, y = (cv2.Sobel(grey, cv2.CV_32F, *order) * within_surface for order in ((1, 0), (0, 1)))
@@ -120,7 +120,7 @@ class _Growth:
         at_cut = find_cuts(nearness, self._jump).beside() | (nearness == self._sky)
         pixels = np.flatnonzero(at_cut & (nearness > 0) & (nearness < OUTSIDE))
         own, others = nearness.ravel()[pixels], pixels + self._offsets[:4]
-        is_step = level_of(nearness.ravel()[others]) - level_of(own) > self._jump / 2
+        is_step = damped_log(nearness.ravel()[others]) - damped_log(own) > self._jump / 2
         is_step |= (own == self._sky) & (nearness.ravel()[others] > own)
         goes_on = (own < limit[others]) & (travelled[pixels] + SPARE_REACH < self._reach(others, own))
         return pixels[(is_step & goes_on).any(axis=0)]

@@ -21,7 +21,7 @@ from unflat.geometry.disocclusion.hidden import OUTSIDE, View
 from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.scene import FRAME_MARGIN
 from unflat.geometry.surface.clean import Surface
-from unflat.geometry.surface.cuts import level_of
+from unflat.geometry.surface.cuts import damped_log
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 
@@ -52,7 +52,7 @@ class HiddenGrid:
     def view(self, surface: Surface) -> View:
         outside = 0 if self._photo.has_alpha else OUTSIDE
         width, height = self.inner
-        fine = resize_nearest(surface.nearness, (width * self._pooling, height * self._pooling))
+        fine = resize_nearest(surface.inverse_depth, (width * self._pooling, height * self._pooling))
         block, start = np.ones((self._pooling,) * 2, np.uint8), (0, 0)
         nearest, farthest = (
             self.framed(pool(fine, block, anchor=start)[:: self._pooling, :: self._pooling], outside)
@@ -63,11 +63,11 @@ class HiddenGrid:
             opaque = erode(self.framed(resize_linear(alpha, self.inner), 0) == 255, 2)
             nearest, farthest = nearest * opaque, farthest * opaque
         looks = self.picture(1).copy()
-        looks[..., 3] = _busyness(looks, level_of(nearest), surface.jump)
+        looks[..., 3] = _busyness(looks, damped_log(nearest), surface.jump)
         pure = (farthest > 0) & (nearest < OUTSIDE)
         if stray := math.ceil(surface.stray / self._pooling):
             # Where an outline may have missed, the far side takes its colour from a safe distance.
-            level = level_of(nearest * pure)
+            level = damped_log(nearest * pure)
             doubtful = pure & (dilate(level, stray) - level > 2 * surface.jump)
             pure = pure & ~doubtful
             safe = pure & dilate(doubtful, 1) & (level - erode(level, stray + 1) < 2 * surface.jump)
@@ -115,7 +115,7 @@ class HiddenGrid:
         starts = np.cumsum([0] + [len(sheet.uv) for sheet in sheets])
         joined = Sheet(
             (np.concatenate([sheet.uv for sheet in sheets]) * self.size - self.margin) / self.inner,
-            np.concatenate([sheet.nearness for sheet in sheets]),
+            np.concatenate([sheet.inverse_depth for sheet in sheets]),
             np.concatenate([sheet.faces + start for sheet, start in zip(sheets, starts, strict=False)]),
             np.concatenate([sheet.parts for sheet in sheets]),
         )

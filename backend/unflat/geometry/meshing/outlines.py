@@ -30,16 +30,18 @@ class Outlines:
 @dataclass(frozen=True)
 class Tolerance:
     outline: float  # pixels between a cut and its straight pieces
-    depth: float  # in level
-    swim: float  # pixels by which a texture may slide, since a face interpolates it in space and not in the picture
+    depth: float  # in log inverse depth
+    uv_error: float  # pixels by which a texture may slide, since a face interpolates it in space and not in the picture
     span: float  # pixels: the usual longest edge
 
 
 def trace(cuts: Cuts) -> Outlines:
     """Left and right are meant as in a drawing whose y runs up, which is how the triangulator sees the picture."""
-    height, width = cuts.upright.shape[0], cuts.lying.shape[1]
+    height, width = cuts.vertical.shape[0], cuts.horizontal.shape[1]
     stride = width + 2  # a pixel corner has the number of the padded map's pixel above and left of it
-    down, along = (rows * stride + columns for rows, columns in (np.nonzero(cuts.upright), np.nonzero(cuts.lying)))
+    down, along = (
+        rows * stride + columns for rows, columns in (np.nonzero(cuts.vertical), np.nonzero(cuts.horizontal))
+    )
     # Each cut can be walked both ways: step 2i leads along cut i, and step 2i + 1 back.
     start = np.concatenate([np.column_stack([down, down + stride]), np.column_stack([along, along + 1])]).ravel()
     left = np.concatenate(
@@ -91,12 +93,12 @@ def _smoothed(xy: np.ndarray, movable: np.ndarray) -> np.ndarray:
     return xy + shift * (GREATEST_SHIFT / np.maximum(np.hypot(*shift.T), GREATEST_SHIFT))[:, None]
 
 
-def swim(length: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """How far the texture slides at the middle of an edge, given its length and the nearness of its ends."""
+def perspective_uv_error(length: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """How far the texture slides at the middle of an edge, given its length and the inverse depth of its ends."""
     return length * np.abs(start - end) / (2 * (start + end) + 1e-12)
 
 
-def simplified(outlines: Outlines, padded_nearness: np.ndarray, tolerance: Tolerance) -> np.ndarray:
+def simplified(outlines: Outlines, padded_inverse_depth: np.ndarray, tolerance: Tolerance) -> np.ndarray:
     """bool (n,): the points to keep. This is Douglas-Peucker on all lines at once, minding the depth on both sides."""
     first, last = outlines.first, outlines.last
     kept = np.zeros(len(outlines.xy), bool)
@@ -109,7 +111,7 @@ def simplified(outlines: Outlines, padded_nearness: np.ndarray, tolerance: Toler
         kept[(first + (last - first) * third // 3)[doubled]] = True
 
     x, y = outlines.xy.T.astype(np.float32)
-    sides = padded_nearness.ravel()[outlines.sides.T]
+    sides = padded_inverse_depth.ravel()[outlines.sides.T]
     begin, end = outlines.segments(kept).T
     while (divisible := end - begin > 1).any():
         begin, end = begin[divisible], end[divisible]
@@ -126,7 +128,7 @@ def simplified(outlines: Outlines, padded_nearness: np.ndarray, tolerance: Toler
         for side in sides:
             at_a, at_b, own = side[a], side[b], side[inner]
             error = np.maximum(error, np.abs(at_a + share * (at_b - at_a) - own) / ((own + DISTANT) * tolerance.depth))
-            sag = np.maximum(sag, swim(length, at_a, at_b) / tolerance.swim)
+            sag = np.maximum(sag, perspective_uv_error(length, at_a, at_b) / tolerance.uv_error)
         worst_error, worst = greatest_in_runs(np.maximum(error, 4 * share * (1 - share) * sag), inner, offsets)
 
         split = worst_error > 1

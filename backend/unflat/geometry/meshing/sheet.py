@@ -1,24 +1,14 @@
-"""Meshes one nearness map within a face budget: outlines first, then points wherever the mesh strays most."""
+"""A mesh over the picture, before the camera puts it into space."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from unflat_models.imaging import Size, resize_nearest, scale_size, size_of
-
-from unflat.geometry.meshing.outlines import Tolerance, greatest_in_runs, simplified, swim, trace
-from unflat.geometry.meshing.scan import scan
-from unflat.geometry.meshing.triangulation import CutTriangulation, Faces
-from unflat.geometry.surface.cuts import DISTANT, Cuts, find_cuts, level_of
-
-OUTLINE_SHARE = 0.7  # of the budget, at most
-CLEARANCE = 0.002  # of the distance
-LOOSEST_OUTLINE = 0.8  # pixels; past this, simplifying would swallow thin things
 
 
 @dataclass(frozen=True)
 class Sheet:
     uv: np.ndarray  # float (n, 2), 0..1 over the map, v down
-    nearness: np.ndarray  # float32 (n,)
+    inverse_depth: np.ndarray  # float32 (n,)
     faces: np.ndarray  # int (m, 3), anticlockwise as the camera sees them
     parts: np.ndarray  # uint8 (m,), the part of the map that each face covers
 
@@ -26,173 +16,9 @@ class Sheet:
         """These faces, and no vertex that they do not use."""
         used = np.zeros(len(self.uv), bool)
         used[self.faces[chosen]] = True
-        return Sheet(self.uv[used], self.nearness[used], (np.cumsum(used) - 1)[self.faces[chosen]], self.parts[chosen])
+        return Sheet(
+            self.uv[used], self.inverse_depth[used], (np.cumsum(used) - 1)[self.faces[chosen]], self.parts[chosen]
+        )
 
 
 NO_SHEET = Sheet(np.zeros((0, 2)), np.zeros(0, np.float32), np.zeros((0, 3), np.int64), np.zeros(0, np.uint8))
-
-
-@dataclass(frozen=True)
-class Meshing:
-    jump: float  # the step in level at which to cut
-    tolerance: Tolerance  # no face is spent on doing better than this
-    rounds: int  # of measuring the mesh and adding points
-
-
-def mesh_sheet(
-    nearness: np.ndarray,
-    budget: int,
-    meshing: Meshing,
-    parts: np.ndarray | None = None,
-    whole: np.ndarray | None = None,
-) -> Sheet:
-    """At most `budget` faces (8 or more) over all of the map that is not 0.
-
-    Faces never straddle two `parts`, and nothing is cut inside the mask `whole`.
-    """
-    parts = np.zeros(nearness.shape, np.uint8) if parts is None else parts
-    full_nearness, full_parts, tolerance, jump = nearness, parts, meshing.tolerance, meshing.jump
-    scale = 1.0
-    while True:
-        if not nearness.any():
-            return NO_SHEET
-        cuts = find_cuts(nearness, jump, parts, None if whole is None else resize_nearest(whole, size_of(nearness)))
-        mesh, excess = _along_outlines(nearness, cuts, budget, tolerance)
-        if mesh is not None:
-            break
-        # Too many outlines for this budget: look at the map from farther away.
-        shrink = float(np.clip(excess**-0.7, 0.3, 0.85))
-        scale, jump = scale * shrink, jump / shrink**0.5
-        size = scale_size(size_of(full_nearness), scale)
-        nearness, parts = resize_nearest(full_nearness, size), resize_nearest(full_parts, size)
-
-    padded = np.pad(nearness, 1).ravel()
-    faces = _refined(mesh, nearness, cuts, budget, meshing)
-    solid = (padded[faces.pixels] > 0).all(axis=1)
-    count = faces.vertices.max() + 1
-    uv, pixels = np.zeros((count, 2)), np.zeros(count, np.int64)
-    uv[faces.vertices], pixels[faces.vertices] = mesh.xy()[faces.points] / size_of(nearness), faces.pixels
-    face_parts = np.pad(parts, 1).ravel()[faces.pixels[:, 0]]
-    closed = _closed(faces, face_parts, padded[pixels], jump)
-    return Sheet(uv, closed, faces.vertices[:, ::-1], face_parts).only(solid)
-
-
-def _closed(faces: Faces, face_parts: np.ndarray, nearness: np.ndarray, jump: float) -> np.ndarray:
-    """Where parts meet with no real step between them, their vertices get one depth, so that no chink opens."""
-    point, part = np.zeros(len(nearness), np.int64), np.zeros(len(nearness), np.uint8)
-    point[faces.vertices], part[faces.vertices] = faces.points, face_parts[:, None]
-    front = np.zeros(point.max() + 1, np.int64)
-    far_to_near = np.argsort(nearness)
-    front[point[far_to_near]] = far_to_near
-    front = front[point]  # for each vertex, the nearest one at its point
-    joined = (part != part[front]) & (nearness > 0) & (level_of(nearness[front]) - level_of(nearness) < jump)
-    return np.where(joined, nearness[front], nearness)
-
-
-def kept_behind(hidden: Sheet, visible: Sheet, size: Size, jump: float) -> Sheet:
-    """Sets back the faces of `hidden` that come through `visible`, as two meshes of one surface do here and there."""
-    front, back = (
-        scan(sheet.uv[sheet.faces] * size, sheet.nearness[sheet.faces], size[::-1]) for sheet in (visible, hidden)
-    )
-    if not len(back.pixels):
-        return hidden
-    distance = np.zeros(size[0] * size[1], np.float32)
-    distance[front.pixels] = 1 / front.values
-    through = back.values * distance.take(back.pixels) * np.float32(1 + CLEARANCE)
-    through[through > 1 + 2 * jump] = 0  # that is an outline overhanging another surface, and has that surface's colour
-    setback = np.ones(len(hidden.uv), np.float32)
-    np.maximum.at(
-        setback, hidden.faces[back.triangles].ravel(), np.repeat(np.maximum.reduceat(through, back.offsets), 3)
-    )
-    return replace(hidden, nearness=hidden.nearness / setback)
-
-
-def _along_outlines(
-    nearness: np.ndarray, cuts: Cuts, budget: int, tolerance: Tolerance
-) -> tuple[CutTriangulation | None, float]:
-    """The triangulation of the outlines alone, or by what factor it would be too large."""
-    outlines, padded = trace(cuts), np.pad(nearness, 1)
-    for slack in (2, 6, 30):  # depth is least sure beside a cut, so it is never followed as closely as elsewhere
-        outline = min(tolerance.outline * (slack / 2) ** 0.3, LOOSEST_OUTLINE)
-        loose = Tolerance(outline, tolerance.depth * slack, tolerance.swim * slack, tolerance.span * slack / 2)
-        kept = simplified(outlines, padded, loose)
-        # Each side of a segment that has a surface brings about one face.
-        sides = np.count_nonzero(padded.ravel()[outlines.sides[outlines.segments(kept)[:, 0]]])
-        excess = sides / (OUTLINE_SHARE * budget)
-        if excess <= 1:
-            mesh = CutTriangulation(outlines, kept)
-            if np.count_nonzero((padded.ravel()[mesh.faces().pixels] > 0).all(axis=1)) <= budget:
-                return mesh, excess
-        if excess > 4:
-            break
-    return None, max(excess, 1)
-
-
-def _refined(mesh: CutTriangulation, nearness: np.ndarray, cuts: Cuts, budget: int, meshing: Meshing) -> Faces:
-    padded = np.pad(nearness, 1)
-    # A pixel beside a cut may lie on either side of the smoothed line, so it neither counts nor takes a point.
-    free = np.pad((nearness > 0) & ~cuts.beside(), 1)
-    weight = free / ((padded + DISTANT) * np.float32(meshing.tolerance.depth))
-    faces = mesh.faces()
-    spare = (budget - np.count_nonzero((padded.ravel()[faces.pixels] > 0).all(axis=1))) // 2  # a point adds two faces
-
-    for rounds_left in range(meshing.rounds, -1, -1):
-        if rounds_left == meshing.rounds:
-            wanted = _lattice(free, max(meshing.tolerance.span, np.sqrt(8 * free.sum() / max(spare, 1))))[:spare]
-        else:
-            wanted = _worst_pixels(mesh.xy() + 1, faces, padded, weight, meshing.tolerance)
-            if not len(wanted):
-                break
-            wanted = wanted[: spare if rounds_left == 0 else spare * 2 // (rounds_left + 2)]
-        wanted = np.unique(wanted)
-        if len(wanted):
-            mesh.add(wanted, padded.shape[1])
-            weight.ravel()[wanted] = 0
-            spare -= len(wanted)
-            faces = mesh.faces()
-    return faces
-
-
-def _lattice(free: np.ndarray, spacing: float) -> np.ndarray:
-    """Evenly spread pixels, to start from."""
-    rows, columns = (np.arange(spacing / 2, count - spacing / 4, spacing).astype(int) for count in free.shape)
-    pixels = (rows[:, None] * free.shape[1] + columns).ravel()
-    return pixels[free.ravel()[pixels]]
-
-
-def _worst_pixels(
-    xy: np.ndarray, faces: Faces, padded: np.ndarray, weight: np.ndarray, tolerance: Tolerance
-) -> np.ndarray:
-    """A pixel in each face that is out of tolerance, the most needed first."""
-    stride = padded.shape[1]
-    corner_values = padded.ravel()[faces.pixels]
-    solid = np.flatnonzero((corner_values[:, 0] > 0) & (corner_values[:, 1] > 0) & (corner_values[:, 2] > 0))
-    covered = scan(xy.take(faces.points[solid], axis=0), corner_values[solid], padded.shape)
-    if not len(covered.pixels):
-        return covered.pixels
-    strays = np.abs(covered.values - padded.take(covered.pixels)) * weight.take(covered.pixels)
-    error, pixel = greatest_in_runs(strays, covered.pixels, covered.offsets)
-    face = solid[covered.triangles]
-    area = np.diff(covered.offsets, append=len(covered.pixels))
-
-    corners, values = xy.take(faces.points[face], axis=0), corner_values[face]
-    edges = np.roll(corners, -1, axis=1) - corners
-    slides = swim(np.hypot(edges[..., 0], edges[..., 1]), values, np.roll(values, -1, axis=1)) / tolerance.swim
-    worst_edge = np.arange(len(face)), slides.argmax(axis=1)
-    middle, centre = corners[worst_edge] + edges[worst_edge] / 2, corners[:, 0] + (edges[:, 0] - edges[:, 2]) / 3
-    middle, centre = (place[:, 1].astype(int) * stride + place[:, 0].astype(int) for place in (middle, centre))
-    divider = np.where(weight.take(middle) > 0, middle, centre)
-    slide = slides[worst_edge] * (weight.take(divider) > 0)
-    pixel = np.where(slide > error, divider, pixel)
-    error = np.maximum(slide, error)
-
-    need, spot = np.zeros(len(faces.points), np.float32), np.zeros(len(faces.points), np.int64)
-    need[face], spot[face] = np.where(error > 1, error * area**0.25, 0), pixel
-    needy = error > 1
-    face, pixel, area = face[needy], pixel[needy], area[needy]
-    # Two faces often ask for nearly the same point on the edge they share. The needier one gets it.
-    others = faces.neighbours[face]
-    apart = np.square(spot[others] % stride - (pixel % stride)[:, None])
-    apart += np.square(spot[others] // stride - (pixel // stride)[:, None])
-    alone = ~((need[others] > need[face, None]) & (apart < area[:, None] / 2)).any(axis=1)
-    return pixel[alone][np.argsort(-need[face[alone]])]

@@ -12,7 +12,7 @@ from unflat.geometry.surface.fringe import with_fringe
 from unflat.geometry.surface.thin import steadied
 from unflat.photo import Photo
 
-MEASURED_JUMP, ESTIMATED_JUMP = 0.025, 0.04  # in level; an estimate has more noise
+MEASURED_JUMP, ESTIMATED_JUMP = 0.025, 0.04  # in log inverse depth; an estimate has more noise
 SHARP_RAMP = 5  # pixels
 SOFT_RAMP = 0.014  # of the longer side: how wide an estimate's edge may be
 CRUMB = 0.004  # of the longer side: the side of a square as large as the largest crumb
@@ -21,7 +21,7 @@ SKY_DISTANCE = 2  # as a multiple of the farthest land's
 
 @dataclass(frozen=True)
 class Surface:
-    nearness: np.ndarray  # float32 (h, w): `sky` in the sky, and 0 where the photo is transparent
+    inverse_depth: np.ndarray  # float32 (h, w): `sky` in the sky, and 0 where the photo is transparent
     sky: float
     jump: float
     stray: int  # pixels by which its outlines may miss the photo's
@@ -29,7 +29,7 @@ class Surface:
 
     @property
     def land(self) -> np.ndarray:
-        return self.nearness > self.sky
+        return self.inverse_depth > self.sky
 
     @property
     def farthest_land(self) -> float:
@@ -46,18 +46,18 @@ def clean_surface(photo: Photo, placed: Placement, longest: int, *, fringe: bool
 
     # An estimate curls away towards the sky or a transparent background. Thin things are all rim, and keep theirs.
     core = erode(solid, stray)
-    nearness = resize_nearest(placed.inverse_depth, size) * np.float32(placed.subject_distance)
-    nearness = nearest_fill(nearness, core | (solid & ~dilate(core, 2 * stray)))
-    sky = float(nearness.min() / np.float32(SKY_DISTANCE))
+    inverse_depth = resize_nearest(placed.inverse_depth, size) * np.float32(placed.subject_distance)
+    inverse_depth = nearest_fill(inverse_depth, core | (solid & ~dilate(core, 2 * stray)))
+    sky = float(inverse_depth.min() / np.float32(SKY_DISTANCE))
 
-    land = sharpened(nearness, jump, ramp) * ~is_sky
+    land = sharpened(inverse_depth, jump, ramp) * ~is_sky
     land = land if placed.measured else steadied(land, jump)
     land = without_crumbs(land, find_cuts(land, jump), max(round((CRUMB * max(size)) ** 2), 3))
     if not land.any():
         raise UnflatError(ALL_SKY)
     if fringe:
         land = with_fringe(land, find_cuts(land, jump), resize_linear(photo.rgb(max(size)), size), jump, stray)
-    nearness = np.maximum(land, np.float32(sky))
+    inverse_depth = np.maximum(land, np.float32(sky))
     if (alpha := photo.alpha(max(size))) is not None:
-        nearness *= dilate(resize_linear(alpha, size) > 0, 2)  # the texture's alpha draws the outline
-    return Surface(nearness, sky, jump, stray)
+        inverse_depth *= dilate(resize_linear(alpha, size) > 0, 2)  # the texture's alpha draws the outline
+    return Surface(inverse_depth, sky, jump, stray)

@@ -1,7 +1,7 @@
 """Finds occlusion edges, and makes a depth map's edges sharp enough to cut along.
 
-The mesher works on *nearness*: inverse depth as a multiple of the subject's, with 0 where there is no surface. Planes
-are linear in it, and a sideways camera move shifts each pixel in proportion to it.
+Inverse depth is here measured in multiples of the subject's, with 0 where there is no surface. Planes are linear in
+it, and a sideways camera move shifts each pixel in proportion to it.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode, nearest_fill
 
-DISTANT = 0.3  # the nearness below which steps are judged by their parallax more than by their ratio
+DISTANT = 0.3  # the inverse depth below which steps are judged by their parallax more than by their ratio
 WEAK_SHARE = 0.5  # a cut, once begun, goes on while the step is this share of a full jump
 SHORTEST_CUT = 4  # full jumps, in pixels
 NEAR_SHARE = 0.4  # a pixel this far up a ramp belongs to the near side
@@ -20,34 +20,34 @@ NEAR_SHARE = 0.4  # a pixel this far up a ramp belongs to the near side
 class Cuts:
     """The borders between pixels along which the surface is open. A surface's edge at the frame is one."""
 
-    upright: np.ndarray  # bool (h, w + 1): on the left of each pixel
-    lying: np.ndarray  # bool (h + 1, w): above each pixel
+    vertical: np.ndarray  # bool (h, w + 1): on the left of each pixel
+    horizontal: np.ndarray  # bool (h + 1, w): above each pixel
 
     def beside(self) -> np.ndarray:
         """bool (h, w): the pixels that touch a cut."""
-        return self.upright[:, :-1] | self.upright[:, 1:] | self.lying[:-1] | self.lying[1:]
+        return self.vertical[:, :-1] | self.vertical[:, 1:] | self.horizontal[:-1] | self.horizontal[1:]
 
-    def far_side(self, nearness: np.ndarray) -> np.ndarray:
+    def far_side(self, inverse_depth: np.ndarray) -> np.ndarray:
         """bool (h, w): the pixels that have something nearer across a cut."""
-        far = np.zeros(nearness.shape, bool)
-        for cuts, values, marks in ((self.lying, nearness, far), (self.upright.T, nearness.T, far.T)):
+        far = np.zeros(inverse_depth.shape, bool)
+        for cuts, values, marks in ((self.horizontal, inverse_depth, far), (self.vertical.T, inverse_depth.T, far.T)):
             marks[:-1] |= cuts[1:-1] & (values[:-1] < values[1:])
             marks[1:] |= cuts[1:-1] & (values[1:] < values[:-1])
         return far
 
     def meeting(self) -> np.ndarray:
         """uint8 (h + 1, w + 1): how many cuts meet at each pixel corner."""
-        count = np.zeros((self.lying.shape[0], self.upright.shape[1]), np.uint8)
-        count[:-1] += self.upright
-        count[1:] += self.upright
-        count[:, :-1] += self.lying
-        count[:, 1:] += self.lying
+        count = np.zeros((self.horizontal.shape[0], self.vertical.shape[1]), np.uint8)
+        count[:-1] += self.vertical
+        count[1:] += self.vertical
+        count[:, :-1] += self.horizontal
+        count[:, 1:] += self.horizontal
         return count
 
     def drawn(self) -> np.ndarray:
         """uint8 (2h + 1, 2w + 1): 1 along the cuts. The pixels themselves lie at odd rows and columns."""
-        picture = np.zeros((2 * self.lying.shape[0] - 1, 2 * self.upright.shape[1] - 1), np.uint8)
-        picture[1::2, ::2], picture[::2, 1::2], picture[::2, ::2] = self.upright, self.lying, self.meeting() > 0
+        picture = np.zeros((2 * self.horizontal.shape[0] - 1, 2 * self.vertical.shape[1] - 1), np.uint8)
+        picture[1::2, ::2], picture[::2, 1::2], picture[::2, ::2] = self.vertical, self.horizontal, self.meeting() > 0
         return picture
 
     def pieces(self) -> np.ndarray:
@@ -55,42 +55,44 @@ class Cuts:
         return cv2.connectedComponents(1 - self.drawn(), connectivity=4)[1][1::2, 1::2]
 
 
-def level_of(nearness: np.ndarray) -> np.ndarray:
-    """Nearness on a scale where equal steps matter equally."""
-    return np.log(nearness + np.float32(DISTANT))
+def damped_log(inverse_depth: np.ndarray) -> np.ndarray:
+    """Log inverse depth, a scale on which equal steps matter equally. It flattens out for distant things."""
+    return np.log(inverse_depth + np.float32(DISTANT))
 
 
 def find_cuts(
-    nearness: np.ndarray, jump: float, parts: np.ndarray | None = None, whole: np.ndarray | None = None
+    inverse_depth: np.ndarray, jump: float, parts: np.ndarray | None = None, whole: np.ndarray | None = None
 ) -> Cuts:
-    """Cuts where the level steps by `jump`, round the empty places, and between the numbered `parts`.
+    """Cuts where the log inverse depth steps by `jump`, round the empty places, and between the numbered `parts`.
 
     Steps inside the mask `whole` are not cut.
     """
-    level, solid = level_of(nearness), nearness > 0
+    log_inverse_depth, solid = damped_log(inverse_depth), inverse_depth > 0
     height, width = solid.shape
     open_to_cuts = solid if whole is None else solid & ~whole
-    upright, lying = np.zeros((height, width + 1), np.float32), np.zeros((height + 1, width), np.float32)
-    upright[:, 1:-1] = _excess(np.diff(level, axis=1) * (open_to_cuts[:, 1:] & open_to_cuts[:, :-1]), 1, 3)
-    lying[1:-1] = _excess(np.diff(level, axis=0) * (open_to_cuts[1:] & open_to_cuts[:-1]), 0, 3)
+    vertical, horizontal = np.zeros((height, width + 1), np.float32), np.zeros((height + 1, width), np.float32)
+    vertical[:, 1:-1] = _excess(np.diff(log_inverse_depth, axis=1) * (open_to_cuts[:, 1:] & open_to_cuts[:, :-1]), 1, 3)
+    horizontal[1:-1] = _excess(np.diff(log_inverse_depth, axis=0) * (open_to_cuts[1:] & open_to_cuts[:-1]), 0, 3)
 
     borders = _borders(solid)
-    weak = Cuts(borders.upright | (upright > WEAK_SHARE * jump), borders.lying | (lying > WEAK_SHARE * jump))
+    weak = Cuts(
+        borders.vertical | (vertical > WEAK_SHARE * jump), borders.horizontal | (horizontal > WEAK_SHARE * jump)
+    )
     count, lines = cv2.connectedComponents(weak.drawn(), connectivity=4)
-    upright_line, lying_line = lines[1::2, ::2], lines[::2, 1::2]
+    vertical_line, horizontal_line = lines[1::2, ::2], lines[::2, 1::2]
     strong = np.concatenate(
-        [upright_line[borders.upright | (upright > jump)], lying_line[borders.lying | (lying > jump)]]
+        [vertical_line[borders.vertical | (vertical > jump)], horizontal_line[borders.horizontal | (horizontal > jump)]]
     )
     kept = np.bincount(strong, minlength=count) >= SHORTEST_CUT
-    weak.upright[weak.upright] = kept[upright_line[weak.upright]]
-    weak.lying[weak.lying] = kept[lying_line[weak.lying]]
+    weak.vertical[weak.vertical] = kept[vertical_line[weak.vertical]]
+    weak.horizontal[weak.horizontal] = kept[horizontal_line[weak.horizontal]]
 
     joined = weak.meeting() > 1  # loose ends a pixel long are noise
-    cuts = Cuts(weak.upright & joined[:-1] & joined[1:], weak.lying & joined[:, :-1] & joined[:, 1:])
+    cuts = Cuts(weak.vertical & joined[:-1] & joined[1:], weak.horizontal & joined[:, :-1] & joined[:, 1:])
     if parts is None:
         return cuts
     between = _borders(parts * solid)
-    return Cuts(cuts.upright | between.upright, cuts.lying | between.lying)
+    return Cuts(cuts.vertical | between.vertical, cuts.horizontal | between.horizontal)
 
 
 def _borders(regions: np.ndarray) -> Cuts:
@@ -107,40 +109,40 @@ def _excess(steps: np.ndarray, axis: int, widest: int) -> np.ndarray:
     return rising + falling
 
 
-def on_ramps(nearness: np.ndarray, jump: float, widest: int) -> np.ndarray:
+def on_ramps(inverse_depth: np.ndarray, jump: float, widest: int) -> np.ndarray:
     """bool (h, w): pixels that fly between two surfaces, on a ramp narrower than `widest` pixels."""
-    level = level_of(nearness)
-    flying = np.zeros(level.shape, bool)
+    log_inverse_depth = damped_log(inverse_depth)
+    flying = np.zeros(log_inverse_depth.shape, bool)
     for axis in (0, 1):
-        steps = np.diff(level, axis=axis)
+        steps = np.diff(log_inverse_depth, axis=axis)
         steep = np.moveaxis(_excess(steps, axis, widest) > jump / 3, axis, 0)
         rising = np.moveaxis(steps > 0, axis, 0)
         np.moveaxis(flying, axis, 0)[1:-1] |= steep[1:] & steep[:-1] & (rising[1:] == rising[:-1])
     return flying
 
 
-def sharpened(nearness: np.ndarray, jump: float, widest: int) -> np.ndarray:
+def sharpened(inverse_depth: np.ndarray, jump: float, widest: int) -> np.ndarray:
     """Every flying pixel joins the surface at the top or at the foot of its ramp."""
-    flying = on_ramps(nearness, jump, widest)
+    flying = on_ramps(inverse_depth, jump, widest)
     if not flying.any():
-        return nearness
-    top, foot = np.where(flying, np.float32(0), nearness), np.where(flying, np.float32(np.inf), nearness)
+        return inverse_depth
+    top, foot = np.where(flying, np.float32(0), inverse_depth), np.where(flying, np.float32(np.inf), inverse_depth)
     ramps = flying.view(np.uint8)
     for _ in range(widest - 2):  # each end creeps along the ramp alone, and so never leaps a thin thing
         top, foot = cv2.copyTo(dilate(top, 1), ramps, top), cv2.copyTo(erode(foot, 1), ramps, foot)
-    own, top, foot = nearness[flying], top[flying], foot[flying]
+    own, top, foot = inverse_depth[flying], top[flying], foot[flying]
     top, foot = np.maximum(top, own), np.minimum(foot, own)
-    rise = level_of(top) - level_of(foot)
-    side = np.where(level_of(own) - level_of(foot) > NEAR_SHARE * rise, top, foot)
-    result = nearness.copy()
+    rise = damped_log(top) - damped_log(foot)
+    side = np.where(damped_log(own) - damped_log(foot) > NEAR_SHARE * rise, top, foot)
+    result = inverse_depth.copy()
     result[flying] = np.where(rise > jump, side, own)
     return result
 
 
-def without_crumbs(nearness: np.ndarray, cuts: Cuts, smallest: int) -> np.ndarray:
+def without_crumbs(inverse_depth: np.ndarray, cuts: Cuts, smallest: int) -> np.ndarray:
     """Loose pieces of fewer than `smallest` pixels become part of what surrounds them."""
     pieces = cuts.pieces()
     small = (np.bincount(pieces.ravel()) < smallest).take(pieces)
     # A slanted wire is a chain of small pieces that touch at their corners.
     _, chains, stats, _ = cv2.connectedComponentsWithStats(small.view(np.uint8), connectivity=8)
-    return nearest_fill(nearness, ~small | (stats[:, cv2.CC_STAT_AREA] >= 2 * smallest)[chains])
+    return nearest_fill(inverse_depth, ~small | (stats[:, cv2.CC_STAT_AREA] >= 2 * smallest)[chains])

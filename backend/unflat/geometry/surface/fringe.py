@@ -4,35 +4,35 @@ import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode
 
-from unflat.geometry.surface.cuts import Cuts, level_of
+from unflat.geometry.surface.cuts import Cuts, damped_log
 
 CLEAR_STEP = 1.04  # the ratio of distances from which the first pixel past an outline is taken to be mixed
 MIXED_SHARE = 0.3  # of the near colour
 LEAST_CONTRAST = 12  # of 255, beyond the far side's own variation
 
 
-def with_fringe(nearness: np.ndarray, cuts: Cuts, rgb: np.ndarray, jump: float, stray: int) -> np.ndarray:
+def with_fringe(inverse_depth: np.ndarray, cuts: Cuts, rgb: np.ndarray, jump: float, stray: int) -> np.ndarray:
     """The depth's outline may lie up to `stray` pixels inside the photo's."""
-    outline, original = cuts.far_side(nearness), nearness
+    outline, original = cuts.far_side(inverse_depth), inverse_depth
     if stray:
-        mixed = _tinted(nearness, cuts.far_side(-nearness), rgb, stray)
+        mixed = _tinted(inverse_depth, cuts.far_side(-inverse_depth), rgb, stray)
         for _ in range(stray):
-            nearest = dilate(nearness, 1)
-            taken = mixed & outline & (level_of(nearest) - level_of(nearness) > jump)
-            nearness, outline = np.where(taken, nearest, nearness), outline | dilate(taken, 1)
-    nearest = dilate(nearness, 1)
-    nearness = np.where(outline & (nearest > CLEAR_STEP * nearness), nearest, nearness)
+            nearest = dilate(inverse_depth, 1)
+            taken = mixed & outline & (damped_log(nearest) - damped_log(inverse_depth) > jump)
+            inverse_depth, outline = np.where(taken, nearest, inverse_depth), outline | dilate(taken, 1)
+    nearest = dilate(inverse_depth, 1)
+    inverse_depth = np.where(outline & (nearest > CLEAR_STEP * inverse_depth), nearest, inverse_depth)
     if not stray:
-        return nearness
+        return inverse_depth
     # Choosing pixel by pixel frays the outline.
-    return np.where(dilate(outline, 1), np.maximum(cv2.medianBlur(nearness, 5), original), nearness)
+    return np.where(dilate(outline, 1), np.maximum(cv2.medianBlur(inverse_depth, 5), original), inverse_depth)
 
 
-def _tinted(nearness: np.ndarray, near_rim: np.ndarray, rgb: np.ndarray, stray: int) -> np.ndarray:
+def _tinted(inverse_depth: np.ndarray, near_rim: np.ndarray, rgb: np.ndarray, stray: int) -> np.ndarray:
     """bool (h, w): pixels near a cut whose colour lies well towards the near side's."""
-    level = level_of(nearness)
+    log_inverse_depth = damped_log(inverse_depth)
     reach = 2 * stray + 1
-    is_near = near_rim | (2 * level > dilate(level, reach) + erode(level, reach))
+    is_near = near_rim | (2 * log_inverse_depth > dilate(log_inverse_depth, reach) + erode(log_inverse_depth, reach))
     band = dilate(near_rim, stray)
 
     pixels = np.flatnonzero(band)

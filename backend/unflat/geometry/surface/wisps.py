@@ -16,12 +16,12 @@ from unflat_models.imaging import (
 )
 
 from unflat.geometry.surface.clean import Surface
-from unflat.geometry.surface.cuts import level_of
+from unflat.geometry.surface.cuts import damped_log
 from unflat.photo import Photo
 from unflat.srgb import LIGHT_OF_CODE, codes_from_light
 
 LONGEST_WISP = 0.022  # of the longer side
-WIDE_STEP = 0.2  # in level: behind a smaller step the background hardly moves
+WIDE_STEP = 0.2  # in log inverse depth: behind a smaller step the background hardly moves
 SHRINK = 4  # both sides' colours are smooth, and found on a smaller picture
 GRAIN, SPREADS = 8.0, 2.0  # a colour is background within GRAIN + SPREADS * the background's own deviation, of 255
 PLAIN = 60.0  # the most that this may come to
@@ -64,14 +64,14 @@ class _Matte:
 
 def lift_wisps(photo: Photo, surface: Surface, texture_size: int) -> tuple[Surface, Wisps | None]:
     """The surface with its near sides grown over their wisps, and the wisps themselves."""
-    nearness, size = surface.nearness, size_of(surface.nearness)
+    inverse_depth, size = surface.inverse_depth, size_of(surface.inverse_depth)
     reach = max(round(LONGEST_WISP * max(size)), SHRINK)
-    level = np.where(surface.land, level_of(nearness), np.float32(-2))  # any land is a wide step before the sky
+    level = np.where(surface.land, damped_log(inverse_depth), np.float32(-2))  # any land is a wide step before the sky
     rim = level - erode(level, 1) > WIDE_STEP
     if photo.has_alpha or not rim.any() or min(size) < 2 * SHRINK:
         return surface, None
-    owner = nearest_fill(nearness, rim)
-    is_far = (level_of(owner) - level > WIDE_STEP / 2) & dilate(rim, 3 * reach)
+    owner = nearest_fill(inverse_depth, rim)
+    is_far = (damped_log(owner) - level > WIDE_STEP / 2) & dilate(rim, 3 * reach)
     rgb = resize_linear(photo.rgb(max(size)), size)
     zone = dilate(rim, reach)
     matte = _matte(rgb, near=zone & erode(~is_far, 2), far=is_far & ~dilate(rim, 2 * reach // 3))
@@ -103,7 +103,9 @@ def lift_wisps(photo: Photo, surface: Surface, texture_size: int) -> tuple[Surfa
     bare = is_far & ~dilate(strands, 1)
     picture = _picture(photo.rgb(texture_size), matte, mask, solid_side=~is_far & ~mask, bare=bare)
     gaps = mask & erode(bare | (opacity == 0), 1)
-    return replace(surface, nearness=np.where(mask & is_far, owner, nearness), gaps=gaps), Wisps(mask, picture)
+    return replace(surface, inverse_depth=np.where(mask & is_far, owner, inverse_depth), gaps=gaps), Wisps(
+        mask, picture
+    )
 
 
 def _matte(rgb: np.ndarray, near: np.ndarray, far: np.ndarray) -> _Matte:

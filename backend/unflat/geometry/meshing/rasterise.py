@@ -6,7 +6,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Scan:
+class Fragments:
     """The pixels whose centres the triangles cover, triangle after triangle."""
 
     pixels: np.ndarray  # int32 (n,), flat indices
@@ -15,7 +15,7 @@ class Scan:
     offsets: np.ndarray  # int (m,), where the pixels of each begin
 
 
-def scan(xy: np.ndarray, values: np.ndarray, shape: tuple[int, ...]) -> Scan:
+def rasterise(xy: np.ndarray, values: np.ndarray, shape: tuple[int, ...]) -> Fragments:
     """`xy` is (triangles, 3, 2), in pixels from the top left corner; `values` is (triangles, 3)."""
     height, width = shape
     downwards = (np.argsort(xy[..., 1], axis=1) + 3 * np.arange(len(xy))[:, None]).T
@@ -45,7 +45,7 @@ def scan(xy: np.ndarray, values: np.ndarray, shape: tuple[int, ...]) -> Scan:
     along = _counting(np.zeros_like(left), lengths)
     covered = np.bincount(owner, lengths, len(xy)).astype(np.int64)
     triangles = np.flatnonzero(covered)
-    return Scan(
+    return Fragments(
         np.repeat(row * width + left, lengths) + along,
         np.repeat(at_left, lengths) + np.repeat(per_x[owner], lengths) * along.astype(np.float32),
         triangles,

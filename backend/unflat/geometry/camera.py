@@ -1,0 +1,83 @@
+"""The camera model: the one place that knows how a place in the picture becomes a ray.
+
+Picture coordinates `uv` run from 0 to 1, v down. Camera axes are x right, y up, looking along -z.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from unflat_models.estimate import half_width
+from unflat_models.imaging import pixel_centres, size_of
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A pinhole. Another projection overrides `focal`, `rays`, `depth_of`, `project` and `normals`."""
+
+    width: int  # of the upright photo, in pixels
+    height: int
+    fov_x_degrees: float
+    to_world: np.ndarray  # float (4, 4), rigid
+
+    @property
+    def focal(self) -> float:
+        """Picture widths for each radian, at the middle of the picture."""
+        return 1 / self._extent[0]
+
+    @property
+    def fov_y_radians(self) -> float:
+        return 2 * math.atan(half_width(self.fov_x_degrees) / (self.width / self.height))
+
+    def rays(self, uv: np.ndarray) -> np.ndarray:
+        """(..., 3) in camera axes: the points at a depth of 1."""
+        width, height = self._extent
+        x, y = (uv[..., 0] - 0.5) * width, (0.5 - uv[..., 1]) * height
+        return np.stack([x, y, np.full_like(x, -1)], axis=-1)
+
+    def depth_of(self, points: np.ndarray) -> np.ndarray:
+        """What a depth map holds for points (..., 3) in camera axes: their distance along the view axis."""
+        return -points[..., 2]
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Picture coordinates (..., 2) of points in camera axes."""
+        width, height = self._extent
+        return 0.5 + points[..., :2] / self.depth_of(points)[..., None] / (width, -height)
+
+    def normals(self, inverse_depth: np.ndarray) -> np.ndarray:
+        """float32 (h, w, 3) in camera axes, unit length, facing the camera. They hold right up to an outline."""
+        along_u, along_v = (gentler_slope(inverse_depth, axis) * inverse_depth.shape[axis] for axis in (1, 0))
+        uv = pixel_centres(size_of(inverse_depth))
+        width, height = self._extent
+        # A plane's inverse depth is linear in the picture, and its coefficients are the plane's normal.
+        at_centre = inverse_depth - along_u * (uv[..., 0] - 0.5) - along_v * (uv[..., 1] - 0.5)
+        normals = np.stack([-along_u / width, along_v / height, at_centre], axis=-1)
+        return normals / np.sqrt(np.einsum("...i,...i", normals, normals))[..., None]
+
+    def unproject(self, uv: np.ndarray, depth: np.ndarray) -> np.ndarray:
+        """(..., 3) in camera axes."""
+        return self.rays(uv) * depth[..., None]
+
+    def world_points(self, uv: np.ndarray, depth: np.ndarray) -> np.ndarray:
+        """float32 (..., 3) in world axes."""
+        return (self.unproject(uv, depth) @ self.to_world[:3, :3].T + self.to_world[:3, 3]).astype(np.float32)
+
+    def pixel_footprint(self, depth: np.ndarray, columns: int) -> np.ndarray:
+        """How wide a pixel is at each depth, in a picture of this many columns."""
+        return depth / np.float32(self.focal * columns)
+
+    @property
+    def _extent(self) -> tuple[float, float]:
+        """The picture's width and height at a depth of 1."""
+        width = 2 * half_width(self.fov_x_degrees)
+        return width, width * self.height / self.width
+
+
+def gentler_slope(grid: np.ndarray, axis: int) -> np.ndarray:
+    """The smaller of the steps to the two neighbours, since the other may cross an outline."""
+    if grid.shape[axis] == 1:
+        return np.zeros_like(grid)
+    steps = np.diff(grid, axis=axis)
+    before = np.concatenate([steps.take([0], axis), steps], axis)
+    after = np.concatenate([steps, steps.take([-1], axis)], axis)
+    return np.where(np.abs(before) < np.abs(after), before, after)
