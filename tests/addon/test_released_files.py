@@ -11,6 +11,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from mathutils import Vector
 from PIL import Image
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -46,6 +47,8 @@ def assert_holds(found, stored, path="file"):
         for name, value in stored.items():
             assert name in found, f"{path} lacks {name}"
             assert_holds(found[name], value, f"{path} > {name}")
+    elif np.asarray(stored).dtype != float:
+        assert found == stored, path
     else:
         assert found == pytest.approx(stored, rel=1e-5, abs=1e-6), path
 
@@ -101,7 +104,7 @@ def test_the_painted_depth_and_the_clean_plate_still_act(open_scene, render):
     def painted_spot():
         camera = bpy.data.objects["otter Camera"]
         corner = camera.data.view_frame(scene=bpy.context.scene)[0]
-        ray = camera.matrix_world.to_3x3() @ type(corner)((-0.5 * corner.x, -0.64 * corner.y, corner.z))
+        ray = camera.matrix_world.to_3x3() @ Vector((-0.5 * corner.x, -0.64 * corner.y, corner.z))
         origin = camera.matrix_world.translation
         return (bpy.context.scene.ray_cast(bpy.context.evaluated_depsgraph_get(), origin, ray)[1] - origin).length
 

@@ -8,12 +8,14 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
 import numpy as np
 import pytest
 import unflat
+from PIL import Image
 from unflat.server.archives import pack
 
 TOKEN = "a-token-for-tests"
@@ -189,3 +191,17 @@ def test_a_port_in_use_gets_one_line(server):
     words = [*COMMAND[:-1], "--port", str(server.url.port)]
     second = subprocess.run(words, env=ENVIRONMENT, capture_output=True, text=True, timeout=60)
     assert second.returncode == 1 and second.stderr.startswith("Error: Cannot listen on port")
+
+
+@pytest.mark.parametrize("kind", ["mesh", "points", "displaced"])
+def test_an_estimate_that_the_first_release_stored_rebuilds(server, sample_photo, kind):
+    stored, photo = Path(__file__).parents[2] / "released" / "estimate.npz", io.BytesIO()
+    Image.open(sample_photo).resize((128, 72)).save(photo, "PNG")
+    manifest, result = finish(server, {"photo": photo.getvalue(), "estimate": stored.read_bytes()}, kind=kind)
+    with np.load(stored) as original:
+        facts = json.loads(original["facts"].tobytes())
+        assert manifest["camera"]["fov_x_degrees"] == pytest.approx(facts["photo_fov_x_degrees"])
+        assert (manifest["model"], manifest["fov_from"]) == ("builtin", "model")
+        assert result["sky"] == pytest.approx(original["sky"] / 255)
+        is_solid = original["sky"] < 128
+        assert np.corrcoef(result["inverse_depth"][is_solid], original["inverse_depth"][is_solid])[0, 1] > 0.999
