@@ -21,7 +21,19 @@ class Effort:
 
 
 EFFORTS = {
-    Quality.DRAFT: Effort(512, 1024, Tolerance(0.5, 0.008, 0.2, 20), 3, 192, 1, (512, 256), 1024, None),
-    Quality.STANDARD: Effort(1024, 2048, Tolerance(0.35, 0.002, 0.05, 24), 6, 768, 2, (2048, 1024, 512), 2048, 2048),
-    Quality.BEST: Effort(1536, 4096, Tolerance(0.3, 0.001, 0.04, 24), 9, 1024, 3, (3072, 1536, 768, 768), 4096, 4096),
-}
+    Quality.DRAFT: Effort(
+        surface_size=512, points_size=1024, rounds=3, hidden_size=192, search_sizes=1,
+        tolerance=Tolerance(outline=0.5, depth=0.008, uv_error=0.2, span=20),
+        fill_textures=(512, 256), sky_texture=1024, wisp_texture=None,
+    ),
+    Quality.STANDARD: Effort(
+        surface_size=1024, points_size=2048, rounds=6, hidden_size=768, search_sizes=2,
+        tolerance=Tolerance(outline=0.35, depth=0.002, uv_error=0.05, span=24),
+        fill_textures=(2048, 1024, 512), sky_texture=2048, wisp_texture=2048,
+    ),
+    Quality.BEST: Effort(
+        surface_size=1536, points_size=4096, rounds=9, hidden_size=1024, search_sizes=3,
+        tolerance=Tolerance(outline=0.3, depth=0.001, uv_error=0.04, span=24),
+        fill_textures=(3072, 1536, 768, 768), sky_texture=4096, wisp_texture=4096,
+    ),
+}  # fmt: skip

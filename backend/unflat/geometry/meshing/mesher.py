@@ -100,6 +100,7 @@ def _along_outlines(
 
 
 def _refined(mesh: CutTriangulation, inverse_depth: np.ndarray, cuts: Cuts, budget: int, meshing: Meshing) -> Faces:
+    """Greedy insertion (Garland and Heckbert), in rounds that each add many points."""
     padded = np.pad(inverse_depth, 1)
     # A pixel beside a cut may lie on either side of the smoothed line, so it neither counts nor takes a point.
     free = np.pad((inverse_depth > 0) & ~cuts.beside(), 1)
@@ -134,39 +135,50 @@ def _lattice(free: np.ndarray, spacing: float) -> np.ndarray:
 def _worst_pixels(
     xy: np.ndarray, faces: Faces, padded: np.ndarray, weight: np.ndarray, tolerance: Tolerance
 ) -> np.ndarray:
-    """A pixel in each face that is out of tolerance, the most needed first."""
-    stride = padded.shape[1]
-    corner_values = padded.ravel()[faces.pixels]
-    solid = np.flatnonzero((corner_values[:, 0] > 0) & (corner_values[:, 1] > 0) & (corner_values[:, 2] > 0))
-    covered = rasterise(xy.take(faces.points[solid], axis=0), corner_values[solid], padded.shape)
-    if not len(covered.pixels):
-        return covered.pixels
-    strays = np.abs(covered.values - padded.take(covered.pixels)) * weight.take(covered.pixels)
-    error, pixel = greatest_in_runs(strays, covered.pixels, covered.offsets)
-    face = solid[covered.triangles]
-    area = np.diff(covered.offsets, append=len(covered.pixels))
+    """A pixel in each face that is out of tolerance, the most needed first. Errors are multiples of the tolerance."""
+    corners, corner_values = xy.take(faces.points, axis=0), padded.take(faces.pixels)
+    solid = np.flatnonzero(corner_values.min(axis=1) > 0)
+    fragments = rasterise(corners[solid], corner_values[solid], padded.shape)
+    if not len(fragments.pixels):
+        return fragments.pixels
+    face = solid[fragments.triangles]
+    area = np.diff(fragments.offsets, append=len(fragments.pixels))
 
-    corners, values = xy.take(faces.points[face], axis=0), corner_values[face]
-    edges = np.roll(corners, -1, axis=1) - corners
-    slides = (
-        perspective_uv_error(np.hypot(edges[..., 0], edges[..., 1]), values, np.roll(values, -1, axis=1))
-        / tolerance.uv_error
-    )
-    worst_edge = np.arange(len(face)), slides.argmax(axis=1)
-    middle, centre = corners[worst_edge] + edges[worst_edge] / 2, corners[:, 0] + (edges[:, 0] - edges[:, 2]) / 3
-    middle, centre = (place[:, 1].astype(int) * stride + place[:, 0].astype(int) for place in (middle, centre))
-    divider = np.where(weight.take(middle) > 0, middle, centre)
-    slide = slides[worst_edge] * (weight.take(divider) > 0)
-    pixel = np.where(slide > error, divider, pixel)
-    error = np.maximum(slide, error)
+    errors = np.abs(fragments.values - padded.take(fragments.pixels)) * weight.take(fragments.pixels)
+    depth_error, depth_pixel = greatest_in_runs(errors, fragments.pixels, fragments.offsets)
+    uv_error, uv_pixel = _worst_uv_error(corners[face], corner_values[face], weight > 0, tolerance)
+    pixel = np.where(uv_error > depth_error, uv_pixel, depth_pixel)
+    error = np.maximum(uv_error, depth_error)
 
-    need, spot = np.zeros(len(faces.points), np.float32), np.zeros(len(faces.points), np.int64)
-    need[face], spot[face] = np.where(error > 1, error * area**0.25, 0), pixel
     needy = error > 1
-    face, pixel, area = face[needy], pixel[needy], area[needy]
-    # Two faces often ask for nearly the same point on the edge they share. The needier one gets it.
-    others = faces.neighbours[face]
-    apart = np.square(spot[others] % stride - (pixel % stride)[:, None])
-    apart += np.square(spot[others] // stride - (pixel // stride)[:, None])
-    alone = ~((need[others] > need[face, None]) & (apart < area[:, None] / 2)).any(axis=1)
-    return pixel[alone][np.argsort(-need[face[alone]])]
+    need = error * area**0.25
+    return _without_rivals(faces, face[needy], pixel[needy], need[needy], area[needy], padded.shape[1])
+
+
+def _worst_uv_error(
+    corners: np.ndarray, inverse_depth: np.ndarray, free: np.ndarray, tolerance: Tolerance
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each face, how far the texture slides along its worst edge, and the free pixel that would divide it."""
+    edges = np.roll(corners, -1, axis=1) - corners
+    lengths = np.hypot(edges[..., 0], edges[..., 1])
+    errors = perspective_uv_error(lengths, inverse_depth, np.roll(inverse_depth, -1, axis=1)) / tolerance.uv_error
+    worst = np.arange(len(corners)), errors.argmax(axis=1)
+    middle = corners[worst] + edges[worst] / 2
+    centroid = corners[:, 0] + (edges[:, 0] - edges[:, 2]) / 3
+    middle, centroid = (xy[:, 1].astype(int) * free.shape[1] + xy[:, 0].astype(int) for xy in (middle, centroid))
+    pixel = np.where(free.take(middle), middle, centroid)
+    return errors[worst] * free.take(pixel), pixel
+
+
+def _without_rivals(
+    faces: Faces, face: np.ndarray, pixel: np.ndarray, need: np.ndarray, area: np.ndarray, stride: int
+) -> np.ndarray:
+    """Non-maximum suppression: of two faces that ask for nearly the same point, the needier gets it."""
+    needs, pixels = np.zeros(len(faces.points), np.float32), np.zeros(len(faces.points), np.int64)
+    needs[face], pixels[face] = need, pixel
+    rivals = faces.neighbours[face]
+    across = pixels[rivals] % stride - (pixel % stride)[:, None]
+    down = pixels[rivals] // stride - (pixel // stride)[:, None]
+    is_close = across**2 + down**2 < area[:, None] / 2
+    wins = ~(is_close & (needs[rivals] > needs[face, None])).any(axis=1)
+    return pixel[wins][np.argsort(-needs[face[wins]])]

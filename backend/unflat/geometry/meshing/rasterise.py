@@ -1,4 +1,4 @@
-"""Lists the pixels under many triangles at once."""
+"""A scanline rasteriser, which lists the pixels under many triangles at once."""
 
 from dataclasses import dataclass
 

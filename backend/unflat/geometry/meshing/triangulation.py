@@ -68,18 +68,28 @@ class CutTriangulation:
         keys = _edge_key(point, vertices[corners + np.where(corners % 3 == 2, -2, 1)])
         edge = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
         at_cut = self._keys[edge] == keys
-        # Turn round each point, from face to face, until a cut bars the way. Corners that stop at the same cut join.
-        beyond = neighbours.ravel()[corners]
-        rank = np.empty(len(vertices), np.int64)
-        rank[corners] = np.arange(len(corners))
-        turned = rank[3 * beyond + (points[beyond, 1] == point) + 2 * (points[beyond, 2] == point)]
-        stop = np.where(at_cut, np.arange(len(corners)), turned)
-        for _ in range(len(corners).bit_length()):
-            if at_cut[stop].all():
-                break
-            stop = stop[stop]
+        stop = _first_at_cut(corners, _turned(points, neighbours, corners), at_cut)
         vertices[corners], pixels[corners] = len(self._pixels) + edge[stop], self._left[edge[stop]]
         return Faces(points, vertices.reshape(-1, 3), pixels.reshape(-1, 3), neighbours)
+
+
+def _turned(points: np.ndarray, neighbours: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """For each corner (3 * face + 0, 1 or 2), the corner at the same point in the next face round that point."""
+    point, next_face = points.take(corners), neighbours.take(corners)
+    place_in_face = (points[next_face, 1] == point) + 2 * (points[next_face, 2] == point)
+    return 3 * next_face + place_in_face
+
+
+def _first_at_cut(corners: np.ndarray, turned: np.ndarray, at_cut: np.ndarray) -> np.ndarray:
+    """Turns round each point until a cut bars the way, by pointer jumping. Corners that stop at the same cut join."""
+    rank = np.empty(max(corners.max(), turned.max()) + 1, np.int64)
+    rank[corners] = np.arange(len(corners))
+    stop = np.where(at_cut, rank[corners], rank[turned])
+    for _ in range(len(corners).bit_length()):
+        if at_cut[stop].all():
+            break
+        stop = stop[stop]
+    return stop
 
 
 def _edge_key(start: np.ndarray, end: np.ndarray) -> np.ndarray:
