@@ -11,7 +11,7 @@ import pytest
 import torch
 from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
-from unflat_models import estimator
+from unflat_models import estimator, manager
 from unflat_models.base import Quality, UnflatError
 from unflat_models.checks import self_test
 from unflat_models.checks.random_models import moge_config, random_moge
@@ -66,9 +66,9 @@ def publish(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}")
 
     def put(content):
-        offer = catalogue.OFFERS[NAME]
-        file = replace(offer.file, sha256=hashlib.sha256(content).hexdigest(), size_bytes=len(content))
-        monkeypatch.setitem(catalogue.OFFERS, NAME, replace(offer, file=file))
+        spec = catalogue.MODELS[NAME]
+        file = replace(spec.file, sha256=hashlib.sha256(content).hexdigest(), size_bytes=len(content))
+        monkeypatch.setitem(catalogue.MODELS, NAME, replace(spec, file=file))
         server.content = content
         return server
 
@@ -83,7 +83,7 @@ def status():
 
 def model_used(model="auto"):
     """As at standard quality, without waiting for its later stages."""
-    name = catalogue.locate(model, "cpu").name if model == "auto" else model
+    name = manager.best_working("cpu") if model == "auto" else model
     return estimator.estimate(ROOM.rgb, model=name, quality=Quality.DRAFT, device="cpu").model
 
 
@@ -96,7 +96,7 @@ def test_a_model_that_passes_is_taken_by_auto_until_it_is_removed(publish, check
     monkeypatch.setattr(self_test, "LEAST_CORRELATION", -1)  # limits that random weights can meet
     monkeypatch.setattr(self_test, "MOST_ABSREL", np.inf)
     shares = []
-    assert catalogue.download("recommended", lambda step, done: shares.append(done), device="cpu") == NAME
+    assert manager.download("recommended", lambda step, done: shares.append(done), device="cpu") == NAME
     assert any(0 < share < 1 for share in shares)
     assert (status().installed, status().problem, status().removable) == (True, None, True)
     requests = server.requests
@@ -106,15 +106,15 @@ def test_a_model_that_passes_is_taken_by_auto_until_it_is_removed(publish, check
         found = estimator.estimate(ROOM.rgb, quality=quality, device="cpu", progress=lambda *step: steps.append(step))  # noqa: B023
         assert found.model == expected and len(set(steps)) == len(steps)
 
-    catalogue.remove(NAME)
+    manager.remove(NAME)
     assert not status().installed and model_used() == "builtin"
-    assert not catalogue.OFFERS[NAME].file.path.parents[2].exists()
+    assert not catalogue.MODELS[NAME].file.path.parents[2].exists()
 
 
 def test_auto_passes_over_a_model_that_fails_and_says_why_but_a_name_is_never_swapped(publish, checkpoint, caplog):
     publish(checkpoint)
     with pytest.raises(UnflatError, match="failed its self-test: its depth does not follow"):
-        catalogue.download(NAME, device="cpu")
+        manager.download(NAME, device="cpu")
     assert "does not follow" in status().problem
     assert model_used() == "builtin"
     assert "MoGe-2 Small was passed over" in caplog.text and "does not follow" in caplog.text
@@ -123,17 +123,17 @@ def test_auto_passes_over_a_model_that_fails_and_says_why_but_a_name_is_never_sw
 
 def test_a_file_that_another_program_cached_is_tested_before_auto_takes_it(publish, caplog):
     publish(b"not weights")
-    catalogue.OFFERS[NAME].file.fetch()
+    catalogue.MODELS[NAME].file.fetch()
     assert model_used() == "builtin"
     assert "damaged" in caplog.text and "damaged" in status().problem
 
 
 def test_downloading_again_repairs_a_damaged_file(publish):
     publish(b"as published")
-    path = catalogue.OFFERS[NAME].file.fetch()
+    path = catalogue.MODELS[NAME].file.fetch()
     path.write_bytes(b"rotten")
     with pytest.raises(UnflatError, match="self-test"):
-        catalogue.download(NAME, device="cpu")
+        manager.download(NAME, device="cpu")
     assert path.read_bytes() == b"as published"
 
 
@@ -149,7 +149,7 @@ def test_a_failed_download_gives_one_line_and_installs_nothing(publish, trouble,
     vars(publish(b"as published")).update(trouble)
     monkeypatch.setattr("time.sleep", lambda seconds: None)  # the client's pauses between its tries
     with pytest.raises(UnflatError, match=message) as failure:
-        catalogue.download(NAME, device="cpu")
+        manager.download(NAME, device="cpu")
     assert "\n" not in str(failure.value) and not status().installed
     assert not caplog.records
 
@@ -160,13 +160,13 @@ def test_no_connection_is_reported_without_waiting(publish, monkeypatch):
     server.server_close()
     monkeypatch.setattr("time.sleep", pauses.append)
     with pytest.raises(UnflatError, match="Check the internet connection"):
-        catalogue.download(NAME, device="cpu")
+        manager.download(NAME, device="cpu")
     assert not pauses
 
 
 def test_what_a_killed_download_left_is_cleared_by_the_next(publish):
     publish(b"as published")
-    file = catalogue.OFFERS[NAME].file
+    file = catalogue.MODELS[NAME].file
     leftover = file.path.parents[2] / f"blobs/{file.sha256}.0123abcd.incomplete"
     leftover.parent.mkdir(parents=True)
     leftover.write_bytes(b"as pub")
@@ -177,7 +177,7 @@ def test_offline_mode_is_kept(publish, monkeypatch):
     server = publish(b"as published")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(UnflatError, match="online access is switched off"):
-        catalogue.download(NAME, device="cpu")
+        manager.download(NAME, device="cpu")
     assert server.requests == 0
 
 
@@ -191,7 +191,7 @@ def test_cancelling_a_download_reaches_the_caller_as_it_was_raised(publish):
 
     publish(b"as published")
     with pytest.raises(Cancelled):
-        catalogue.download(NAME, cancel, device="cpu")
+        manager.download(NAME, cancel, device="cpu")
     assert not status().installed
 
 
@@ -216,8 +216,8 @@ def test_a_folder_from_training_replaces_the_stages_that_it_holds(tmp_path):
         (lambda folder: catalogue.locate("moge"), "neither a folder nor a model"),
         (lambda folder: catalogue.locate(""), "neither a folder nor a model"),
         (lambda folder: catalogue.locate(str(folder)), "must hold"),
-        (lambda folder: catalogue.download("moge"), "no model called"),
-        (lambda folder: catalogue.remove("builtin"), "cannot be removed"),
+        (lambda folder: manager.download("moge"), "no model called"),
+        (lambda folder: manager.remove("builtin"), "cannot be removed"),
     ],
 )
 def test_impossible_requests_are_refused(call, message, tmp_path):

@@ -39,17 +39,17 @@ def download(
     device: Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda or mps.")] = "auto",
 ) -> None:
     """Download a model and test it."""
-    from unflat_models.store import catalogue
+    from unflat_models import manager
 
     with terminal.progress_display() as progress:
-        installed = catalogue.download(name, progress, device)
+        installed = manager.download(name, progress, device)
     typer.echo(f"{installed} is ready.")
 
 
 @app.command()
 def remove(name: Annotated[str, typer.Argument(help="A name from the list.")]) -> None:
     """Delete a downloaded model."""
-    from unflat_models.store import catalogue
+    from unflat_models import manager
 
-    catalogue.remove(name)
+    manager.remove(name)
     typer.echo(f"{name} is removed.")

@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+from unflat_models import manager
 from unflat_models.base import Progress
 from unflat_models.estimate import Estimate
 from unflat_models.store import catalogue
@@ -30,9 +31,9 @@ def _manage_models(request: JobRequest, progress: Progress) -> Result:
 
     options = request.options
     if request.kind == "download":
-        catalogue.download(options.model, progress, options.device)
+        manager.download(options.model, progress, options.device)
     elif request.kind == "remove":
-        catalogue.remove(options.model)
+        manager.remove(options.model)
     return {"device": devices.describe(options.device), "models": [asdict(model) for model in catalogue.models()]}, {}
 
 

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from unflat_models.imaging import scale_size, size_of
+
 EDGE_SHARE_OF_RANGE = 0.4
 LARGEST = 3000
 LARGEST_OVER_PHOTO = 3
@@ -12,7 +14,7 @@ SURVEY_SIZE = 384  # edges are found at this long side
 def content_size(rgb: np.ndarray, blind_percent: float, receptive_field: int) -> int:
     """Rx: the largest long side at which at most x% of the pixels have no edge within a receptive field."""
     longest = max(rgb.shape[:2])
-    size = [max(1, round(side * SURVEY_SIZE / longest)) for side in rgb.shape[1::-1]]
+    size = scale_size(size_of(rgb), SURVEY_SIZE / longest)
     grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
     slope = np.abs(cv2.Sobel(grey, cv2.CV_32F, 1, 0)) + np.abs(cv2.Sobel(grey, cv2.CV_32F, 0, 1))
     plain = slope <= slope.min() + EDGE_SHARE_OF_RANGE * np.ptp(slope)

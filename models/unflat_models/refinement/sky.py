@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from unflat_models.imaging import dilate
+
 SURE = 0.95
 LIKELY = 0.65  # every piece of sky has a pixel that is at least this likely
 SURROUNDINGS = 0.03  # of the long side
@@ -15,12 +17,12 @@ def chance_from(log_odds: np.ndarray) -> np.ndarray:
 
 
 def settled(sky: np.ndarray) -> np.ndarray:
-    """A doubtful area joins likely sky as a whole, or none of it is sky. Otherwise its texture would decide.
+    """Hysteresis: a doubtful area joins likely sky as a whole, or not at all. Otherwise its texture would decide.
 
     Beside sure sky, a middling value is a twig or a wire, and stays as it is.
     """
-    window = (2 * round(SURROUNDINGS * max(sky.shape)) + 1,) * 2
-    doubt = cv2.blur((cv2.dilate(sky, np.ones(window, np.uint8)) < SURE).astype(np.float32), window)
+    reach = round(SURROUNDINGS * max(sky.shape))
+    doubt = cv2.blur((dilate(sky, reach) < SURE).astype(np.float32), (2 * reach + 1,) * 2)
     odds = 2 * np.arctanh(np.clip(2 * sky - 1, -0.9999, 0.9999))
     odds = (odds + BENEFIT_OF_DOUBT * doubt) * (1 + FIRMNESS * doubt)
     return np.where(_strays(odds > 0, sky > LIKELY), np.float32(0), chance_from(odds))
@@ -28,7 +30,7 @@ def settled(sky: np.ndarray) -> np.ndarray:
 
 def anchored(sharp: np.ndarray, coarse: np.ndarray, reach: int) -> np.ndarray:
     """The sharpened sky, less what only a close look would find: sky in a lit window, or land in a brush stroke."""
-    sharp = sharp * (cv2.dilate(coarse, np.ones((2 * reach + 1,) * 2, np.uint8)) > 0.5)
+    sharp = sharp * (dilate(coarse, reach) > 0.5)
     return np.where(_strays(sharp <= 0.5, coarse <= 0.5), np.float32(1), sharp)
 
 

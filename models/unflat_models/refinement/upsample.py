@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from unflat_models.estimate import Estimate
+from unflat_models.imaging import dilate, erode, nearest_fill, resize_nearest, size_of
 
 OUTLINE_STEP = 0.04  # in log depth, between neighbours; smaller steps are slopes
 COLOUR_SPREAD = 22.0  # levels in 255 within which two colours may belong to one surface
@@ -16,11 +17,7 @@ NEIGHBOURS = np.array([(row, column) for row in (-1, 0, 1) for column in (-1, 0,
 
 def continue_under_sky(estimate: Estimate) -> np.ndarray:
     """Log inverse depth in which the sky has that of the nearest solid pixel, so that no ramp leads up to it."""
-    nearness, sky = np.log(estimate.inverse_depth), estimate.is_sky
-    if sky.all() or not sky.any():
-        return nearness
-    _, nearest = cv2.distanceTransformWithLabels(sky.astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
-    return nearness[~sky][nearest - 1]
+    return nearest_fill(np.log(estimate.inverse_depth), ~estimate.is_sky)
 
 
 def along_outlines(estimate: Estimate, rgb: np.ndarray) -> Estimate:
@@ -30,26 +27,28 @@ def along_outlines(estimate: Estimate, rgb: np.ndarray) -> Estimate:
         return estimate
     small = np.dstack([estimate.inverse_depth, estimate.sky])
     inverse_depth, sky = (cv2.resize(values, (width, height)) for values in (estimate.inverse_depth, estimate.sky))
-    square = np.ones((3, 3), np.uint8)
-    nearness, is_sky = np.log(estimate.inverse_depth), estimate.is_sky.astype(np.uint8)
-    # A slope, however steep, has its middle half way between its extremes.
-    bend = cv2.dilate(np.abs(cv2.dilate(nearness, square) + cv2.erode(nearness, square) - 2 * nearness), square)
-    steep = cv2.morphologyEx(nearness, cv2.MORPH_GRADIENT, square) > OUTLINE_STEP
-    outline = (steep & (bend > OUTLINE_STEP)) | (cv2.morphologyEx(is_sky, cv2.MORPH_GRADIENT, square) > 0)
-    places = np.flatnonzero(
-        cv2.resize(outline.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-    )
-    colours = cv2.resize(rgb, small.shape[1::-1], interpolation=cv2.INTER_AREA)
+    places = np.flatnonzero(resize_nearest(_outlines(estimate), (width, height)))
+    colours = cv2.resize(rgb, size_of(small), interpolation=cv2.INTER_AREA)
     for start in range(0, len(places), PIXELS_AT_ONCE):
         rows, columns = np.divmod(places[start : start + PIXELS_AT_ONCE], width)
         inverse_depth[rows, columns], sky[rows, columns] = _vote(small, colours, rgb, rows, columns)
     return replace(estimate, inverse_depth=inverse_depth, sky=sky)
 
 
+def _outlines(estimate: Estimate) -> np.ndarray:
+    """The pixels beside a step in depth or beside the sky."""
+    log_inverse_depth = np.log(estimate.inverse_depth)
+    nearest, farthest = dilate(log_inverse_depth, 1), erode(log_inverse_depth, 1)
+    is_steep = nearest - farthest > OUTLINE_STEP
+    # A slope, however steep, has its middle half way between its extremes.
+    is_bent = dilate(np.abs(nearest + farthest - 2 * log_inverse_depth), 1) > OUTLINE_STEP
+    return (is_steep & is_bent) | (dilate(estimate.is_sky, 1) & ~erode(estimate.is_sky, 1))
+
+
 def _vote(
     small: np.ndarray, colours: np.ndarray, rgb: np.ndarray, rows: np.ndarray, columns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Inverse depth and sky for these pixels, from the small pixels nearby that are most like them."""
+    """Joint bilateral upsampling of inverse depth and sky, in which only the side with more weight counts."""
     height, width = small.shape[:2]
     y = ((rows + 0.5) * (height / rgb.shape[0])).astype(np.float32)
     x = ((columns + 0.5) * (width / rgb.shape[1])).astype(np.float32)

@@ -1,4 +1,4 @@
-"""The models on offer: listing, downloading, removing and choosing them. All allow commercial use."""
+"""The models on offer, where their files lie, and how their self-tests went. All allow commercial use."""
 
 import json
 import logging
@@ -8,20 +8,19 @@ from pathlib import Path
 
 from huggingface_hub import constants
 
-from unflat_models.base import Progress, UnflatError, silent
+from unflat_models.base import UnflatError
 from unflat_models.store.hub import BACKBONES, HubFile
 from unflat_models.store.stage_files import SHIPPED, Stage
 
 AUTO, BUILTIN, RECOMMENDED = "auto", "builtin", "recommended"
 SELF_TEST_VERSION = 1  # raise it when the test or a model's code changes, and stored verdicts lapse
 PUBLISHED_FILENAMES = ("model.pt", "model.safetensors")
-LARGE_GPU_BYTES = 7e9  # room for MoGe-2 Large beside Blender
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Offer:
+class ModelSpec:
     licence: str
     file: HubFile
 
@@ -30,13 +29,13 @@ class Offer:
         return self.file.title
 
 
-def _moge(size: str, revision: str, sha256: str, size_bytes: int) -> Offer:
+def _moge(size: str, revision: str, sha256: str, size_bytes: int) -> ModelSpec:
     title, repository = f"MoGe-2 {size}", f"Ruicheng/moge-2-vit{size[0].lower()}-normal"
-    return Offer("MIT", HubFile(title, repository, "model.pt", revision, sha256, size_bytes))
+    return ModelSpec("MIT", HubFile(title, repository, "model.pt", revision, sha256, size_bytes))
 
 
 # The other models, best first.
-OFFERS = {
+MODELS = {
     "moge-2-l": _moge(
         "Large",
         "b135031bae30b5ac2ae141a0e68717795ce38340",
@@ -55,7 +54,7 @@ OFFERS = {
         "79a16621928c2bf0ed04659218c55c01075e950507f40bb3332fb4c873d3e1dc",
         140_550_416,
     ),
-    "depth-anything-v2-s": Offer(
+    "depth-anything-v2-s": ModelSpec(
         "Apache-2.0",
         HubFile(
             "Depth Anything V2 Small",
@@ -90,83 +89,43 @@ class Located:
 def models() -> list[ModelStatus]:
     """Every model on offer, best first."""
     statuses = []
-    for name, offer in OFFERS.items():
-        installed = offer.file.path.is_file()
-        problem = _stored_verdict(name).get("problem") if installed else None
+    for name, spec in MODELS.items():
+        installed = spec.file.path.is_file()
+        problem = stored_verdict(name).get("problem") if installed else None
         statuses.append(
-            ModelStatus(name, offer.title, offer.file.size_bytes, offer.licence, installed, problem, installed)
+            ModelStatus(name, spec.title, spec.file.size_bytes, spec.licence, installed, problem, installed)
         )
     size_bytes = sum(file.size_bytes for file in BACKBONES)
     installed = all(file.path.is_file() for file in BACKBONES)
     return [*statuses, ModelStatus(BUILTIN, "Built-in", size_bytes, "MIT, Apache-2.0", installed, None, False)]
 
 
-def download(name: str, progress: Progress = silent, device: str = AUTO) -> str:
-    """Download a model, or repair it, and run its self-test. Returns its name, which 'recommended' leaves open."""
-    if name == RECOMMENDED:
-        name = recommended(device)
-    # Every model leans on the built-in one.
-    for file in BACKBONES if name == BUILTIN else (*BACKBONES, _offer(name).file):
-        file.remove_if_damaged()
-        file.fetch(progress)
-    if name != BUILTIN and (problem := _run_self_test(name, device, progress)):
-        raise UnflatError(f"{OFFERS[name].title} was downloaded but failed its self-test: {problem}.")
-    return name
-
-
-def remove(name: str) -> None:
-    from unflat_models import estimator
-
-    if name == BUILTIN:
-        raise UnflatError("The built-in model cannot be removed: every other model needs it.")
-    offer = _offer(name)
-    if not offer.file.path.is_file():
-        raise UnflatError(f"{offer.title} is not downloaded.")
-    estimator.unload()  # Windows cannot delete a file that is mapped
-    offer.file.remove()
-    _verdict_path(name).unlink(missing_ok=True)
-
-
-def recommended(device: str = AUTO) -> str:
-    """The largest MoGe-2 that is quick on this device."""
-    import torch
-
-    from unflat_models.runtime import devices
-
-    place = devices.choose(device).torch
-    if place.type == "cuda" and torch.cuda.get_device_properties(place).total_memory >= LARGE_GPU_BYTES:
-        return "moge-2-l"
-    return "moge-2-s" if place.type == "cpu" else "moge-2-b"
-
-
-def locate(model: str, device: str = AUTO, progress: Progress = silent) -> Located:
-    """What 'auto', a model's name or a folder stands for. It downloads no other model and swaps none."""
-    if model == AUTO:
-        model = _best_working(device, progress)
+def locate(model: str) -> Located:
+    """What a model's name or a folder stands for. It downloads no other model and swaps none."""
     if model == BUILTIN:
         return Located(BUILTIN)
-    if model not in OFFERS:
+    if model not in MODELS:
         return _in_folder(model)
-    offer = OFFERS[model]
-    if not offer.file.path.is_file():
+    spec = MODELS[model]
+    if not spec.file.path.is_file():
         raise UnflatError(
-            f"{offer.title} is not downloaded. Get it in the add-on's preferences or by: unflat models download {model}"
+            f"{spec.title} is not downloaded. Get it in the add-on's preferences or by: unflat models download {model}"
         )
-    if problem := _stored_verdict(model).get("problem"):
-        log.warning("%s failed its self-test: %s. It is used because it was asked for.", offer.title, problem)
-    return Located(model, offer.file.path)
+    if problem := stored_verdict(model).get("problem"):
+        log.warning("%s failed its self-test: %s. It is used because it was asked for.", spec.title, problem)
+    return Located(model, spec.file.path)
 
 
-def _offer(name: str) -> Offer:
-    if name not in OFFERS:
-        raise UnflatError(f"There is no model called {name!r}. The models are {', '.join([*OFFERS, BUILTIN])}.")
-    return OFFERS[name]
+def spec_of(name: str) -> ModelSpec:
+    if name not in MODELS:
+        raise UnflatError(f"There is no model called {name!r}. The models are {', '.join([*MODELS, BUILTIN])}.")
+    return MODELS[name]
 
 
 def _in_folder(model: str) -> Located:
     folder = Path(model).expanduser().resolve()
     if not model or not folder.is_dir():
-        raise UnflatError(f"{model!r} is neither a folder nor a model. The models are {', '.join([*OFFERS, BUILTIN])}.")
+        raise UnflatError(f"{model!r} is neither a folder nor a model. The models are {', '.join([*MODELS, BUILTIN])}.")
     found = [folder / filename for filename in PUBLISHED_FILENAMES if (folder / filename).is_file()]
     is_trained = any(stage.file_in(folder).is_file() for stage in Stage)
     if len(found) + is_trained != 1:
@@ -178,42 +137,25 @@ def _in_folder(model: str) -> Located:
     return Located(folder.name, stages=folder) if is_trained else Located(folder.name, found[0])
 
 
-def _best_working(device: str, progress: Progress) -> str:
-    for name, offer in OFFERS.items():
-        if not offer.file.path.is_file():
-            continue
-        verdict = _stored_verdict(name)  # none if another program put the file in the cache
-        problem = verdict["problem"] if verdict else _run_self_test(name, device, progress)
-        if not problem:
-            return name
-        log.warning("%s was passed over because it failed its self-test: %s.", offer.title, problem)
-    return BUILTIN
-
-
-def _run_self_test(name: str, device: str, progress: Progress) -> str | None:
-    from unflat_models import estimator
-
-    progress(f"Testing {OFFERS[name].title}", 0.0)
-    problem = estimator.self_test_fault(Located(name, OFFERS[name].file.path), device, progress)
-    with suppress(OSError):  # with a read-only cache, the test is simply run again next time
-        _verdict_path(name).parent.mkdir(parents=True, exist_ok=True)
-        _verdict_path(name).write_text(json.dumps({"tested": _what_is_tested(name), "problem": problem}))
-    return problem
-
-
-def _verdict_path(name: str) -> Path:
+def verdict_path(name: str) -> Path:
     return Path(constants.HF_ASSETS_CACHE) / "unflat" / f"{name}.json"
 
 
 def _what_is_tested(name: str) -> list[int]:
-    status = OFFERS[name].file.path.stat()
+    status = MODELS[name].file.path.stat()
     return [SELF_TEST_VERSION, status.st_size, status.st_mtime_ns]
 
 
-def _stored_verdict(name: str) -> dict:
+def stored_verdict(name: str) -> dict:
     """Empty unless this version's self-test has run on the file as it is now."""
     try:
-        verdict = json.loads(_verdict_path(name).read_text())
+        verdict = json.loads(verdict_path(name).read_text())
         return verdict if verdict["tested"] == _what_is_tested(name) else {}
     except (OSError, ValueError, KeyError):
         return {}
+
+
+def store_verdict(name: str, problem: str | None) -> None:
+    with suppress(OSError):  # with a read-only cache, the test is simply run again next time
+        verdict_path(name).parent.mkdir(parents=True, exist_ok=True)
+        verdict_path(name).write_text(json.dumps({"tested": _what_is_tested(name), "problem": problem}))

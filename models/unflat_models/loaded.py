@@ -1,0 +1,70 @@
+"""The networks that stay loaded between photos. torch is imported only when one is asked for."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from unflat_models.base import Progress
+from unflat_models.store.catalogue import Located
+from unflat_models.store.hub import BACKBONES
+from unflat_models.store.stage_files import Stage, stage_file
+
+if TYPE_CHECKING:
+    from unflat_models.refinement.refine import Refiner
+    from unflat_models.runtime.devices import Device
+    from unflat_models.runtime.runner import Runner
+    from unflat_models.sources.builtin import Builtin
+    from unflat_models.sources.source import Source
+
+LOADING = "Loading the model"
+
+
+def ready_device(device: str, progress: Progress) -> "Device":
+    """Also fetches the backbones that every model needs."""
+    from unflat_models.runtime import devices
+
+    place = devices.choose(device)
+    if missing := [file for file in BACKBONES if not file.path.is_file()]:
+        for file in missing:
+            file.fetch(progress)
+        progress(LOADING, 0.0)
+    return place
+
+
+@cache
+def runner() -> "Runner":
+    from unflat_models.runtime.runner import Runner
+
+    return Runner()
+
+
+def _stages_version(model: Located) -> tuple:
+    """Training may write a folder again while a server has it loaded."""
+    return model.stages, *(stage_file(stage, model.stages).stat().st_mtime_ns for stage in Stage)
+
+
+def builtin(model: Located, device: "Device") -> "Builtin":
+    from unflat_models.sources.builtin import Builtin
+
+    return runner().keep("builtin", lambda: Builtin(device, model.stages), _stages_version(model))
+
+
+def source(model: Located, device: "Device") -> "Source":
+    guide, path = builtin(model, device), model.path
+    if path is None:
+        return guide
+    from unflat_models.sources.model_files import load_source
+
+    version = (model, path.stat().st_mtime_ns)
+    return runner().keep("other model", lambda: load_source(model.name, path, device, guide), version)
+
+
+def refiner(model: Located, device: "Device") -> "Refiner":
+    from unflat_models.refinement.refine import Refiner
+
+    return runner().keep("refiner", lambda: Refiner(device, model.stages), _stages_version(model))
+
+
+def unload() -> None:
+    """Drop every loaded network."""
+    if runner.cache_info().currsize:
+        runner().unload()

@@ -1,0 +1,91 @@
+"""Downloading, self-testing, choosing and removing models."""
+
+import logging
+from typing import TYPE_CHECKING
+
+from unflat_models import loaded
+from unflat_models.base import Progress, Quality, UnflatError, silent
+from unflat_models.store import catalogue
+from unflat_models.store.catalogue import AUTO, BUILTIN, MODELS, RECOMMENDED, Located
+from unflat_models.store.hub import BACKBONES
+
+if TYPE_CHECKING:
+    from unflat_models.runtime.devices import Device
+
+LARGE_GPU_BYTES = 7e9  # room for MoGe-2 Large beside Blender
+
+log = logging.getLogger(__name__)
+
+
+def download(name: str, progress: Progress = silent, device: str = AUTO) -> str:
+    """Download a model, or repair it, and run its self-test. Returns its name, which 'recommended' leaves open."""
+    if name == RECOMMENDED:
+        name = recommended(device)
+    # Every model leans on the built-in one.
+    for file in BACKBONES if name == BUILTIN else (*BACKBONES, catalogue.spec_of(name).file):
+        file.remove_if_damaged()
+        file.fetch(progress)
+    if name != BUILTIN and (problem := _self_test(name, device, progress)):
+        raise UnflatError(f"{MODELS[name].title} was downloaded but failed its self-test: {problem}.")
+    return name
+
+
+def remove(name: str) -> None:
+    if name == BUILTIN:
+        raise UnflatError("The built-in model cannot be removed: every other model needs it.")
+    spec = catalogue.spec_of(name)
+    if not spec.file.path.is_file():
+        raise UnflatError(f"{spec.title} is not downloaded.")
+    loaded.unload()  # Windows cannot delete a file that is mapped
+    spec.file.remove()
+    catalogue.verdict_path(name).unlink(missing_ok=True)
+
+
+def recommended(device: str = AUTO) -> str:
+    """The largest MoGe-2 that is quick on this device."""
+    import torch
+
+    from unflat_models.runtime import devices
+
+    place = devices.choose(device).torch
+    if place.type == "cuda" and torch.cuda.get_device_properties(place).total_memory >= LARGE_GPU_BYTES:
+        return "moge-2-l"
+    return "moge-2-s" if place.type == "cpu" else "moge-2-b"
+
+
+def best_working(device: str = AUTO, progress: Progress = silent) -> str:
+    """What 'auto' stands for: the best model that is installed and passes its self-test."""
+    for name, spec in MODELS.items():
+        if not spec.file.path.is_file():
+            continue
+        verdict = catalogue.stored_verdict(name)  # none if another program put the file in the cache
+        problem = verdict["problem"] if verdict else _self_test(name, device, progress)
+        if not problem:
+            return name
+        log.warning("%s was passed over because it failed its self-test: %s.", spec.title, problem)
+    return BUILTIN
+
+
+def _self_test(name: str, device: str, progress: Progress) -> str | None:
+    """What is wrong with this model, going by a scene of known depth, if anything. The verdict is stored."""
+    import torch
+
+    from unflat_models.checks import self_test
+
+    model = Located(name, MODELS[name].file.path)
+
+    def work(place: "Device", quality: Quality) -> str | None:
+        loaded.builtin(model, place)  # its failure would not be the tested model's
+        try:
+            return self_test.fault(loaded.source(model, place)(self_test.render_room().rgb, quality))
+        except UnflatError as error:
+            return str(error).removesuffix(".")
+        except FloatingPointError as error:
+            if place.dtype != torch.float32:
+                raise  # to be tried again at full precision
+            return str(error)
+
+    progress(f"Testing {MODELS[name].title}", 0.0)
+    problem = loaded.runner().run(work, loaded.ready_device(device, progress), Quality.STANDARD)
+    catalogue.store_verdict(name, problem)
+    return problem
