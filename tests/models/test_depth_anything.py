@@ -14,6 +14,7 @@ from unflat_models.runtime.devices import Device
 from unflat_models.sources.model_files import load_source
 from unflat_models.sources.source import DEPTH_ANYTHING_TOKENS, DepthAnythingSource
 from unflat_models.store import hub
+from unflat_models.store.backbones import load_backbone
 from unflat_models.store.weight_files import with_weights
 
 CPU = Device(torch.device("cpu"), torch.float32)
@@ -73,7 +74,7 @@ def test_dinov2_agrees_with_transformers_on_the_real_weights_in_fp32_and_stays_c
         hub.DINOV2_SMALL.fetch().parent,
         config=transformers.Dinov2Config(image_size=518, hidden_size=384, num_attention_heads=6),
     )
-    ours = with_weights(lambda: dinov2.DinoV2(position_offset=0), hub.dinov2_small_weights())
+    ours = with_weights(lambda: dinov2.DinoV2(position_offset=0), load_backbone("dinov2_vits14").state_dict())
     pixels = dinov2.normalise(torch.from_numpy(ROOM.rgb).permute(2, 0, 1)[None] / 255)
     theirs = reference(pixels).last_hidden_state
     assert (ours(pixels, [11])[0] - theirs).norm() < 1e-4 * theirs.norm()

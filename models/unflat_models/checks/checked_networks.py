@@ -12,7 +12,8 @@ from unflat_models.base import Quality
 from unflat_models.checks import random_models, self_test
 from unflat_models.networks import si, whole_picture
 from unflat_models.networks.dinov2 import PATCH, DinoV2, normalise
-from unflat_models.networks.high_resolution import HighResolution, ResNet
+from unflat_models.networks.high_resolution import HighResolution, HighResolutionConfig
+from unflat_models.networks.resnet import ResNet
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels, to_numpy
 from unflat_models.sources.source import DepthAnythingSource, MoGeSource, moge_tokens
@@ -33,27 +34,30 @@ def _on_device(device: Device, network: Callable[[Tensor], Tensor]) -> Pass:
 
 
 def _whole_picture(device: Device) -> Pass:
-    backbone, decoder = device.place(DinoV2()), device.place(whole_picture.WholePicture())
+    backbone, decoder = (
+        device.place(DinoV2()),
+        device.place(whole_picture.WholePicture(whole_picture.WholePictureConfig())),
+    )
 
     def network(pixels: Tensor) -> Tensor:
-        rows, columns = whole_picture.token_grid(pixels.shape[3] / pixels.shape[2], whole_picture.TOKENS)
+        rows, columns = whole_picture.token_grid(pixels.shape[3] / pixels.shape[2], decoder.config.tokens)
         pixels = functional.interpolate(pixels, (rows * PATCH, columns * PATCH), mode="bilinear")
-        return decoder(pixels, backbone(pixels, whole_picture.TAPS), rows, columns).shape
+        return decoder(pixels, backbone(pixels, whole_picture.TAPS), rows, columns).log_inverse_depth
 
     return _on_device(device, network)
 
 
 def _high_resolution(device: Device) -> Pass:
-    return _on_device(device, device.place(torch.nn.Sequential(ResNet(), HighResolution())))
+    return _on_device(device, device.place(torch.nn.Sequential(ResNet(), HighResolution(HighResolutionConfig()))))
 
 
 def _si(device: Device) -> Pass:
-    sharpen = device.place(si.SiNetwork())
+    sharpen = device.place(si.SiNetwork(si.SiConfig()))
 
     def network(pixels: Tensor) -> Tensor:
         low, high, sky = pixels.split(1, dim=1)  # any maps serve
         choices = torch.cat([low.roll(step, dims=3) - low for step in range(si.CHOICES)], dim=1)
-        return sharpen(pixels, si.clues(choices, low, high, sky.sigmoid())).change(choices)
+        return sharpen(pixels, si.conditioning(choices, low, high, sky.sigmoid())).change(choices)
 
     return _on_device(device, network)
 

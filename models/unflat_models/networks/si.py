@@ -4,6 +4,7 @@ Regressing depth outright gives soft outlines, since the mean of two surfaces is
 So each pixel chooses between the low estimate and the nearer and farther surfaces around it, and then corrects that.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,10 +17,19 @@ from unflat_models.networks.layers import Readout, Residual, convolution, resize
 STRIDE = 16  # the sides of the input are multiples of it
 REACHES = (3, 8, 20)  # pixels within which another surface is looked for
 CHOICES = 1 + 2 * len(REACHES)
-CLUES = CHOICES + 3
-HIGH_CLUE = -2  # its place among the clues
+CONDITIONS = CHOICES + 3
+HIGH_CONDITION = -2  # its channel in the conditioning
 TYPICAL_STEP = 0.03  # in log depth
-WIDTHS = (32, 48, 64, 96)
+# Gains that let inputs and raw outputs stay near 1, where a network learns fastest.
+HIGH_DETAIL_GAIN = 10
+LOGIT_GAIN = 4
+CORRECTION_GAIN = 0.05
+SKY_PRIOR = 4  # log odds that the low estimate's sky stands
+
+
+@dataclass(frozen=True)
+class SiConfig:
+    widths: tuple[int, ...] = (32, 48, 64, 96)  # of the U-Net, from half size down
 
 
 class Sharpened(NamedTuple):
@@ -27,34 +37,38 @@ class Sharpened(NamedTuple):
     correction: Tensor  # (B, 1, H, W)
     sky: Tensor  # (B, 1, H, W), logits
 
-    def change(self, choices: Tensor, decisiveness: float = 1) -> Tensor:
+    def change(self, choices: Tensor, inverse_temperature: float = 1) -> Tensor:
         """What to add to the low estimate."""
-        return ((decisiveness * self.logits).softmax(dim=1) * choices).sum(dim=1, keepdim=True) + self.correction
+        return ((inverse_temperature * self.logits).softmax(dim=1) * choices).sum(dim=1, keepdim=True) + self.correction
 
 
-def clues(choices: Tensor, low: Tensor, high: Tensor, sky: Tensor) -> Tensor:
-    """(B, CLUES, H, W). None depends on either estimate's free scale, and a crop's are those of the whole picture."""
-    steps = torch.cat([choices[:, 1:], _detail(low, 4), _detail(low, 16)], dim=1) / TYPICAL_STEP
-    return torch.cat([steps * (1 + steps.abs()).rsqrt() / 2, 10 * _detail(high, 8), sky], dim=1)
+def conditioning(choices: Tensor, low: Tensor, high: Tensor, sky: Tensor) -> Tensor:
+    """(B, CONDITIONS, H, W). None depends on either estimate's free scale, and a crop's are the whole picture's."""
+    steps = torch.cat([choices[:, 1:], _high_pass(low, 4), _high_pass(low, 16)], dim=1) / TYPICAL_STEP
+    compressed = steps * (1 + steps.abs()).rsqrt() / 2  # a large step grows only as its root
+    return torch.cat([compressed, HIGH_DETAIL_GAIN * _high_pass(high, 8), sky], dim=1)
 
 
-def _detail(maps: Tensor, cell: int) -> Tensor:
+def _high_pass(maps: Tensor, cell: int) -> Tensor:
     cells = functional.pad(functional.avg_pool2d(maps, cell), (1, 1, 1, 1), mode="replicate")
     return maps - resize(functional.avg_pool2d(cells, 3, 1), maps.shape[2:])
 
 
 class SiNetwork(nn.Module):
-    def __init__(self) -> None:
+    Config = SiConfig
+
+    def __init__(self, config: SiConfig) -> None:
         super().__init__()
-        pairs = list(pairwise(WIDTHS))
-        self.stem = nn.Sequential(nn.Conv2d(3 + CLUES, WIDTHS[0], 4, 2, 1), nn.ReLU(inplace=True))
+        self.config = config
+        pairs = list(pairwise(config.widths))
+        self.stem = nn.Sequential(nn.Conv2d(3 + CONDITIONS, config.widths[0], 4, 2, 1), nn.ReLU(inplace=True))
         self.down = nn.ModuleList(nn.Sequential(convolution(narrow, wide, 2), Residual(wide)) for narrow, wide in pairs)
         self.narrowers = nn.ModuleList(nn.Conv2d(wide, narrow, 1) for narrow, wide in pairs)
         self.up = nn.ModuleList(Residual(narrow) for narrow, _ in pairs)
-        self.readout = Readout(WIDTHS[0], 4 * (CHOICES + 2))
+        self.readout = Readout(config.widths[0], 4 * (CHOICES + 2))
 
-    def forward(self, pixels: Tensor, clues: Tensor) -> Sharpened:
-        inputs = torch.cat([pixels, clues], dim=1).contiguous(memory_format=torch.channels_last)
+    def forward(self, pixels: Tensor, conditions: Tensor) -> Sharpened:
+        inputs = torch.cat([pixels, conditions], dim=1).contiguous(memory_format=torch.channels_last)
         levels = [self.stem(inputs)]
         for down in self.down:
             levels.append(down(levels[-1]))
@@ -62,6 +76,7 @@ class SiNetwork(nn.Module):
         for level in reversed(range(len(levels))):
             maps = self.up[level](levels[level] + resize(self.narrowers[level](maps), levels[level].shape[2:]))
         outputs = functional.pixel_shuffle(self.readout(maps).contiguous(), 2)
-        return Sharpened(
-            4 * outputs[:, :CHOICES], 0.05 * outputs[:, -2:-1], 4 * outputs[:, -1:] + 8 * clues[:, -1:] - 4
-        )
+        logits, correction, sky = outputs.split([CHOICES, 1, 1], dim=1)
+        low_sky = conditions[:, -1:]
+        sky = LOGIT_GAIN * sky + 2 * SKY_PRIOR * low_sky - SKY_PRIOR
+        return Sharpened(LOGIT_GAIN * logits, CORRECTION_GAIN * correction, sky)

@@ -12,19 +12,19 @@ from unflat_models.base import Quality
 from unflat_models.estimate import Estimate
 from unflat_models.networks import si
 from unflat_models.networks.dinov2 import normalise
-from unflat_models.networks.high_resolution import RECEPTIVE_FIELD, HighResolution, ResNet, fold_batch_norms
+from unflat_models.networks.high_resolution import RECEPTIVE_FIELD, HighResolution
 from unflat_models.refinement.content_size import content_size
 from unflat_models.refinement.sky import anchored
 from unflat_models.refinement.upsample import along_outlines, continue_under_sky
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels, to_numpy
-from unflat_models.store.hub import resnet18_weights
+from unflat_models.store.backbones import load_backbone
+from unflat_models.store.network_files import read_network
 from unflat_models.store.stage_files import SHIPPED, Stage, stage_file
-from unflat_models.store.weight_files import read_weights, with_weights
 
 SI_SIZE = 1024  # a smaller photo is enlarged to it
 LARGEST_R20 = {Quality.DRAFT: 512, Quality.STANDARD: 1024, Quality.BEST: 1536}  # doubled on a GPU
-DECISIVENESS = 2.0  # sharpens the SI network's choice of surface, so that few pixels are left between two
+INVERSE_TEMPERATURE = 2.0  # sharpens the SI network's choice of surface, so that few pixels are left between two
 RIPPLE = 5  # pixels; neighbours that choose differently leave ripples, which a median this wide takes out
 BOOST_BLUR = 0.015  # of the long side; finer detail than this comes from the high estimate
 
@@ -32,10 +32,8 @@ BOOST_BLUR = 0.015  # of the long side; finer detail than this comes from the hi
 class HighResolutionPass:
     def __init__(self, device: Device, folder: Path = SHIPPED) -> None:
         self.device = device
-        self.backbone = device.place(with_weights(ResNet, fold_batch_norms(resnet18_weights())))
-        self.decoder = device.place(
-            with_weights(HighResolution, read_weights(stage_file(Stage.HIGH_RESOLUTION, folder)))
-        )
+        self.decoder = device.place(read_network(stage_file(Stage.HIGH_RESOLUTION, folder), HighResolution))
+        self.backbone = device.place(load_backbone(self.decoder.config.backbone))
 
     @torch.inference_mode()
     def __call__(self, rgb: np.ndarray, largest: int) -> np.ndarray:
@@ -53,12 +51,12 @@ class Refiner:
         self.device, self.folder = device, folder
 
     @cached_property
-    def high_pass(self) -> HighResolutionPass:
+    def high_resolution(self) -> HighResolutionPass:
         return HighResolutionPass(self.device, self.folder)
 
     @cached_property
     def network(self) -> si.SiNetwork:
-        return self.device.place(with_weights(si.SiNetwork, read_weights(stage_file(Stage.SI, self.folder))))
+        return self.device.place(read_network(stage_file(Stage.SI, self.folder), si.SiNetwork))
 
     def refine(self, rgb: np.ndarray, coarse: Estimate, quality: Quality) -> Estimate:
         """The estimate at rgb's size, with its large shapes kept and the picture's outlines put in."""
@@ -66,17 +64,21 @@ class Refiner:
             return along_outlines(replace(coarse, inverse_depth=np.exp(continue_under_sky(coarse))), rgb)
         picture = _resized(rgb, _size_at(rgb, max(SI_SIZE, *rgb.shape[:2])))
         low, sky = low_maps(coarse, picture.shape[1::-1])
-        maps = self._sharpen(picture, low, self._high(picture, quality), sky, both_ways=quality == Quality.BEST)
-        nearness, sky = (cv2.resize(values, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT) for values in maps)
+        maps = self._sharpen(picture, low, self._high(picture, quality), sky, flip_average=quality == Quality.BEST)
+        log_inverse_depth, sky = (
+            cv2.resize(values, rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT) for values in maps
+        )
         # Picking pixels keeps outlines sharp, but would leave ripples on slopes.
-        blended = cv2.resize(maps[0], rgb.shape[1::-1])
-        nearness = np.where(np.abs(blended - nearness) < si.TYPICAL_STEP / 4, blended, nearness)
-        return replace(coarse, inverse_depth=np.exp(nearness), sky=sky)
+        linear = cv2.resize(maps[0], rgb.shape[1::-1])
+        log_inverse_depth = np.where(
+            np.abs(linear - log_inverse_depth) < si.TYPICAL_STEP / 4, linear, log_inverse_depth
+        )
+        return replace(coarse, inverse_depth=np.exp(log_inverse_depth), sky=sky)
 
     def ssi_maps(self, rgb: np.ndarray, coarse: Estimate, quality: Quality) -> tuple[Estimate, np.ndarray, np.ndarray]:
         """The coarse estimate, the same in 0..1 with 0 for sky, and that boosted with the detail of the high one."""
-        nearness, sky = low_maps(coarse, rgb.shape[1::-1])
-        low, high = np.exp(nearness - nearness.max()) * (1 - sky), self._high(rgb, quality)
+        log_inverse_depth, sky = low_maps(coarse, rgb.shape[1::-1])
+        low, high = np.exp(log_inverse_depth - log_inverse_depth.max()) * (1 - sky), self._high(rgb, quality)
         low = (low - low.min()) / (np.ptp(low) or 1)
         low_detail, high_detail = (
             each - cv2.GaussianBlur(each, (0, 0), BOOST_BLUR * max(rgb.shape)) for each in (low, high)
@@ -86,23 +88,27 @@ class Refiner:
         return coarse, low, np.clip(low + scale * high_detail - scale * cv2.GaussianBlur(high_detail, (0, 0), 4), 0, 1)
 
     def _high(self, rgb: np.ndarray, quality: Quality) -> np.ndarray:
-        return self.high_pass(rgb, LARGEST_R20[quality] * (2 if self.device.is_gpu else 1))
+        return self.high_resolution(rgb, LARGEST_R20[quality] * (2 if self.device.is_gpu else 1))
 
     @torch.inference_mode()
     def _sharpen(
-        self, rgb: np.ndarray, low: np.ndarray, high: np.ndarray, sky: np.ndarray, both_ways: bool
+        self, rgb: np.ndarray, low: np.ndarray, high: np.ndarray, sky: np.ndarray, flip_average: bool
     ) -> np.ndarray:
         """(2, h, w): log inverse depth and sky."""
         place = self.device.torch
         choices = torch.from_numpy(choices_around(low))[None].to(place)
-        clues = si.clues(choices, *(torch.from_numpy(each)[None, None].to(place) for each in (low, high, sky)))
+        conditions = si.conditioning(
+            choices, *(torch.from_numpy(each)[None, None].to(place) for each in (low, high, sky))
+        )
         pixels = normalise(as_pixels(rgb).to(place))
         with self.device.autocast():
-            seen = self.network(pixels, clues)
-            if both_ways:
-                mirrored = self.network(pixels.flip(3), clues.flip(3))
-                seen = si.Sharpened(*((one + other.flip(3)) / 2 for one, other in zip(seen, mirrored, strict=True)))
-        maps = to_numpy(torch.cat([seen.change(choices, DECISIVENESS), seen.sky.sigmoid()], dim=1)[0])
+            predicted = self.network(pixels, conditions)
+            if flip_average:
+                mirrored = self.network(pixels.flip(3), conditions.flip(3))
+                predicted = si.Sharpened(
+                    *((one + other.flip(3)) / 2 for one, other in zip(predicted, mirrored, strict=True))
+                )
+        maps = to_numpy(torch.cat([predicted.change(choices, INVERSE_TEMPERATURE), predicted.sky.sigmoid()], dim=1)[0])
         maps[0] = cv2.medianBlur(maps[0] + low, RIPPLE)
         maps[1] = anchored(maps[1], sky, si.REACHES[-1])
         return maps

@@ -7,14 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from huggingface_hub import constants
 
 from unflat_models.base import Progress, UnflatError, silent
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -132,18 +129,3 @@ RESNET18 = HubFile(
     46_807_446,
 )
 BACKBONES = (DINOV2_SMALL, RESNET18)  # frozen, under our own networks
-
-
-def dinov2_small_weights() -> dict[str, "Tensor"]:
-    """The state dict of networks.dinov2.DinoV2()."""
-    from unflat_models.networks.dinov2 import from_transformers
-    from unflat_models.store.weight_files import read_weights
-
-    return from_transformers(read_weights(DINOV2_SMALL.fetch()))
-
-
-def resnet18_weights() -> dict[str, "Tensor"]:
-    """ImageNet weights under timm's names, which are torchvision's too."""
-    from unflat_models.store.weight_files import read_weights
-
-    return read_weights(RESNET18.fetch())

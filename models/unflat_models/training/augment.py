@@ -40,7 +40,7 @@ def _brushwork(size: tuple[int, ...], rng: Rng) -> np.ndarray:
     return cv2.remap(strokes, x, y + waves * size[1] * rng.uniform(0, 0.05), cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
 
 
-def other_sky(rgb: np.ndarray, is_sky: np.ndarray, rng: Rng) -> np.ndarray:
+def replace_sky(rgb: np.ndarray, is_sky: np.ndarray, rng: Rng) -> np.ndarray:
     """Now and then a sky that the renderer lacks: burnt out to white, or painted along with all the rest."""
     if not is_sky.any() or rng.chance(0.7):
         return rgb
@@ -52,7 +52,7 @@ def other_sky(rgb: np.ndarray, is_sky: np.ndarray, rng: Rng) -> np.ndarray:
     return np.where(is_sky[..., None], strokes, painted)
 
 
-def photograph(rgb: np.ndarray, rng: Rng, blur: float = 1.0) -> np.ndarray:
+def augment(rgb: np.ndarray, rng: Rng, blur: float = 1.0) -> np.ndarray:
     """A uint8 picture as some camera, or some painter, might have given it. `blur` is the most, in pixels."""
     rgb = _jitter_colours(rgb, rng)
     if rng.chance(0.05):

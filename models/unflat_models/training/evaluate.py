@@ -29,10 +29,10 @@ def evaluate(
             frame = read_frame(folder)
             grain = np.random.default_rng(done).normal(0, noise, frame.rgb.shape)
             rgb = np.clip(frame.rgb + grain.round(), 0, 255).astype(np.uint8)
-            seen = estimate(rgb)
-            figures["fov_error"].append(abs(seen.fov_x_degrees - frame.fov_x_degrees))
-            seen = along_outlines(seen.through_lens(frame.fov_x_degrees) if known_lens else seen, rgb)
-            for name, value in metrics.measure(seen.metres(), frame.depth, frame.focal).items():
+            predicted = estimate(rgb)
+            figures["fov_error"].append(abs(predicted.fov_x_degrees - frame.fov_x_degrees))
+            predicted = along_outlines(predicted.through_lens(frame.fov_x_degrees) if known_lens else predicted, rgb)
+            for name, value in metrics.measure(predicted.metres(), frame.depth, frame.focal).items():
                 figures[name].append(value)
         results[data_set] = {"frames": len(frames)} | {name: float(np.mean(values)) for name, values in figures.items()}
     return results

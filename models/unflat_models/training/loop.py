@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import save
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, Dataset
 
 from unflat_models.base import UnflatError
 from unflat_models.runtime import devices
+from unflat_models.store.network_files import config_text, network_bytes, parse_config
 from unflat_models.store.weight_files import read_weights
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch
@@ -25,9 +25,9 @@ CHECKPOINT_FORMAT = 1
 WARM_UP_STEPS = 40
 FULL_RATE_SHARE = 0.35  # of the steps; the rate then falls evenly to zero
 
-# A lesson is a module with `.network`, which is trained, `.batch(rng, size, done)`, and a forward(batch, done) that
+# A task is a module with `.network`, which is trained, `.batch(rng, size, done)`, and a forward(batch, done) that
 # gives named losses, one value a picture. `done` is the share of training that is over.
-Lesson = Any
+Task = Any
 Report = Callable[[int, dict[str, float]], None]  # the step, and the mean losses since the last report
 
 
@@ -42,11 +42,11 @@ class Schedule:
 
 
 class _Batches(Dataset):
-    def __init__(self, lesson: Lesson, schedule: Schedule, rank: int) -> None:
-        self.lesson, self.schedule, self.rank = lesson, schedule, rank
+    def __init__(self, task: Task, schedule: Schedule, rank: int) -> None:
+        self.task, self.schedule, self.rank = task, schedule, rank
 
     def __getitem__(self, step: int) -> Batch:
-        return self.lesson.batch(
+        return self.task.batch(
             Rng(self.schedule.seed, self.rank, step), self.schedule.batch, step / self.schedule.steps
         )
 
@@ -73,7 +73,7 @@ class _Optimiser:
 
 
 @contextmanager
-def team(device_name: str) -> Iterator[devices.Device]:
+def process_group(device_name: str) -> Iterator[devices.Device]:
     """This process's device, within torchrun's group if there is one."""
     device = devices.choose(device_name)
     if device.torch.type == "cuda":
@@ -91,14 +91,14 @@ def team(device_name: str) -> Iterator[devices.Device]:
             distributed.destroy_process_group()
 
 
-def teach(lesson: Lesson, weights_file: Path, schedule: Schedule, device: devices.Device, report: Report) -> None:
+def fit(task: Task, weights_file: Path, schedule: Schedule, device: devices.Device, report: Report) -> None:
     """Train to the schedule's last step, from the checkpoint beside the weights file if there is one."""
     rank = distributed.get_rank() if distributed.is_initialized() else 0
-    network = lesson.to(device.torch).network
-    optimiser, checkpoint = _Optimiser(network), weights_file.with_suffix(".checkpoint")
+    network = task.to(device.torch).network
+    optimiser, checkpoint = _Optimiser(network), _checkpoint_of(weights_file)
     steps = range(_resume(checkpoint, network, optimiser), schedule.steps)
-    model = DistributedDataParallel(lesson, find_unused_parameters=True) if distributed.is_initialized() else lesson
-    batches = DataLoader(_Batches(lesson, schedule, rank), batch_size=None, sampler=steps, num_workers=schedule.workers)
+    model = DistributedDataParallel(task, find_unused_parameters=True) if distributed.is_initialized() else task
+    batches = DataLoader(_Batches(task, schedule, rank), batch_size=None, sampler=steps, num_workers=schedule.workers)
     recent: dict[str, list[Tensor]] = defaultdict(list)
     for step, batch in zip(steps, batches, strict=True):
         done = step / schedule.steps
@@ -119,6 +119,16 @@ def teach(lesson: Lesson, weights_file: Path, schedule: Schedule, device: device
         distributed.barrier()  # the next stage reads this one's weights
 
 
+def resumed_config(weights_file: Path, kind: type) -> Any | None:
+    """A run goes on with the network that it began with, whatever this version would begin with."""
+    checkpoint = _checkpoint_of(weights_file)
+    return parse_config(read_weights(checkpoint).get("config", "{}"), kind, checkpoint) if checkpoint.exists() else None
+
+
+def _checkpoint_of(weights_file: Path) -> Path:
+    return weights_file.with_suffix(".checkpoint")
+
+
 def _resume(checkpoint: Path, network: nn.Module, optimiser: _Optimiser) -> int:
     if not checkpoint.exists():
         return 0
@@ -134,10 +144,9 @@ def _resume(checkpoint: Path, network: nn.Module, optimiser: _Optimiser) -> int:
 def _save(weights_file: Path, checkpoint: Path, network: nn.Module, optimiser: _Optimiser, step: int) -> None:
     part = checkpoint.with_suffix(".part")
     part.parent.mkdir(parents=True, exist_ok=True)
-    part.write_bytes(save({name: values.half().contiguous() for name, values in network.state_dict().items()}))
+    part.write_bytes(network_bytes(network))
     part.replace(weights_file)
     optimisers = [each.state_dict() for each in optimiser.parts]
-    torch.save(
-        {"format": CHECKPOINT_FORMAT, "step": step, "network": network.state_dict(), "optimiser": optimisers}, part
-    )
+    state = {"step": step, "config": config_text(network), "network": network.state_dict(), "optimiser": optimisers}
+    torch.save({"format": CHECKPOINT_FORMAT, **state}, part)
     part.replace(checkpoint)

@@ -14,7 +14,7 @@ from unflat_models.training.rng import Rng
 Batch = dict[str, Tensor]
 
 
-class Library:
+class FrameSampler:
     def __init__(self, folders: list[Path]) -> None:
         self.sets = list(find_data_sets(folders).values())
 
@@ -23,40 +23,40 @@ class Library:
         return rng.pick(rng.pick(self.sets))
 
 
-def mirrored(frame: Frame) -> Frame:
+def flip(frame: Frame) -> Frame:
     up = None if frame.up is None else frame.up * np.array([-1, 1, 1], np.float32)
     return replace(frame, rgb=frame.rgb[:, ::-1], depth=frame.depth[:, ::-1], up=up)
 
 
-def cut(frame: Frame, left: int, top: int, width: int, height: int) -> Frame:
+def crop(frame: Frame, left: int, top: int, width: int, height: int) -> Frame:
     window = np.s_[top : top + height, left : left + width]
     return replace(frame, rgb=np.ascontiguousarray(frame.rgb[window]), depth=np.ascontiguousarray(frame.depth[window]))
 
 
-def shrunk(rgb: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def resize_picture(rgb: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if rgb.shape[1] > 1.5 * size[0] else cv2.INTER_LINEAR)
 
 
 def true_maps(depth: np.ndarray, size: tuple[int, int]) -> dict[str, np.ndarray]:
-    """At (width, height): `nearness` (log inverse depth), `solid` where it holds, `sky`, and `known` (either)."""
+    """At (width, height): `log_inverse_depth`, `solid` where it holds, `sky`, and `known` (either)."""
     solid = np.isfinite(depth) & (depth > 0)
-    nearness = -np.log(np.where(solid, depth, np.float32(1)))
-    maps = np.dstack([nearness, solid, np.isinf(depth)]).astype(np.float32)
-    picked = cv2.resize(maps, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    log_inverse_depth = -np.log(np.where(solid, depth, np.float32(1)))
+    maps = np.dstack([log_inverse_depth, solid, np.isinf(depth)]).astype(np.float32)
+    nearest = cv2.resize(maps, size, interpolation=cv2.INTER_NEAREST_EXACT)
     # Picking alone would roughen slopes, and blending alone would invent depths between surfaces.
-    blended = cv2.resize(nearness, size, interpolation=cv2.INTER_LINEAR)
-    nearness = np.where(np.abs(blended - picked[..., 0]) < 0.02, blended, picked[..., 0])
+    linear = cv2.resize(log_inverse_depth, size, interpolation=cv2.INTER_LINEAR)
+    log_inverse_depth = np.where(np.abs(linear - nearest[..., 0]) < 0.02, linear, nearest[..., 0])
     return {
-        "nearness": nearness,
-        "solid": picked[..., 1],
-        "sky": picked[..., 2],
-        "known": picked[..., 1] + picked[..., 2],
+        "log_inverse_depth": log_inverse_depth,
+        "solid": nearest[..., 1],
+        "sky": nearest[..., 2],
+        "known": nearest[..., 1] + nearest[..., 2],
     }
 
 
 def disparity_of(batch: Batch) -> Tensor:
     """True disparity in 0..1, with 0 for sky."""
-    disparity = batch["nearness"].exp() * batch["solid"]
+    disparity = batch["log_inverse_depth"].exp() * batch["solid"]
     return disparity / disparity.amax(dim=(1, 2, 3), keepdim=True).clamp(min=1e-9)
 
 

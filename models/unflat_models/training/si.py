@@ -20,10 +20,10 @@ from unflat_models.refinement.refine import HighResolutionPass, choices_around, 
 from unflat_models.runtime.devices import Device
 from unflat_models.sources.builtin import Builtin
 from unflat_models.training import losses
-from unflat_models.training.augment import photograph
+from unflat_models.training.augment import augment
 from unflat_models.training.frames import Frame, read_frame
 from unflat_models.training.rng import Rng
-from unflat_models.training.samples import Batch, Library, collate, true_maps
+from unflat_models.training.samples import Batch, FrameSampler, collate, true_maps
 
 CROP = 128
 CROPS_A_FRAME = 3
@@ -33,24 +33,26 @@ ALIGNING_BLUR = 5  # in quarter-size pixels
 SAME_SURFACE = 0.06  # in log depth
 
 
-class SiLesson(nn.Module):
-    def __init__(self, library: Library, device: Device, folder: Path, high_input: bool) -> None:
+class SiTask(nn.Module):
+    def __init__(
+        self, network: si.SiNetwork, sampler: FrameSampler, device: Device, folder: Path, high_input: bool
+    ) -> None:
         super().__init__()
-        self.library, self.high_input = library, high_input
-        self.network = si.SiNetwork()
+        self.sampler, self.high_input = sampler, high_input
+        self.network = network
         if not high_input:  # fed only zeros, these stay zero, so the trained network ignores that input
-            nn.init.zeros_(self.network.stem[0].weight[:, si.HIGH_CLUE])  # type: ignore[index]
-        self.builtin, self.high_pass = Builtin(device, folder), HighResolutionPass(device, folder)
+            nn.init.zeros_(self.network.stem[0].weight[:, si.HIGH_CONDITION])  # type: ignore[index]
+        self.builtin, self.high_resolution = Builtin(device, folder), HighResolutionPass(device, folder)
         self.own_estimate = lru_cache(maxsize=10_000)(self._own_estimate)
 
     def _own_estimate(self, folder: Path) -> Estimate:
         rgb = read_frame(folder).rgb
-        return self.builtin.look(rgb, max(rgb[..., 0].size // PIXELS_A_TOKEN, 200))
+        return self.builtin.predict(rgb, max(rgb[..., 0].size // PIXELS_A_TOKEN, 200))
 
     def batch(self, rng: Rng, size: int, done: float) -> Batch:
         samples: list[dict[str, np.ndarray]] = []
         while len(samples) < size:
-            folder = self.library.draw(rng)
+            folder = self.sampler.draw(rng)
             frame = read_frame(folder)
             coarse = self.own_estimate(folder) if rng.chance(OWN_SHARE) else _degraded(frame, rng)
             samples += _crops(frame, coarse, rng)
@@ -60,18 +62,18 @@ class SiLesson(nn.Module):
         pixels, low, solid, choices = normalise(batch["rgb"]), batch["low"], batch["solid"], batch["choices"]
         high = torch.zeros_like(low)
         if self.high_input:
-            high = resize(self.high_pass.decoder(self.high_pass.backbone(pixels)), low.shape[2:])
-        seen = self.network(pixels, si.clues(choices, low, high, batch["low_sky"]))
-        truth = batch["nearness"]
+            high = resize(self.high_resolution.decoder(self.high_resolution.backbone(pixels)), low.shape[2:])
+        predicted = self.network(pixels, si.conditioning(choices, low, high, batch["low_sky"]))
+        truth = batch["log_inverse_depth"]
         # Any choice that lands near the truth is right. Telling which is what makes outlines sharp.
         tolerance = 0.004 + 0.1 * (choices.amax(dim=1, keepdim=True) - choices.amin(dim=1, keepdim=True))
         misses = (low + choices - truth).abs()
         misses = (misses - misses.amin(dim=1, keepdim=True)) / tolerance
-        choosing = -(seen.logits.log_softmax(dim=1) - misses).logsumexp(dim=1, keepdim=True)
-        sky_error = functional.binary_cross_entropy_with_logits(seen.sky, batch["sky"], reduction="none")
+        choosing = -(predicted.logits.log_softmax(dim=1) - misses).logsumexp(dim=1, keepdim=True)
+        sky_error = functional.binary_cross_entropy_with_logits(predicted.sky, batch["sky"], reduction="none")
         weight = 0.3 / (0.1 + losses.masked_mean(tolerance, solid) * 10)  # or treetops would drown table tops
         return {
-            "depth": weight * losses.si(low + seen.change(choices), truth, solid, batch["focal"]),
+            "depth": weight * losses.si(low + predicted.change(choices), truth, solid, batch["focal"]),
             "choice": 0.3 * losses.masked_mean(choosing * (tolerance / 0.012).clamp(max=1), solid),
             "sky": 0.5 * losses.masked_mean(sky_error, batch["known"]),
         }
@@ -80,15 +82,18 @@ class SiLesson(nn.Module):
 def _degraded(frame: Frame, rng: Rng) -> Estimate:
     height, width = frame.depth.shape
     truth = true_maps(frame.depth, (width // 2, height // 2))
-    maps, cell = np.dstack([truth["nearness"] * truth["solid"], truth["solid"], truth["sky"]]), rng.log_uniform(0.6, 3)
+    maps, cell = (
+        np.dstack([truth["log_inverse_depth"] * truth["solid"], truth["solid"], truth["sky"]]),
+        rng.log_uniform(0.6, 3),
+    )
     grid = np.dstack(np.meshgrid(np.arange(width // 2), np.arange(height // 2)))
     warp = cv2.resize(
         rng.normal(0, rng.pick([0, 0.5]) * cell, (height // 24 + 2, width // 24 + 2, 2)), (width // 2, height // 2)
     )
     x, y = np.moveaxis(grid + warp, -1, 0).astype(np.float32)
     maps = cv2.remap(maps, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    nearness, solid, sky = np.moveaxis(cv2.GaussianBlur(maps, (0, 0), 0.7 * cell), -1, 0)
-    inverse_depth = np.exp(nearness / np.maximum(solid, 1e-6)) * rng.log_uniform(0.3, 3)
+    log_inverse_depth, solid, sky = np.moveaxis(cv2.GaussianBlur(maps, (0, 0), 0.7 * cell), -1, 0)
+    inverse_depth = np.exp(log_inverse_depth / np.maximum(solid, 1e-6)) * rng.log_uniform(0.3, 3)
     inverse_depth += rng.uniform(-0.3, 1) * inverse_depth[solid > 0.5].min(initial=inverse_depth.max())
     return Estimate(np.maximum(inverse_depth, 1e-6), sky, frame.fov_x_degrees, np.zeros(3), "degraded")
 
@@ -118,13 +123,13 @@ def _crops(frame: Frame, coarse: Estimate, rng: Rng) -> list[dict[str, np.ndarra
     width, height = size = tuple(round(side * zoom) for side in frame.depth.shape[::-1])
     maps, rgb = true_maps(frame.depth, (width, height)), cv2.resize(frame.rgb, size)
     maps["low"], maps["low_sky"] = low_maps(coarse, size)
-    steps = np.abs(cv2.Laplacian(maps["nearness"][::8, ::8], cv2.CV_32F)).clip(0.01, 0.2).astype(float)
+    steps = np.abs(cv2.Laplacian(maps["log_inverse_depth"][::8, ::8], cv2.CV_32F)).clip(0.01, 0.2).astype(float)
     samples = []
     for place in rng.choice(steps.size, CROPS_A_FRAME, p=steps.ravel() / steps.sum()):
         top, left = np.clip(8 * np.array(divmod(place, steps.shape[1])) - CROP // 2, 0, (height - CROP, width - CROP))
         window, turn = np.s_[top : top + CROP, left : left + CROP], rng.pick([1, -1])
         sample = {name: values[window][:, ::turn].copy() for name, values in maps.items()}
-        sample["nearness"] = _aligned(sample["nearness"], sample["low"], sample["solid"])
-        sample["rgb"] = photograph(rgb[window][:, ::turn].copy(), rng, blur=1.5)
+        sample["log_inverse_depth"] = _aligned(sample["log_inverse_depth"], sample["low"], sample["solid"])
+        sample["rgb"] = augment(rgb[window][:, ::turn].copy(), rng, blur=1.5)
         samples.append(sample | {"choices": choices_around(sample["low"]), "focal": np.array(frame.focal * zoom)})
     return samples

@@ -7,18 +7,21 @@ from pathlib import Path
 
 import torch
 
+from unflat_models.networks.high_resolution import HighResolution, HighResolutionConfig
+from unflat_models.networks.si import SiConfig, SiNetwork
+from unflat_models.networks.whole_picture import WholePicture, WholePictureConfig
 from unflat_models.store.stage_files import Stage
-from unflat_models.training.high_resolution import HighResolutionLesson
-from unflat_models.training.loop import Schedule, teach, team
-from unflat_models.training.samples import Library
-from unflat_models.training.si import SiLesson
-from unflat_models.training.whole_picture import WholePictureLesson
+from unflat_models.training.high_resolution import HighResolutionTask
+from unflat_models.training.loop import Schedule, fit, process_group, resumed_config
+from unflat_models.training.samples import FrameSampler
+from unflat_models.training.si import SiTask
+from unflat_models.training.whole_picture import WholePictureTask
 
-# Those of the shipped weights.
-SCHEDULES = {
-    Stage.WHOLE_PICTURE: Schedule(steps=6400, batch=6, rate=1.2e-3),
-    Stage.HIGH_RESOLUTION: Schedule(steps=1000, batch=8, rate=3e-3),
-    Stage.SI: Schedule(steps=4000, batch=12, rate=3e-3),
+# Each stage's network, with the config and the schedule of the shipped weights.
+RECIPES = {
+    Stage.WHOLE_PICTURE: (WholePicture, WholePictureConfig(), Schedule(steps=6400, batch=6, rate=1.2e-3)),
+    Stage.HIGH_RESOLUTION: (HighResolution, HighResolutionConfig(), Schedule(steps=1000, batch=8, rate=3e-3)),
+    Stage.SI: (SiNetwork, SiConfig(), Schedule(steps=4000, batch=12, rate=3e-3)),
 }
 
 
@@ -33,16 +36,18 @@ def train(
     **changes: int | float,
 ) -> None:
     """`changes` replace fields of every stage's Schedule."""
-    library = Library(data)
-    with team(device_name) as device:
-        lessons = {
-            Stage.WHOLE_PICTURE: lambda: WholePictureLesson(library, float(ordinal_loss)),
-            Stage.HIGH_RESOLUTION: lambda: HighResolutionLesson(library, float(ordinal_loss)),
-            Stage.SI: lambda: SiLesson(library, device, folder, high_input),
+    sampler = FrameSampler(data)
+    with process_group(device_name) as device:
+        tasks = {
+            Stage.WHOLE_PICTURE: lambda network: WholePictureTask(network, sampler, float(ordinal_loss)),
+            Stage.HIGH_RESOLUTION: lambda network: HighResolutionTask(network, sampler, float(ordinal_loss)),
+            Stage.SI: lambda network: SiTask(network, sampler, device, folder, high_input),
         }
         for stage in stages:
-            schedule = replace(SCHEDULES[stage], **changes)  # type: ignore[arg-type]
+            kind, config, schedule = RECIPES[stage]
+            schedule = replace(schedule, **changes)  # type: ignore[arg-type]
             if stage == Stage.SI:  # its batches come from networks that live in this process
                 schedule = replace(schedule, workers=0)
             torch.manual_seed(schedule.seed)
-            teach(lessons[stage](), stage.file_in(folder), schedule, device, partial(report, stage))
+            network = kind(resumed_config(stage.file_in(folder), kind) or config)
+            fit(tasks[stage](network), stage.file_in(folder), schedule, device, partial(report, stage))

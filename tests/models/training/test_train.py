@@ -14,7 +14,7 @@ from unflat_models.store.stage_files import Stage
 from unflat_models.store.weight_files import read_weights
 from unflat_models.training.frames import read_frame
 from unflat_models.training.rng import Rng
-from unflat_models.training.samples import Library
+from unflat_models.training.samples import FrameSampler
 from unflat_models.training.train import train
 
 
@@ -85,8 +85,8 @@ def test_data_sets_are_drawn_evenly_whatever_their_size(tmp_path):
     for frame in ["small/0", *(f"large/{number}" for number in range(20))]:
         (tmp_path / frame).mkdir(parents=True)
         (tmp_path / frame / "meta.json").touch()
-    library, rng = Library([tmp_path]), Rng(0)
-    assert 450 < Counter(library.draw(rng).parent.name for _ in range(1000))["small"] < 550
+    sampler, rng = FrameSampler([tmp_path]), Rng(0)
+    assert 450 < Counter(sampler.draw(rng).parent.name for _ in range(1000))["small"] < 550
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
