@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Annotated
 
 from unflat_models.base import Quality, UnflatError
 
+from unflat.flags import Flag
 from unflat.geometry.options import SceneOptions
-from unflat.lens import check_lens
+from unflat.lens import check_lens, fov_from_focal
 
 MESH_FORMATS = ("glb", "obj", "ply", "stl")
 POINT_FORMATS = ("ply", "glb")
 DEPTH_FORMATS = ("npy", "exr", "png")
+LENS_PANEL = "Lens (from EXIF or the model, unless given)"
 
 
 class MapKind(StrEnum):
@@ -29,15 +32,23 @@ class MapKind(StrEnum):
 
 @dataclass(frozen=True)
 class Options(SceneOptions):
-    model: str = "auto"
-    device: str = "auto"
-    fov: float | None = None  # degrees across the upright photo
-    focal: float | None = None  # millimetres, 35 mm equivalent
+    """Each field is a keyword in Python and a field of an HTTP request; with a Flag, a command's option too."""
+
+    model: Annotated[str, Flag("See 'unflat models'. auto takes the best installed.", "NAME_OR_FOLDER", "Depth")] = (
+        "auto"
+    )
+    device: Annotated[str, Flag("auto, cpu, cuda or mps.", "NAME", "Depth")] = "auto"
+    fov: Annotated[float | None, Flag("Field of view across the upright photo.", "DEGREES", LENS_PANEL)] = None
+    focal: Annotated[float | None, Flag("Focal length, 35 mm equivalent.", "MM", LENS_PANEL)] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_lens(self.fov, self.focal)
         check_choice("quality", self.quality, list(Quality))
+
+    def fov_across(self, width: int, height: int) -> float | None:
+        """Degrees across such a picture, if a lens was chosen."""
+        return fov_from_focal(self.focal, width, height) if self.focal else self.fov
 
 
 def check_choice(what: str, given: str, choices: Sequence[str]) -> None:

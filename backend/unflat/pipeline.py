@@ -1,168 +1,102 @@
-"""The way of a photo, shared by the Python API, the command line and the server."""
+"""The way of one photo, from its inputs to a scene or a map. Only this module knows the order of the steps."""
 
-import logging
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-import cv2
 import numpy as np
-from unflat_models import estimator
-from unflat_models.base import Progress, Quality, UnflatError
+from unflat_models.base import Progress, UnflatError
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import erode, fit_size, nearest_fill, resize_nearest, size_of
 
+from unflat.analysis import Analysis, estimating
+from unflat.analysis.painting import Paintings, painted
+from unflat.depth_maps import maps
 from unflat.depth_maps.reading import DepthFile, check_shape
-from unflat.lens import fov_from_focal
-from unflat.options import Options
+from unflat.geometry import build
+from unflat.geometry.scene import Camera, Scene
+from unflat.options import MapKind, Options
 from unflat.photo import Photo
 
-MAX_ESTIMATE_SIDE = 2048  # of the user's own depth, when a scene is built from it
-CUT_OUT_BACKDROP = 200  # the grey that a network sees behind a cut-out
-CUT_OUT_RIM = 2  # pixels inside its outline where a network mixes it with that backdrop
-LEAST_GROUND = 0.0005  # share of the picture
-LEVEL = np.array([0, 1, 0], np.float32)
-SMALLEST_SKY_PHOTO = 128  # pixels on the long side; a smaller picture is an icon or a swatch
-SKY_HUES = (95, 120)  # OpenCV's, in half degrees
-LEAST_SKY_SATURATION, LEAST_SKY_VALUE = 25, 80  # of 255
 
-log = logging.getLogger(__name__)
+@dataclass
+class Pipeline:
+    """Each step is a property that runs once, when a product first needs it: analysis, edited, estimate."""
 
+    photo: Photo
+    options: Options
+    progress: Progress
+    depth_file: DepthFile | None = None
+    clean_plate: Photo | None = None
+    stored: Analysis | None = None  # of an earlier run
+    paintings: Paintings | None = None  # on the stored analysis
 
-@dataclass(frozen=True)
-class Analysis:
-    """All that is slow to find out about a photo. Every scene is built from this and the picture."""
+    def __post_init__(self) -> None:
+        if plate := self.clean_plate:
+            check_shape(plate.name, (plate.height, plate.width), self.photo)
+        if self.depth_file:
+            check_shape(self.depth_file.name, self.depth_file.values.shape, self.photo)
+        if self.stored:
+            check_shape("The stored depth", self.stored.estimate.sky.shape, self.photo)
 
-    estimate: Estimate  # before any lens
-    width: int
-    height: int
-    fov_x_degrees: float  # the lens to use when the user names none
-    fov_from: str  # "exif" or "model"; "user" if there was no other
+    @cached_property
+    def analysis(self) -> Analysis:
+        """What is stored with a scene. All that needs a network belongs in this step."""
+        return self.stored or estimating.analyse(self.photo, self.options, self.depth_file, self.progress)
 
-    def lens(self, options: Options) -> tuple[float, str]:
-        """Degrees, and where they came from."""
-        chosen = _chosen_fov(options, self.width, self.height)
-        return (chosen, "user") if chosen else (self.fov_x_degrees, self.fov_from)
+    @cached_property
+    def edited(self) -> Estimate:
+        """With the artist's corrections, and still before any lens."""
+        return painted(self.analysis.estimate, self.paintings) if self.paintings else self.analysis.estimate
 
+    @cached_property
+    def estimate(self) -> Estimate:
+        """Through its lens, and with something in it to build."""
+        if estimating.is_all_sky(self.photo, self.edited):
+            raise UnflatError(f"{self.photo.name} is all sky: there is nothing in it to give a depth.")
+        fov, _ = self.analysis.lens(self.options)
+        return self.edited.through_lens(fov)
 
-def analyse(photo: Photo, options: Options, depth_file: DepthFile | None, progress: Progress) -> Analysis:
-    _check_inputs(photo, depth_file, progress)
-    if depth_file and depth_file.in_metres:
-        return _measured(photo, depth_file, options, progress)
-    return _from_model(photo, _estimated(photo, depth_file, options, progress))
+    def mesh(self) -> Scene:
+        self.start_on_texture()
+        return build.mesh_scene(self.photo, self.estimate, self.options, self.progress, clean_plate=self.clean_plate)
 
+    def relief(self) -> Scene:
+        self.start_on_texture()
+        return build.relief_scene(self.photo, self.estimate, self.options, self.progress)
 
-def ssi_maps(photo: Photo, options: Options, progress: Progress) -> tuple[Analysis, np.ndarray, np.ndarray]:
-    """The analysis as far as the whole-picture pass goes, and the low-resolution and the boosted map."""
-    _check_inputs(photo, None, progress)
-    rgb = _network_input(photo, options.quality)
-    coarse, low, boosted = estimator.ssi_maps(
-        rgb, model=options.model, quality=options.quality, device=options.device, progress=progress
-    )
-    return _from_model(photo, coarse), low, boosted
+    def points(self) -> Scene:
+        return build.point_scene(self.photo, self.estimate, self.options, self.progress)
 
+    def displaced(self) -> tuple[Camera, np.ndarray]:
+        return build.place(self.photo, self.estimate, self.options)
 
-def final_estimate(photo: Photo, analysis: Analysis, options: Options) -> Estimate:
-    """Through its lens, and with something in it to build."""
-    if _is_all_sky(photo, analysis.estimate):
-        raise UnflatError(f"{photo.name} is all sky: there is nothing in it to give a depth.")
-    return analysis.estimate.through_lens(analysis.lens(options)[0])
+    def depth_map(self, kind: MapKind) -> maps.DepthMap:
+        if kind in (MapKind.SSI_LOW, MapKind.SSI_BOOSTED):
+            return self._ssi_map(kind)
+        estimate, file = self.estimate, self.depth_file
+        if kind is MapKind.NORMALS:
+            return self._as_map(kind, maps.normals(estimate, self.photo))
+        self.progress("Carrying depth to full size", 0)
+        metres = file.values if file and file.in_metres else maps.upsampled(estimate, self.photo).metres()
+        return self._as_map(kind, maps.colourised(metres) if kind is MapKind.COLOUR else metres)
 
+    def start_on_texture(self) -> None:
+        """Turning and encoding 12 megapixels takes as long as a draft's network, and can go on beside it."""
 
-def start_on_texture(photo: Photo) -> None:
-    """Turning and encoding 12 megapixels takes as long as a draft's network, and can go on beside it."""
+        def make() -> None:
+            with suppress(UnflatError, MemoryError):  # whoever asks for the texture meets the same error
+                self.photo.texture()
 
-    def make() -> None:
-        with suppress(UnflatError, MemoryError):  # whoever asks for the texture meets the same error
-            photo.texture()
+        threading.Thread(target=make, name="texture").start()
 
-    threading.Thread(target=make, name="texture").start()
+    def _ssi_map(self, kind: MapKind) -> maps.DepthMap:
+        if self.depth_file:
+            raise UnflatError(f"The {kind} map comes from a model, so it cannot be made from a depth file.")
+        coarse, low, boosted = estimating.ssi_maps(self.photo, self.options, self.progress)
+        disparity = maps.normalised(low if kind is MapKind.SSI_LOW else boosted, self.photo)
+        return replace(self, stored=coarse)._as_map(kind, disparity)
 
-
-def _check_inputs(photo: Photo, depth_file: DepthFile | None, progress: Progress) -> None:
-    progress("Reading the photo", 0)
-    if depth_file:
-        check_shape(depth_file.name, depth_file.values.shape, photo)
-    photo.rgb(estimator.input_size(Quality.DRAFT))  # a damaged file is refused before a network is loaded for it
-
-
-def _network_input(photo: Photo, quality: Quality) -> np.ndarray:
-    side = estimator.input_size(quality)
-    rgb, alpha = photo.rgb(side), photo.alpha(side)
-    if alpha is None:
-        return rgb.copy()  # torch wants arrays that it could write to
-    cover = alpha[..., None] / np.float32(255)
-    return np.rint(rgb * cover + CUT_OUT_BACKDROP * (1 - cover)).astype(np.uint8)
-
-
-def _is_all_sky(photo: Photo, estimate: Estimate) -> bool:
-    is_ground = ~estimate.is_sky
-    if (alpha := _alpha_like(photo, is_ground)) is not None:
-        is_ground = is_ground[alpha > 0]
-    return not is_ground.size or is_ground.mean() < LEAST_GROUND
-
-
-def _looks_like_blue_sky(photo: Photo) -> bool:
-    """Models also take walls, paper, fog and abstract art for sky, so their word alone refuses no picture."""
-    hsv = cv2.cvtColor(photo.rgb(SMALLEST_SKY_PHOTO), cv2.COLOR_RGB2HSV)
-    hue, saturation, value = np.moveaxis(hsv, 2, 0)
-    is_blue = (SKY_HUES[0] <= hue) & (hue <= SKY_HUES[1]) & (saturation >= LEAST_SKY_SATURATION)
-    return max(hsv.shape) == SMALLEST_SKY_PHOTO and (is_blue & (value >= LEAST_SKY_VALUE)).mean() > 0.5
-
-
-def _chosen_fov(options: Options, width: int, height: int) -> float | None:
-    return fov_from_focal(options.focal, width, height) if options.focal else options.fov
-
-
-def _estimated(photo: Photo, painted: DepthFile | None, options: Options, progress: Progress) -> Estimate:
-    rgb = _network_input(photo, options.quality)
-    disparity = resize_nearest(painted.values, size_of(rgb)) if painted else None
-    return estimator.estimate(
-        rgb, model=options.model, quality=options.quality, device=options.device, disparity=disparity, progress=progress
-    )
-
-
-def _from_model(photo: Photo, estimate: Estimate) -> Analysis:
-    if (alpha := _alpha_like(photo, estimate.sky)) is not None:
-        estimate = _without_backdrop(estimate, alpha > 127)
-    # The sky is stored in 256 levels. Rounding it now makes a rebuild give the very same scene.
-    estimate = replace(estimate, sky=np.rint(estimate.sky * 255).astype(np.float32) / 255)
-    if _is_all_sky(photo, estimate) and not _looks_like_blue_sky(photo):
-        log.warning("The model finds nothing but sky in %s, so it is taken as a flat picture.", photo.name)
-        flat = np.full_like(estimate.inverse_depth, np.median(estimate.inverse_depth))
-        estimate = replace(estimate, inverse_depth=flat, sky=np.zeros_like(estimate.sky), up=LEVEL)
-    fov, fov_from = (photo.fov_x_degrees, "exif") if photo.fov_x_degrees else (estimate.fov_x_degrees, "model")
-    return Analysis(estimate, photo.width, photo.height, fov, fov_from)
-
-
-def _without_backdrop(estimate: Estimate, is_solid: np.ndarray) -> Estimate:
-    """The cut-out's own depth, carried out past its outline, so that its rim is not pulled back to the backdrop."""
-    inside = erode(is_solid, CUT_OUT_RIM)
-    if not inside.any():
-        return estimate
-    sky = nearest_fill(estimate.sky, inside)
-    if estimate.is_sky[inside].mean() > 0.5:
-        sky = np.zeros_like(sky)  # nobody cuts out the sky alone
-    return replace(estimate, inverse_depth=nearest_fill(estimate.inverse_depth, inside), sky=sky)
-
-
-def _measured(photo: Photo, file: DepthFile, options: Options, progress: Progress) -> Analysis:
-    if photo.fov_x_degrees:
-        fov, fov_from = photo.fov_x_degrees, "exif"
-    elif chosen := _chosen_fov(options, photo.width, photo.height):
-        fov, fov_from = chosen, "user"
-    else:
-        draft = replace(options, quality=Quality.DRAFT)
-        fov, fov_from = _estimated(photo, None, draft, progress).fov_x_degrees, "model"
-    size = fit_size((photo.width, photo.height), min(MAX_ESTIMATE_SIDE, max(file.values.shape)))
-    metres = resize_nearest(file.values, size)
-    is_sky = np.isinf(metres)
-    farthest = metres[~is_sky].max(initial=np.finfo(np.float32).eps)
-    inverse_depth = 1 / np.where(is_sky, farthest, metres)
-    estimate = Estimate(inverse_depth, is_sky.astype(np.float32), fov, LEVEL, model="depth file", measured=True)
-    return Analysis(estimate, photo.width, photo.height, fov, fov_from)
-
-
-def _alpha_like(photo: Photo, image: np.ndarray) -> np.ndarray | None:
-    alpha = photo.alpha(max(image.shape))
-    return None if alpha is None else resize_nearest(alpha, size_of(image))
+    def _as_map(self, kind: MapKind, values: np.ndarray) -> maps.DepthMap:
+        _, fov_from = self.analysis.lens(self.options)
+        return maps.full_map(values, kind, self.photo, self.estimate, fov_from, self.options)

@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from unflat_models.base import Progress, UnflatError, silent
-from unflat_models.estimate import Estimate
 
-from unflat import pipeline
-from unflat.depth_maps.maps import DepthMap, make_map
-from unflat.depth_maps.reading import check_shape, read_depth
+from unflat.depth_maps.maps import DepthMap
+from unflat.depth_maps.reading import read_depth
 from unflat.depth_maps.writing import map_files
 from unflat.export import LAYER_CHOICES, scene_files
 from unflat.files import Writer, read_file
-from unflat.geometry.build import mesh_scene, point_scene, relief_scene
 from unflat.geometry.scene import Scene
 from unflat.options import MESH_FORMATS, POINT_FORMATS, MapKind, Options, check_choice, check_format
-from unflat.photo import Photo, open_photo
+from unflat.photo import open_photo
+from unflat.pipeline import Pipeline
 
 
 class Run:
@@ -42,39 +40,28 @@ class Run:
     def mesh(self, path: Path, output: Path | None, layers: Sequence[str] | None = None, relief: bool = False) -> Scene:
         for name in layers or ():
             check_choice("layer", name.lower(), LAYER_CHOICES)  # now, and not after the networks have run
-        photo = self._open(path, output, MESH_FORMATS)
-        if plate := self._clean_plate:
-            check_shape(plate.name, (plate.height, plate.width), photo)
-        pipeline.start_on_texture(photo)
-        estimate = self._estimate(photo)
-        if relief:
-            return self._save(relief_scene(photo, estimate, self._options, self.progress), output, layers)
-        return self._save(mesh_scene(photo, estimate, self._options, self.progress, clean_plate=plate), output, layers)
+        pipeline = self._open(path, output, MESH_FORMATS)
+        return self._save(pipeline.relief() if relief else pipeline.mesh(), output, layers)
 
     def points(self, path: Path, output: Path | None) -> Scene:
-        photo = self._open(path, output, POINT_FORMATS)
-        return self._save(point_scene(photo, self._estimate(photo), self._options, self.progress), output)
+        return self._save(self._open(path, output, POINT_FORMATS).points(), output)
 
     def depth(self, path: Path, output: Path | None, kind: MapKind) -> DepthMap:
-        photo = self._open(path, output, kind.formats)
+        pipeline = self._open(path, output, kind.formats)
         if output:
             self._writer.check([output.with_suffix(".json")])
-        depth_map = make_map(photo, kind, self._options, self._depth_file, self.progress)
+        depth_map = pipeline.depth_map(kind)
         if output:
             self.progress("Writing", 0)
             self._writer.write(map_files(depth_map, output))
         return depth_map
 
-    def _open(self, path: Path, output: Path | None, formats: Sequence[str]) -> Photo:
+    def _open(self, path: Path, output: Path | None, formats: Sequence[str]) -> Pipeline:
         photo = open_photo(path)
         if output:
             check_format(output, formats)
             self._writer.check([output])
-        return photo
-
-    def _estimate(self, photo: Photo) -> Estimate:
-        analysis = pipeline.analyse(photo, self._options, self._depth_file, self.progress)
-        return pipeline.final_estimate(photo, analysis, self._options)
+        return Pipeline(photo, self._options, self.progress, self._depth_file, self._clean_plate)
 
     def _save(self, scene: Scene, output: Path | None, layers: Sequence[str] | None = None) -> Scene:
         if output:

@@ -5,12 +5,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from unflat_models.base import Progress, UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import resize_nearest
 
-from unflat import pipeline
-from unflat.depth_maps.reading import DepthFile
 from unflat.geometry.build import placement_of
 from unflat.geometry.camera import Camera
 from unflat.lens import focal_from_fov
@@ -29,26 +26,11 @@ class DepthMap:
     info: dict[str, Any]  # what the .json holds
 
 
-def make_map(
-    photo: Photo, kind: MapKind, options: Options, depth_file: DepthFile | None, progress: Progress
+def full_map(
+    values: np.ndarray, kind: MapKind, photo: Photo, estimate: Estimate, fov_from: str, options: Options
 ) -> DepthMap:
-    is_ssi = kind in (MapKind.SSI_LOW, MapKind.SSI_BOOSTED)
-    if is_ssi and depth_file:
-        raise UnflatError(f"The {kind} map comes from a model, so it cannot be made from a depth file.")
-    if is_ssi:
-        analysis, low, boosted = pipeline.ssi_maps(photo, options, progress)
-    else:
-        analysis = pipeline.analyse(photo, options, depth_file, progress)
-    estimate = pipeline.final_estimate(photo, analysis, options)
-
-    if is_ssi:
-        values = _spread_out(low if kind is MapKind.SSI_LOW else boosted, photo)
-    elif kind is MapKind.NORMALS:
-        values = _normals(estimate, photo)
-    else:
-        progress("Carrying depth to full size", 0)
-        values = depth_file.values if depth_file and depth_file.in_metres else _enlarged(estimate, photo).metres()
-        values = resize_nearest(_coloured(values) if kind is MapKind.COLOUR else values, (photo.width, photo.height))
+    """These values at the photo's size, with the camera that they belong to."""
+    values = resize_nearest(values, (photo.width, photo.height))
     if (alpha := photo.alpha()) is not None:
         values = values.copy()
         values[alpha == 0] = 0
@@ -60,7 +42,7 @@ def make_map(
         "width": photo.width,
         "height": photo.height,
         "fov_x_degrees": float(estimate.fov_x_degrees),
-        "fov_from": analysis.lens(options)[1],
+        "fov_from": fov_from,
         "focal_35mm": focal_from_fov(estimate.fov_x_degrees, photo.width, photo.height),
         "up": up.tolist(),
         "model": estimate.model,
@@ -69,30 +51,31 @@ def make_map(
     return DepthMap(values, info)
 
 
-def _enlarged(estimate: Estimate, photo: Photo) -> Estimate:
+def upsampled(estimate: Estimate, photo: Photo) -> Estimate:
     from unflat_models.refinement.upsample import along_outlines
 
     return along_outlines(estimate, photo.rgb(MAX_OUTLINE_SIDE))
 
 
-def _spread_out(ssi: np.ndarray, photo: Photo) -> np.ndarray:
+def normalised(disparity: np.ndarray, photo: Photo) -> np.ndarray:
     """Over all of 0..1, and at the photo's size."""
-    return cv2.resize((ssi - ssi.min()) / (np.ptp(ssi) or 1), (photo.width, photo.height)).clip(0, 1)
+    unit = (disparity - disparity.min()) / (np.ptp(disparity) or 1)
+    return cv2.resize(unit, (photo.width, photo.height)).clip(0, 1)
 
 
-def _coloured(metres: np.ndarray) -> np.ndarray:
+def colourised(metres: np.ndarray) -> np.ndarray:
     """Near is bright, far is dark, and sky is black."""
     is_sky = np.isinf(metres)
-    nearness = -np.log(metres)
-    far, near = np.percentile(nearness[~is_sky], COLOUR_SPREAD)
-    levels = np.interp(nearness, (far, near + 1e-6), (24, 255)).astype(np.uint8)
+    log_inverse_depth = -np.log(metres)
+    far, near = np.percentile(log_inverse_depth[~is_sky], COLOUR_SPREAD)
+    levels = np.interp(log_inverse_depth, (far, near + 1e-6), (24, 255)).astype(np.uint8)
     colours = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
     colours[is_sky] = 0
     return colours
 
 
-def _normals(estimate: Estimate, photo: Photo) -> np.ndarray:
+def normals(estimate: Estimate, photo: Photo) -> np.ndarray:
     camera = Camera(photo.width, photo.height, estimate.fov_x_degrees, to_world=np.eye(4))
-    normals = camera.normals(estimate.inverse_depth).astype(np.float32)
-    normals[estimate.is_sky] = 0
-    return resize_nearest(normals, (photo.width, photo.height))
+    vectors = camera.normals(estimate.inverse_depth).astype(np.float32)
+    vectors[estimate.is_sky] = 0
+    return vectors

@@ -3,8 +3,11 @@
 import math
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Annotated
 
 from unflat_models.base import Quality, UnflatError
+
+from unflat.flags import Flag, placement_flag
 
 FACE_RANGE = (100, 5_000_000)
 POINT_RANGE = (1, 20_000_000)
@@ -17,14 +20,23 @@ SAME_POINT = 1e-4  # in picture coordinates: a pixel of the largest photos
 class SceneOptions:
     """Picture coordinates run from 0 to 1, u to the right and v down."""
 
-    quality: Quality = Quality.STANDARD
-    faces: int = 150_000  # the most, over all layers
-    points: int = 1_000_000  # the most
-    depth_strength: float = 1.0  # 0 is flat, at the subject's distance
-    level: bool = True
-    camera_height: float | None = None  # metres above the floor
-    known_distance: tuple[float, float, float, float, float] | None = None  # u1, v1, u2, v2, metres between them
-    subject: tuple[float, float] | None = None  # u, v of the thing to split off
+    quality: Annotated[Quality, Flag("draft is fastest; best has the finest outlines.", panel="Depth")] = (
+        Quality.STANDARD
+    )
+    faces: Annotated[int, Flag("The most triangles, over all layers.", "N", commands=("mesh",))] = 150_000
+    points: Annotated[int, Flag("The most points.", "N", commands=("points",))] = 1_000_000
+    # 0 is flat, at the subject's distance.
+    depth_strength: Annotated[float, placement_flag("Below 1 flattens the scene; above 1 deepens it.", "FACTOR")] = 1.0
+    level: Annotated[bool, placement_flag("Stand the scene upright, with its floor at height 0.")] = True
+    camera_height: Annotated[float | None, placement_flag("Set the size by the camera's height.", "METRES")] = None
+    known_distance: Annotated[
+        tuple[float, float, float, float, float] | None,
+        placement_flag("Set the size by two points, each 0 to 1 from the top left.", "U V U V METRES"),
+    ] = None
+    subject: Annotated[
+        tuple[float, float] | None,
+        Flag("Split off what is at this point, 0 to 1 from the top left.", "U V", commands=("mesh",)),
+    ] = None
     relief_width_mm: float = 100.0
 
     def __post_init__(self) -> None:

@@ -12,9 +12,9 @@ from typing import Any
 
 from unflat_models.base import UnflatError
 
+from unflat.archives import pack
 from unflat.failures import describe, printable
 from unflat.server import Refusal
-from unflat.server.archives import pack
 from unflat.server.requests import MODEL_KINDS, JobRequest
 from unflat.server.work import perform
 

@@ -11,10 +11,10 @@ from unflat_models.base import UnflatError
 from unflat_models.store import catalogue
 
 import unflat
+from unflat.archives import TooLarge, unpack
 from unflat.failures import printable
 from unflat.options import Options
 from unflat.server import PROTOCOL, Refusal
-from unflat.server.archives import TooLarge, unpack
 
 MAX_REQUEST_BYTES = 1 << 30
 MAX_NAME_LENGTH = 200

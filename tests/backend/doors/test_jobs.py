@@ -6,9 +6,10 @@ import threading
 import numpy as np
 import pytest
 from unflat import UnflatError
+from unflat.analysis import stored
+from unflat.archives import TooLarge, pack, unpack
 from unflat.options import Options
-from unflat.server import Refusal, jobs, stored, work
-from unflat.server.archives import TooLarge, pack, unpack
+from unflat.server import Refusal, jobs, work
 from unflat.server.requests import JobRequest
 
 # As version 1 is written. Never change this: it stands for what users have in their .blend files.

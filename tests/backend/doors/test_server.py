@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 import unflat
 from PIL import Image
-from unflat.server.archives import pack
+from unflat.archives import pack
 
 TOKEN = "a-token-for-tests"
 COMMAND = [sys.executable, "-m", "unflat", "serve", "--exit-with-stdin"]

@@ -1,6 +1,6 @@
 """An estimate as two grey pictures that an artist can paint on, and the way back."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from unflat_models.estimate import Estimate
@@ -11,22 +11,30 @@ UNPAINTED = 0.51 / 255  # what saving as an 8-bit picture alone may change
 LEAST_RANGE = 0.1  # of the nearest inverse depth, so that a flat wall can be painted too
 
 
+@dataclass(frozen=True)
+class Paintings:
+    """float (h, w), 0..1, of any size."""
+
+    inverse_depth: np.ndarray | None = None
+    sky: np.ndarray | None = None
+
+
 def as_picture(inverse_depth: np.ndarray, original: Estimate) -> np.ndarray:
     """float32 (h, w), 0..1, white near. The scale is that of the unpainted estimate, so it never drifts."""
     black, white = _scale(original)
     return ((inverse_depth - black) / (white - black)).clip(0, 1)
 
 
-def painted(original: Estimate, inverse_depth: np.ndarray | None, sky: np.ndarray | None) -> Estimate:
+def painted(original: Estimate, paintings: Paintings) -> Estimate:
     estimate = original
-    if inverse_depth is not None:
+    if paintings.inverse_depth is not None:
         black, white = _scale(original)
-        picture = _tidied(inverse_depth, original)
+        picture = _tidied(paintings.inverse_depth, original)
         is_painted = np.abs(picture - as_picture(original.inverse_depth, original)) > UNPAINTED
         values = np.where(is_painted, black + picture * (white - black), original.inverse_depth)
         estimate = replace(estimate, inverse_depth=values.astype(np.float32))
-    if sky is not None:
-        estimate = replace(estimate, sky=_tidied(sky, original))
+    if paintings.sky is not None:
+        estimate = replace(estimate, sky=_tidied(paintings.sky, original))
     return estimate
 
 

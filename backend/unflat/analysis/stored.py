@@ -6,8 +6,8 @@ import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 
-from unflat.pipeline import MAX_ESTIMATE_SIDE, Analysis
-from unflat.server.archives import pack, unpack
+from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
+from unflat.archives import pack, unpack
 
 VERSION = 1
 MAX_BYTES = 8 * MAX_ESTIMATE_SIDE**2

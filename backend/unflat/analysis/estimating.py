@@ -1,0 +1,126 @@
+"""From a photo, and the user's own depth if there is one, to its Analysis."""
+
+import logging
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from unflat_models import estimator
+from unflat_models.base import Progress, Quality
+from unflat_models.estimate import Estimate
+from unflat_models.imaging import erode, fit_size, nearest_fill, resize_nearest, size_of
+
+from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
+from unflat.depth_maps.reading import DepthFile
+from unflat.options import Options
+from unflat.photo import Photo
+
+CUT_OUT_BACKDROP = 200  # the grey that a network sees behind a cut-out
+CUT_OUT_RIM = 2  # pixels inside its outline where a network mixes it with that backdrop
+LEAST_GROUND = 0.0005  # share of the picture
+LEVEL = np.array([0, 1, 0], np.float32)
+SMALLEST_SKY_PHOTO = 128  # pixels on the long side; a smaller picture is an icon or a swatch
+SKY_HUES = (95, 120)  # OpenCV's, in half degrees
+LEAST_SKY_SATURATION, LEAST_SKY_VALUE = 25, 80  # of 255
+
+log = logging.getLogger(__name__)
+
+
+def analyse(photo: Photo, options: Options, depth_file: DepthFile | None, progress: Progress) -> Analysis:
+    _check_photo(photo, progress)
+    if depth_file and depth_file.in_metres:
+        return _measured(photo, depth_file, options, progress)
+    return _from_model(photo, _estimated(photo, depth_file, options, progress))
+
+
+def ssi_maps(photo: Photo, options: Options, progress: Progress) -> tuple[Analysis, np.ndarray, np.ndarray]:
+    """The analysis as far as the whole-picture pass goes, and the low-resolution and the boosted map."""
+    _check_photo(photo, progress)
+    rgb = _network_input(photo, options.quality)
+    coarse, low, boosted = estimator.ssi_maps(
+        rgb, model=options.model, quality=options.quality, device=options.device, progress=progress
+    )
+    return _from_model(photo, coarse), low, boosted
+
+
+def _check_photo(photo: Photo, progress: Progress) -> None:
+    progress("Reading the photo", 0)
+    photo.rgb(estimator.input_size(Quality.DRAFT))  # a damaged file is refused before a network is loaded for it
+
+
+def _network_input(photo: Photo, quality: Quality) -> np.ndarray:
+    side = estimator.input_size(quality)
+    rgb, alpha = photo.rgb(side), photo.alpha(side)
+    if alpha is None:
+        return rgb.copy()  # torch wants arrays that it could write to
+    cover = alpha[..., None] / np.float32(255)
+    return np.rint(rgb * cover + CUT_OUT_BACKDROP * (1 - cover)).astype(np.uint8)
+
+
+def is_all_sky(photo: Photo, estimate: Estimate) -> bool:
+    is_ground = ~estimate.is_sky
+    if (alpha := _alpha_like(photo, is_ground)) is not None:
+        is_ground = is_ground[alpha > 0]
+    return not is_ground.size or is_ground.mean() < LEAST_GROUND
+
+
+def _looks_like_blue_sky(photo: Photo) -> bool:
+    """Models also take walls, paper, fog and abstract art for sky, so their word alone refuses no picture."""
+    hsv = cv2.cvtColor(photo.rgb(SMALLEST_SKY_PHOTO), cv2.COLOR_RGB2HSV)
+    hue, saturation, value = np.moveaxis(hsv, 2, 0)
+    is_blue = (SKY_HUES[0] <= hue) & (hue <= SKY_HUES[1]) & (saturation >= LEAST_SKY_SATURATION)
+    return max(hsv.shape) == SMALLEST_SKY_PHOTO and (is_blue & (value >= LEAST_SKY_VALUE)).mean() > 0.5
+
+
+def _estimated(photo: Photo, painted: DepthFile | None, options: Options, progress: Progress) -> Estimate:
+    rgb = _network_input(photo, options.quality)
+    disparity = resize_nearest(painted.values, size_of(rgb)) if painted else None
+    return estimator.estimate(
+        rgb, model=options.model, quality=options.quality, device=options.device, disparity=disparity, progress=progress
+    )
+
+
+def _from_model(photo: Photo, estimate: Estimate) -> Analysis:
+    if (alpha := _alpha_like(photo, estimate.sky)) is not None:
+        estimate = _without_backdrop(estimate, alpha > 127)
+    # The sky is stored in 256 levels. Rounding it now makes a rebuild give the very same scene.
+    estimate = replace(estimate, sky=np.rint(estimate.sky * 255).astype(np.float32) / 255)
+    if is_all_sky(photo, estimate) and not _looks_like_blue_sky(photo):
+        log.warning("The model finds nothing but sky in %s, so it is taken as a flat picture.", photo.name)
+        flat = np.full_like(estimate.inverse_depth, np.median(estimate.inverse_depth))
+        estimate = replace(estimate, inverse_depth=flat, sky=np.zeros_like(estimate.sky), up=LEVEL)
+    fov, fov_from = (photo.fov_x_degrees, "exif") if photo.fov_x_degrees else (estimate.fov_x_degrees, "model")
+    return Analysis(estimate, photo.width, photo.height, fov, fov_from)
+
+
+def _without_backdrop(estimate: Estimate, is_solid: np.ndarray) -> Estimate:
+    """The cut-out's own depth, carried out past its outline, so that its rim is not pulled back to the backdrop."""
+    inside = erode(is_solid, CUT_OUT_RIM)
+    if not inside.any():
+        return estimate
+    sky = nearest_fill(estimate.sky, inside)
+    if estimate.is_sky[inside].mean() > 0.5:
+        sky = np.zeros_like(sky)  # nobody cuts out the sky alone
+    return replace(estimate, inverse_depth=nearest_fill(estimate.inverse_depth, inside), sky=sky)
+
+
+def _measured(photo: Photo, file: DepthFile, options: Options, progress: Progress) -> Analysis:
+    if photo.fov_x_degrees:
+        fov, fov_from = photo.fov_x_degrees, "exif"
+    elif chosen := options.fov_across(photo.width, photo.height):
+        fov, fov_from = chosen, "user"
+    else:
+        draft = replace(options, quality=Quality.DRAFT)
+        fov, fov_from = _estimated(photo, None, draft, progress).fov_x_degrees, "model"
+    size = fit_size((photo.width, photo.height), min(MAX_ESTIMATE_SIDE, max(file.values.shape)))
+    metres = resize_nearest(file.values, size)
+    is_sky = np.isinf(metres)
+    farthest = metres[~is_sky].max(initial=np.finfo(np.float32).eps)
+    inverse_depth = 1 / np.where(is_sky, farthest, metres)
+    estimate = Estimate(inverse_depth, is_sky.astype(np.float32), fov, LEVEL, model="depth file", measured=True)
+    return Analysis(estimate, photo.width, photo.height, fov, fov_from)
+
+
+def _alpha_like(photo: Photo, image: np.ndarray) -> np.ndarray | None:
+    alpha = photo.alpha(max(image.shape))
+    return None if alpha is None else resize_nearest(alpha, size_of(image))
