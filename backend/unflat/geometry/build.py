@@ -9,7 +9,7 @@ from unflat_models.estimate import Estimate
 from unflat_models.imaging import resize_linear, size_of
 
 from unflat.geometry.camera import Camera
-from unflat.geometry.disocclusion.behind import SKY_FACES, Behind
+from unflat.geometry.disocclusion.fill import SKY_FACES, Disocclusion
 from unflat.geometry.effort import EFFORTS
 from unflat.geometry.meshing.clearance import kept_behind
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
@@ -69,9 +69,9 @@ def mesh_scene(
     with ThreadPoolExecutor(1) as pool:  # both halves spend most of their time outside Python's lock
         visible = pool.submit(mesh_sheet, surface.inverse_depth * surface.land, budget, meshing, parts, subject)
         soft = pool.submit(encoded, wisps.picture) if wisps else None
-        behind = Behind(photo, surface, effort, clean_plate)
-        sky = pool.submit(behind.sky) if (surface.inverse_depth == surface.sky).any() else None
-        fill = behind.fill(placed.camera.focal, subject, fill_budget, progress)
+        disocclusion = Disocclusion(photo, surface, effort, clean_plate)
+        sky = pool.submit(disocclusion.sky) if (surface.inverse_depth == surface.sky).any() else None
+        fill = disocclusion.fill(placed.camera.focal, subject, fill_budget, progress)
 
     layers = []
     for number, name in enumerate(PARTS):
@@ -80,7 +80,7 @@ def mesh_scene(
             texture = soft.result() if soft and name.endswith("Wisps") else photo.texture()
             layers.append(_layer(name, placed, sheet, sheet.uv, texture))
     if fill is not None:
-        sheet = kept_behind(fill.sheet, visible.result(), behind.size, surface.jump)
+        sheet = kept_behind(fill.sheet, visible.result(), disocclusion.size, surface.jump)
         layers.append(_layer("Fill", placed, sheet, fill.texture_uv, fill.texture))
     if sky is not None:
         layers.append(_layer("Sky", placed, sky.result().sheet, sky.result().texture_uv, sky.result().texture))

@@ -17,7 +17,7 @@ from unflat_models.imaging import (
     size_of,
 )
 
-from unflat.geometry.disocclusion.hidden import OUTSIDE, View
+from unflat.geometry.disocclusion.layered_depth import OUTSIDE, VisibleLayer
 from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.scene import FRAME_MARGIN
 from unflat.geometry.surface.clean import Surface
@@ -26,18 +26,18 @@ from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 
 GREATEST_ZOOM = 8
-BUSYNESS_GAIN = 6  # against colour, when patches are compared
+ENERGY_GAIN = 6  # against colour, when patches are compared
 
 
 @dataclass(frozen=True)
-class PaintedSheet:
+class TexturedSheet:
     sheet: Sheet  # its uv are the photo's picture coordinates, and may go past 0..1
     texture_uv: np.ndarray  # float (n, 2), v down
     texture: Texture
 
 
-class HiddenGrid:
-    """Pictures on it are uint8 (h, w, 4), at a whole multiple of its size that is called their zoom."""
+class PaddedGrid:
+    """Pictures on it are uint8 RGB, at a whole multiple of its size that is called their zoom."""
 
     def __init__(self, photo: Photo, surface_size: Size, longest: int, block: int) -> None:
         """Its sides are multiples of `block`."""
@@ -49,31 +49,30 @@ class HiddenGrid:
         self.size = width, height
         self._pictures: dict[int, np.ndarray] = {}
 
-    def view(self, surface: Surface) -> View:
+    def visible_layer(self, surface: Surface) -> VisibleLayer:
         outside = 0 if self._photo.has_alpha else OUTSIDE
         width, height = self.inner
         fine = resize_nearest(surface.inverse_depth, (width * self._pooling, height * self._pooling))
         block, start = np.ones((self._pooling,) * 2, np.uint8), (0, 0)
         nearest, farthest = (
-            self.framed(pool(fine, block, anchor=start)[:: self._pooling, :: self._pooling], outside)
+            self.padded(pool(fine, block, anchor=start)[:: self._pooling, :: self._pooling], outside)
             for pool in (cv2.dilate, cv2.erode)
         )
         if (alpha := self._photo.alpha(max(self.inner))) is not None:
             # Nothing may show through or beside the outline that the photo's own alpha draws.
-            opaque = erode(self.framed(resize_linear(alpha, self.inner), 0) == 255, 2)
+            opaque = erode(self.padded(resize_linear(alpha, self.inner), 0) == 255, 2)
             nearest, farthest = nearest * opaque, farthest * opaque
-        looks = self.picture(1).copy()
-        looks[..., 3] = _busyness(looks, damped_log(nearest), surface.jump)
+        features = np.dstack([self.picture(1), _texture_energy(self.picture(1), damped_log(nearest), surface.jump)])
         pure = (farthest > 0) & (nearest < OUTSIDE)
         if stray := math.ceil(surface.stray / self._pooling):
             # Where an outline may have missed, the far side takes its colour from a safe distance.
-            level = damped_log(nearest * pure)
-            doubtful = pure & (dilate(level, stray) - level > 2 * surface.jump)
-            pure = pure & ~doubtful
-            safe = pure & dilate(doubtful, 1) & (level - erode(level, stray + 1) < 2 * surface.jump)
-            doubtful &= np.abs(nearest_fill(level, safe) - level) < surface.jump
-            cv2.copyTo(nearest_fill(looks, safe), doubtful.view(np.uint8), looks)
-        return View(nearest, farthest, looks, pure)
+            depth = damped_log(nearest * pure)
+            unsafe = pure & (dilate(depth, stray) - depth > 2 * surface.jump)
+            pure = pure & ~unsafe
+            safe = pure & dilate(unsafe, 1) & (depth - erode(depth, stray + 1) < 2 * surface.jump)
+            unsafe &= np.abs(nearest_fill(depth, safe) - depth) < surface.jump
+            cv2.copyTo(nearest_fill(features, safe), unsafe.view(np.uint8), features)
+        return VisibleLayer(nearest, farthest, features, pure)
 
     def zoom_for(self, longest: int) -> int:
         """The zoom that makes the photo about this long, or no sharper than it is."""
@@ -90,10 +89,10 @@ class HiddenGrid:
     def paste(self, picture: np.ndarray, photo: Photo, where: np.ndarray) -> None:
         """Puts a photo into the frame of `picture`, where a mask of any size over the frame says."""
         zoom = picture.shape[1] // self.size[0]
-        pixels = self.unframed(self.picture(zoom), zoom) if photo is self._photo else self._pixels(photo, zoom)
-        paste_where(self.unframed(picture, zoom), pixels, where)
+        pixels = self.cropped(self.picture(zoom), zoom) if photo is self._photo else self._pixels(photo, zoom)
+        paste_where(self.cropped(picture, zoom), pixels, where)
 
-    def atlas(self, parts: list[tuple[Sheet, np.ndarray]]) -> PaintedSheet:
+    def atlas(self, parts: list[tuple[Sheet, np.ndarray]]) -> TexturedSheet:
         """Sheets over the grid, each with its picture, as one. Only the pictures' sizes decide the layout."""
         parts = sorted(parts, key=lambda part: -part[1].shape[1])
         width = parts[0][1].shape[1]
@@ -107,7 +106,7 @@ class HiddenGrid:
         texture_uv = []
         for (sheet, picture), (left, top) in zip(parts, places, strict=True):
             height, width = picture.shape[:2]
-            atlas[top : top + height, left : left + width] = cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB)
+            atlas[top : top + height, left : left + width] = picture
             texels = np.clip(sheet.uv * (width, height), 0.5, (width - 0.5, height - 0.5))  # none bleeds into the next
             texture_uv.append(np.add(texels, (left, top)) / size_of(atlas))
 
@@ -119,13 +118,13 @@ class HiddenGrid:
             np.concatenate([sheet.faces + start for sheet, start in zip(sheets, starts, strict=False)]),
             np.concatenate([sheet.parts for sheet in sheets]),
         )
-        return PaintedSheet(joined, np.concatenate(texture_uv), encoded(atlas))
+        return TexturedSheet(joined, np.concatenate(texture_uv), encoded(atlas))
 
-    def framed(self, grid: np.ndarray, value: float) -> np.ndarray:
+    def padded(self, grid: np.ndarray, value: float) -> np.ndarray:
         top, bottom, left, right = self._borders()
         return np.pad(grid, ((top, bottom), (left, right)), constant_values=value)
 
-    def unframed(self, grid: np.ndarray, zoom: int = 1) -> np.ndarray:
+    def cropped(self, grid: np.ndarray, zoom: int = 1) -> np.ndarray:
         top, bottom, left, right = self._borders(zoom)
         return grid[top:-bottom, left:-right]
 
@@ -136,14 +135,13 @@ class HiddenGrid:
 
     def _pixels(self, photo: Photo, zoom: int) -> np.ndarray:
         size = scale_size(self.inner, zoom)
-        return cv2.cvtColor(resize_linear(photo.rgb(max(size)), size), cv2.COLOR_RGB2RGBA)
+        return resize_linear(photo.rgb(max(size)), size)
 
 
-def _busyness(picture: np.ndarray, level: np.ndarray, jump: float) -> np.ndarray:
+def _texture_energy(picture: np.ndarray, log_inverse_depth: np.ndarray, jump: float) -> np.ndarray:
     """uint8 (h, w): how strong the texture is round each pixel. Outlines are not texture."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGBA2GRAY)
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     detail = cv2.absdiff(grey, cv2.blur(grey, (5, 5))).astype(np.float32)
-    within = (dilate(level, 2) - erode(level, 2) < 2 * jump).astype(np.float32)
-    return cv2.convertScaleAbs(
-        cv2.blur(detail * within, (9, 9)) / (cv2.blur(within, (9, 9)) + 0.01), alpha=BUSYNESS_GAIN
-    )
+    within = (dilate(log_inverse_depth, 2) - erode(log_inverse_depth, 2) < 2 * jump).astype(np.float32)
+    energy = cv2.blur(detail * within, (9, 9)) / (cv2.blur(within, (9, 9)) + 0.01)
+    return cv2.convertScaleAbs(energy, alpha=ENERGY_GAIN)

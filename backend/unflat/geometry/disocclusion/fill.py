@@ -18,10 +18,10 @@ from unflat_models.imaging import (
     size_of,
 )
 
-from unflat.geometry.disocclusion.doubt import tempered
-from unflat.geometry.disocclusion.hidden import OUTSIDE, HiddenLayer, View, hidden_layers
-from unflat.geometry.disocclusion.hidden_grid import HiddenGrid, PaintedSheet
-from unflat.geometry.disocclusion.patches import PATCH, STRIDE, UNUSABLE, Canvas, painted
+from unflat.geometry.disocclusion.first_guess import blend_to_local_mean
+from unflat.geometry.disocclusion.grid import PaddedGrid, TexturedSheet
+from unflat.geometry.disocclusion.layered_depth import OUTSIDE, HiddenLayer, VisibleLayer, hidden_layers
+from unflat.geometry.disocclusion.patchmatch import PATCH, STRIDE, Guide, patchmatch_inpaint
 from unflat.geometry.effort import Effort
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.outlines import Tolerance
@@ -47,58 +47,55 @@ FEWEST_FACES = 16  # worth spending on a hidden layer
 LAYER_SHARE = 0.6  # of the faces still left, for any layer but the last
 
 
-class Behind:
+class Disocclusion:
     def __init__(self, photo: Photo, surface: Surface, effort: Effort, clean_plate: Photo | None) -> None:
         self._photo, self._surface, self._effort, self._clean_plate = photo, surface, effort, clean_plate
-        self._grid = HiddenGrid(
+        self._grid = PaddedGrid(
             photo, size_of(surface.inverse_depth), effort.hidden_size, STRIDE << (effort.search_sizes - 1)
         )
-        self._view = self._grid.view(surface)
+        self._visible = self._grid.visible_layer(surface)
         self.size = self._grid.inner
         self._gaps = np.zeros(surface.inverse_depth.shape, bool) if surface.gaps is None else surface.gaps
         self._retouched = np.zeros(self.size[::-1], bool) if clean_plate is None else self._differs_from(clean_plate)
 
-    def fill(self, focal: float, subject: np.ndarray | None, budget: int, progress: Progress) -> PaintedSheet | None:
+    def fill(self, focal: float, subject: np.ndarray | None, budget: int, progress: Progress) -> TexturedSheet | None:
         """`focal` is in picture widths. The `subject` mask is filled behind entirely, and lends the fill nothing."""
-        surface, effort, grid, view = self._surface, self._effort, self._grid, self._view
-        parallax = np.where(grid.framed(self._retouched, 0), OUTSIDE, REACH * focal * self.size[0]).astype(np.float32)
+        surface, effort, grid, visible = self._surface, self._effort, self._grid, self._visible
+        parallax = np.where(grid.padded(self._retouched, 0), OUTSIDE, REACH * focal * self.size[0]).astype(np.float32)
         if subject is not None:
-            taken_out = dilate(grid.framed(resize_nearest(subject, self.size), 0), 1) & (view.nearest > 0)
-            view = replace(view, nearest=np.where(taken_out, np.float32(OUTSIDE), view.nearest))
+            taken_out = dilate(grid.padded(resize_nearest(subject, self.size), 0), 1) & (visible.nearest > 0)
+            visible = replace(visible, nearest=np.where(taken_out, np.float32(OUTSIDE), visible.nearest))
         count = len(effort.fill_textures)
-        layers = hidden_layers(view, parallax, surface.jump, count, surface.sky, surface.farthest_land)
+        layers = hidden_layers(visible, parallax, surface.jump, count, surface.sky, surface.farthest_land)
 
-        backstop, backstop_picture = self._backstop(view, layers, budget // 8)
+        backstop, backstop_picture = self._backstop(visible, layers, budget // 8)
         parts = [(NO_SHEET if self._photo.has_alpha else backstop, backstop_picture)]
         meshing = Meshing(2 * surface.jump, FILL_TOLERANCE, (effort.rounds + 1) // 2)
-        usable = view.pure & (view.nearest < OUTSIDE) & (view.nearest > surface.sky)
-        sources = Canvas(view.looks, np.where(usable, damped_log(view.nearest), np.float32(UNUSABLE)))
+        sources = visible.pure & (visible.nearest < OUTSIDE) & (visible.nearest > surface.sky)
         for index, texture_size in enumerate(effort.fill_textures):
             progress("Filling hidden places", index / count)
             budget -= len(parts[-1][0].faces)
             share = budget if index == count - 1 else int(LAYER_SHARE * budget)
             zoom = grid.zoom_for(texture_size)
-            if index < len(layers) and share >= FEWEST_FACES and (layers[index].nearness > surface.sky).any():
-                land = layers[index].nearness * (layers[index].nearness > surface.sky)
+            if index < len(layers) and share >= FEWEST_FACES and (layers[index].inverse_depth > surface.sky).any():
+                land = layers[index].inverse_depth * (layers[index].inverse_depth > surface.sky)
                 sheet = mesh_sheet(land / np.float32(1 + SETBACK * (index + 1)), share, meshing)
-                parts.append((sheet, self._texture(replace(layers[index], nearness=land), sources, zoom)))
+                parts.append((sheet, self._texture(replace(layers[index], inverse_depth=land), sources, zoom)))
             else:  # its page stays, so that a painted texture fits the next rebuild too
                 parts.append((NO_SHEET, np.zeros_like(grid.picture(zoom))))
         return grid.atlas(parts) if any(len(sheet.faces) for sheet, _ in parts) else None
 
-    def sky(self) -> PaintedSheet:
+    def sky(self) -> TexturedSheet:
         """One flat backdrop behind everything."""
-        grid, view, sky = self._grid, self._view, self._surface.sky
-        is_sky = view.nearest == sky
-        clear = erode(is_sky | (view.nearest == OUTSIDE), 2) & is_sky  # away from the outline's glow
+        grid, visible, sky = self._grid, self._visible, self._surface.sky
+        is_sky = visible.nearest == sky
+        clear = erode(is_sky | (visible.nearest == OUTSIDE), 2) & is_sky  # away from the outline's glow
         if not clear.any():
-            clear = is_sky if is_sky.any() else view.farthest == view.farthest.min()
-        level, unusable = damped_log(np.array(sky, np.float32)), np.float32(UNUSABLE)
-        needed = dilate(is_sky, grid.margin + PATCH) & ~erode(clear, PATCH)
-        guess = Canvas(cv2.convertScaleAbs(push_pull_fill(view.looks, clear)), np.where(needed, level, unusable))
-        picture = self._painted(
-            Canvas(view.looks, np.where(clear, level, unusable)), guess, np.zeros_like(view.nearest), zoom=1
-        )
+            clear = is_sky if is_sky.any() else visible.farthest == visible.farthest.min()
+        hole = dilate(is_sky, grid.margin + PATCH) & ~erode(clear, PATCH)
+        flat_depth = damped_log(np.full_like(visible.nearest, sky))
+        guess = Guide(cv2.convertScaleAbs(push_pull_fill(visible.features, clear)), flat_depth)
+        picture = self._inpaint(1, hole, clear, flat_depth, guess, np.zeros_like(flat_depth))
 
         # What the photo shows of the sky keeps the photo's own pixels.
         shown = self._photo.rgb(self._effort.sky_texture)
@@ -108,18 +105,16 @@ class Behind:
         to_grid = np.column_stack([np.diag(step), (0.5 - margin) * step + grid.margin - 0.5])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         picture = cv2.warpAffine(picture, to_grid, size.tolist(), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        picture = cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB)
         frame = picture[margin:-margin, margin:-margin]
         if self._clean_plate is not None:
-            paste_where(
-                frame, resize_linear(self._clean_plate.rgb(max(size_of(shown))), size_of(shown)), self._retouched
-            )
+            plate = resize_linear(self._clean_plate.rgb(max(size_of(shown))), size_of(shown))
+            paste_where(frame, plate, self._retouched)
         paste_where(frame, shown, ~self._surface.land | (self._gaps & dilate(~self._surface.land, GAP_REACH)))
         flat = _grid_sheet(np.full((4, 4), sky, np.float32))
         uv = np.interp(flat.uv, np.linspace(0, 1, 4), (-SKY_SKIRT, 0, 1, 1 + SKY_SKIRT))
         is_unreduced = max(self._photo.width, self._photo.height) <= self._effort.sky_texture
         texture = encoded(picture, lossless=is_unreduced and math.prod(size_of(picture)) <= LOSSLESS_SKY_PIXELS)
-        return PaintedSheet(replace(flat, uv=(uv * size - margin) / size_of(shown)), np.clip(uv, 0, 1), texture)
+        return TexturedSheet(replace(flat, uv=(uv * size - margin) / size_of(shown)), np.clip(uv, 0, 1), texture)
 
     def _differs_from(self, plate: Photo) -> np.ndarray:
         """Elsewhere the plate shows the same things as the photo, and so not what is behind them."""
@@ -127,40 +122,41 @@ class Behind:
         differs = cv2.blur(cv2.absdiff(*pictures), (3, 3)).max(axis=2) > RETOUCHED
         return erode(dilate(differs, PATCH), PATCH - 2)
 
-    def _texture(self, layer: HiddenLayer, sources: Canvas, zoom: int) -> np.ndarray:
-        present = layer.nearness > 0
-        around = dilate(present, STRIDE)
-        level = nearest_fill(damped_log(layer.nearness), present)
-        looks = cv2.copyTo(nearest_fill(tempered(layer), present), around.view(np.uint8))
-        guess = Canvas(looks, np.where(around, level, np.float32(UNUSABLE)))
+    def _texture(self, layer: HiddenLayer, sources: np.ndarray, zoom: int) -> np.ndarray:
+        present = layer.inverse_depth > 0
+        hole = dilate(present, STRIDE)
+        log_inverse_depth = nearest_fill(damped_log(layer.inverse_depth), present)
+        features = cv2.copyTo(nearest_fill(blend_to_local_mean(layer), present), hole.view(np.uint8))
         start, full = (share * max(self.size) for share in WIDE)
         freedom = np.clip((layer.travelled - start) / (full - start), 0, 1)
-        freedom = np.where(self._view.nearest == OUTSIDE, np.minimum(layer.travelled / start, 1), freedom)
-        picture = self._painted(sources, guess, freedom, zoom)
+        freedom = np.where(self._visible.nearest == OUTSIDE, np.minimum(layer.travelled / start, 1), freedom)
+        guess = Guide(features, log_inverse_depth)
+        picture = self._inpaint(zoom, hole, sources, damped_log(self._visible.nearest), guess, freedom)
         if self._clean_plate is not None:
             self._grid.paste(picture, self._clean_plate, self._retouched)
         # Where the layer is not behind the visible surface, it may show in that surface's place.
-        visible = self._surface.inverse_depth
-        own = resize_nearest(self._grid.unframed(np.where(around, level, np.float32(-UNUSABLE))), size_of(visible))
-        self._grid.paste(picture, self._photo, (damped_log(visible) < own + self._surface.jump / 2) | self._gaps)
+        front = self._surface.inverse_depth
+        own = resize_nearest(self._grid.cropped(np.where(hole, log_inverse_depth, -np.inf)), size_of(front))
+        self._grid.paste(picture, self._photo, (damped_log(front) < own + self._surface.jump / 2) | self._gaps)
         return picture
 
-    def _painted(self, sources: Canvas, guess: Canvas, freedom: np.ndarray, zoom: int) -> np.ndarray:
-        effort = self._effort
-        return painted(sources, guess, self._grid.picture(zoom), freedom, self._surface.jump, effort.search_sizes)
+    def _inpaint(
+        self, zoom: int, hole: np.ndarray, sources: np.ndarray, depth: np.ndarray, guess: Guide, freedom: np.ndarray
+    ) -> np.ndarray:
+        shown, jump, levels = Guide(self._visible.features, depth), self._surface.jump, self._effort.search_sizes
+        return patchmatch_inpaint(self._grid.picture(zoom), hole, sources, shown, guess, freedom, jump, levels)
 
-    def _backstop(self, view: View, layers: list[HiddenLayer], budget: int) -> tuple[Sheet, np.ndarray]:
+    def _backstop(self, visible: VisibleLayer, layers: list[HiddenLayer], budget: int) -> tuple[Sheet, np.ndarray]:
         """An uncut sheet behind all land, so that no chink between the layers opens onto nothing."""
-        nearness = view.nearest
+        inverse_depth = visible.nearest
         for layer in layers:
-            nearness = np.where(layer.nearness > 0, layer.nearness, nearness)
-        known = nearness < OUTSIDE
-        cells = np.minimum(nearest_fill(nearness, known), view.farthest)
-        looks = nearest_fill(cv2.convertScaleAbs(layers[-1].looks) if layers else view.looks, known)
-
+            inverse_depth = np.where(layer.inverse_depth > 0, layer.inverse_depth, inverse_depth)
+        known = inverse_depth < OUTSIDE
+        cells = np.minimum(nearest_fill(inverse_depth, known), visible.farthest)
+        features = cv2.convertScaleAbs(layers[-1].features) if layers else visible.features
+        picture = cv2.cvtColor(nearest_fill(features, known), cv2.COLOR_RGBA2RGB)
         if self._clean_plate is not None:
-            looks = looks.copy()
-            self._grid.paste(looks, self._clean_plate, self._retouched)
+            self._grid.paste(picture, self._clean_plate, self._retouched)
 
         columns, rows = fit_size(self._grid.size, max(min(BACKSTOP_CELLS, math.isqrt(budget // 2)), 1))
         for axis, count in enumerate((rows, columns)):
@@ -168,11 +164,11 @@ class Behind:
         on_land = cells > self._surface.sky  # elsewhere the sky is the backstop
         around = np.pad(np.where(on_land, cells, np.float32(OUTSIDE)), 1, mode="edge")
         corners = np.minimum.reduce([around[:-1, :-1], around[1:, :-1], around[:-1, 1:], around[1:, 1:]])
-        return _grid_sheet(corners / (1 + BACKSTOP_SETBACK)).only(np.repeat(on_land.ravel(), 2)), looks
+        return _grid_sheet(corners / (1 + BACKSTOP_SETBACK)).only(np.repeat(on_land.ravel(), 2)), picture
 
 
 def _grid_sheet(corners: np.ndarray) -> Sheet:
-    """Two faces for each cell, row by row, from the nearness at the cells' corners."""
+    """Two faces for each cell, row by row, from the inverse depth at the cells' corners."""
     rows, columns = corners.shape
     uv = np.stack(np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows)), axis=-1).reshape(-1, 2)
     top_left = np.arange(corners.size).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
