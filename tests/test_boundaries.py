@@ -2,7 +2,10 @@
 
 import ast
 import sys
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -51,11 +54,53 @@ def breaches(module, source):
     return [name for name in imports_of(source, module.rpartition(".")[0]) if not is_allowed(module, name)]
 
 
+def modules_in(package):
+    """The source of each module, by its full name. A package's own is named `package.__init__`."""
+    paths = package.rglob("*.py")
+    return {".".join(path.relative_to(package.parent).with_suffix("").parts): path.read_text("utf-8") for path in paths}
+
+
+def import_cycle(modules):
+    """Modules or packages of one folder that import each other, directly or in a ring. A package counts as a whole."""
+    graph = defaultdict(set)
+    for module, source in modules.items():
+        for name in imports_of(source, module.rpartition(".")[0]):
+            holder = name.rpartition(".")[0]
+            candidates = (name, f"{name}.__init__", holder, f"{holder}.__init__")
+            imported = next((candidate for candidate in candidates if candidate in modules), module)
+            if imported != module:
+                own, other = module.split("."), imported.split(".")
+                fork = next(level for level in count(1) if own[:level] != other[:level])
+                graph[".".join(own[:fork])].add(".".join(other[:fork]))
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return error.args[1]
+    return None
+
+
+@pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
+def test_no_two_modules_or_packages_import_each_other(package):
+    assert import_cycle(modules_in(package)) is None
+
+
+@pytest.mark.parametrize(
+    "modules",
+    [
+        {"top.a": "from top import b", "top.b": "def late():\n    from .a import name"},
+        {"top.a": "from top.b.one import name", "top.b.one": "", "top.b.two": "import top.a"},
+        {"top.a": "import top.b", "top.b.__init__": "from .. import c", "top.c": "import top.a"},
+    ],
+)
+def test_a_cycle_is_noticed(modules):
+    assert import_cycle(modules)
+
+
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
 def test_no_import_crosses_a_boundary(package):
-    modules = {".".join(path.relative_to(package.parent).with_suffix("").parts): path for path in package.rglob("*.py")}
+    modules = modules_in(package)
     assert modules
-    found = {module: breaches(module, path.read_text("utf-8")) for module, path in modules.items()}
+    found = {module: breaches(module, source) for module, source in modules.items()}
     assert {module: names for module, names in found.items() if names} == {}
 
 
