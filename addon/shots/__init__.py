@@ -1,1 +1,1 @@
-"""Parallax shots: measure the scene (survey), plan a move that suits it (view, moves), key it, render it."""
+"""Parallax shots: ray-cast a depth grid, plan a camera move that suits it, keyframe the move, render it."""

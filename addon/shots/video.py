@@ -16,14 +16,14 @@ from ..backend.process import Process
 from ..scene import photos
 
 WORKER = Path(__file__).with_name("video_worker.py")
-MOST_PIXELS_A_SIDE = 8192  # beyond this, players refuse H.264
+MAX_SIDE_PIXELS = 8192  # beyond this, players refuse H.264
 NOT_RENDERED = {"CAMERA", "EMPTY", "LIGHT", "ARMATURE", "SPEAKER"}
 
 
 def frame_size(render: bpy.types.RenderSettings, short_side: int) -> tuple[int, int]:
     """The scene's shape at this size, with both sides even, as H.264 demands."""
     sides = (render.resolution_x, render.resolution_y)
-    scale = min(short_side / min(sides), MOST_PIXELS_A_SIDE / max(sides))
+    scale = min(short_side / min(sides), MAX_SIDE_PIXELS / max(sides))
     width, height = (2 * max(2, round(side * scale / 2)) for side in sides)
     return width, height
 
@@ -40,8 +40,8 @@ def render(scene: bpy.types.Scene, target: Path, short_side: int) -> Steps[None]
         folder, draft = Path(scratch), target.with_name(f"{target.name}.part")
         draft.touch()  # to hear of a folder that cannot be written now, not after the render
         try:
-            order = {"scene": scene.name, "size": frame_size(scene.render, short_side), "unlit": _is_unlit(scene)}
-            (folder / "order.json").write_text(json.dumps(order), "utf-8")
+            job = {"scene": scene.name, "size": frame_size(scene.render, short_side), "unlit": _is_unlit(scene)}
+            (folder / "job.json").write_text(json.dumps(job), "utf-8")
             _save_copy(folder / "scene.blend")
             yield from _run_worker(folder, frames)
             shutil.move(folder / "video.mp4", draft)
@@ -63,9 +63,9 @@ def _run_worker(folder: Path, frames: int) -> Steps[None]:
     process = Process(command, log_path.with_stem(f"{log_path.stem}-video"), scratch)
     try:
         process.give_way()
-        tally = folder / "frames"
+        counter = folder / "frames"
         while process.exit_code is None:
-            done = tally.stat().st_size if tally.exists() else 0
+            done = counter.stat().st_size if counter.exists() else 0
             yield Status(f"Rendering frame {min(done + 1, frames)} of {frames}", done / frames)
         if process.exit_code != 0 or not (folder / "video.mp4").exists():
             raise JobError(f"The video could not be rendered: {_cause(process)}")

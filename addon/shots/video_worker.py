@@ -43,7 +43,7 @@ def choose_mp4(render: bpy.types.RenderSettings, size: list[int]) -> None:
     render.filepath = "//video.mp4"
 
 
-def spare_samples(scene: bpy.types.Scene) -> None:
+def cap_samples(scene: bpy.types.Scene) -> None:
     is_blurred = scene.camera.type == "CAMERA" and scene.camera.data.dof.use_dof
     samples = UNLIT_BLURRED_SAMPLES if is_blurred else UNLIT_SAMPLES
     scene.eevee.taa_render_samples = min(scene.eevee.taa_render_samples, samples)
@@ -58,13 +58,13 @@ def main() -> None:
     if not bpy.data.filepath:
         bpy.ops.wm.open_mainfile(filepath=sys.argv[-1], use_scripts=False)
     folder = Path(bpy.data.filepath).parent
-    order = json.loads((folder / "order.json").read_text("utf-8"))
-    scene = bpy.data.scenes[order["scene"]]
-    choose_mp4(scene.render, order["size"])
-    if order["unlit"]:
-        spare_samples(scene)
-    with (folder / "frames").open("wb", buffering=0) as tally:
-        bpy.app.handlers.render_post.append(lambda *_: tally.write(b"."))
+    job = json.loads((folder / "job.json").read_text("utf-8"))
+    scene = bpy.data.scenes[job["scene"]]
+    choose_mp4(scene.render, job["size"])
+    if job["unlit"]:
+        cap_samples(scene)
+    with (folder / "frames").open("wb", buffering=0) as counter:
+        bpy.app.handlers.render_post.append(lambda *_: counter.write(b"."))
         bpy.ops.render.render(animation=True, scene=scene.name)
 
 

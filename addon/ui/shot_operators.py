@@ -1,6 +1,5 @@
 """Camera moves, their pivot and focus, and the video."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bpy
@@ -15,8 +14,6 @@ from .picking import PickOperator
 
 if TYPE_CHECKING:
     from ..scene.surface import Hit
-
-SHOT_SETTINGS = ("preset", "seconds", "strength", "shape")
 
 
 class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
@@ -41,11 +38,7 @@ class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
         from ..shots import camera
 
         photo = photo_of(context)
-        with shot_properties.changing_several():
-            for name in SHOT_SETTINGS:
-                source = self if self.properties.is_property_set(name) else photo.unflat_shot
-                for target in (self, photo.unflat_shot):
-                    setattr(target, name, getattr(source, name))
+        shot_properties.share_settings(self, photo.unflat_shot)
         staging.leave_edit_mode(context)
         try:
             camera.make(photo)
@@ -115,7 +108,7 @@ class UNFLAT_OT_render_video(bpy.types.Operator):
         if self.filepath:
             return self.execute(context)
         self._take_size_from_photo(context)
-        self.filepath = str(_free_path(context))
+        self.filepath = str(video_task.free_path(context.scene))
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -143,19 +136,6 @@ class UNFLAT_OT_render_video(bpy.types.Operator):
         photo = photos.active_photo(context)
         if photo is not None and not self.properties.is_property_set("size"):
             self.size = photo.unflat_shot.video_size
-
-
-def _free_path(context: bpy.types.Context) -> Path:
-    """Beside the last video or the .blend, under a name that no file has yet."""
-    videos = video_task.state.videos
-    neighbour = videos[-1] if videos else Path(bpy.data.filepath) if bpy.data.filepath else None
-    folder = neighbour.parent if neighbour else Path.home()
-    stem = bpy.path.clean_name(context.scene.camera.name)
-    path, number = folder / f"{stem}.mp4", 1
-    while path.exists():
-        number += 1
-        path = folder / f"{stem}_{number}.mp4"
-    return path
 
 
 class UNFLAT_OT_open_video(bpy.types.Operator):

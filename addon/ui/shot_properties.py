@@ -1,7 +1,6 @@
 """A photo's shot settings, kept in the .blend. Their numbers and defaults are part of its format."""
 
 import contextlib
-from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -31,42 +30,44 @@ VIDEO_SIZES = (
     ("1080", "1080p", "1080 pixels on the shorter side", 1080),
     ("2160", "4K", "2160 pixels on the shorter side", 2160),
 )
+OPERATOR_SETTINGS = ("preset", "seconds", "strength", "shape")
 
-_is_following = True
+_is_live = True
 
 
-@contextlib.contextmanager
-def changing_several() -> Iterator[None]:
-    """Settings changed in here do not each make the shot again."""
-    global _is_following
-    _is_following = False
+def share_settings(operator: bpy.types.Operator, settings: "UnflatShot") -> None:
+    """The photo takes what the operator was given, and lends it the rest. The shot is not made again meanwhile."""
+    global _is_live
+    _is_live = False
     try:
-        yield
+        for name in OPERATOR_SETTINGS:
+            source, target = (operator, settings) if operator.properties.is_property_set(name) else (settings, operator)
+            setattr(target, name, getattr(source, name))
     finally:
-        _is_following = True
+        _is_live = True
 
 
-def _follow(settings: "UnflatShot", context: bpy.types.Context) -> None:
+def _update_shot(settings: "UnflatShot", context: bpy.types.Context) -> None:
     from ..shots import camera
 
-    if _is_following:
+    if _is_live:
         with contextlib.suppress(JobError):  # the move's button says what is wrong; an update cannot
             camera.refresh(settings.id_data)
 
 
-def _follow_with_scene(settings: "UnflatShot", context: bpy.types.Context) -> None:
+def _update_shot_and_scene(settings: "UnflatShot", context: bpy.types.Context) -> None:
     """For the settings that the frame range or the render size depend on."""
     from ..shots import camera
 
-    _follow(settings, context)
-    if _is_following and context.scene.camera == settings.camera and camera.is_untouched(settings.id_data):
+    _update_shot(settings, context)
+    if _is_live and context.scene.camera == settings.camera and camera.is_untouched(settings.id_data):
         camera.fit_scene(settings.id_data, context.scene)
 
 
-def _follow_shape(settings: "UnflatShot", context: bpy.types.Context) -> None:
+def _update_shape(settings: "UnflatShot", context: bpy.types.Context) -> None:
     from ..scene import staging
 
-    _follow_with_scene(settings, context)
+    _update_shot_and_scene(settings, context)
     if context.scene.camera == settings.camera:
         staging.fit_frame(context)
 
@@ -93,7 +94,7 @@ def video_size_property(**more: Any) -> Any:
     return EnumProperty(name="Video Size", items=VIDEO_SIZES, default="1080", **more)
 
 
-LIVE: dict[str, Any] = {"options": set(), "update": _follow}
+LIVE: dict[str, Any] = {"options": set(), "update": _update_shot}
 
 
 class UnflatShot(bpy.types.PropertyGroup):
@@ -101,9 +102,9 @@ class UnflatShot(bpy.types.PropertyGroup):
     fingerprint: StringProperty()  # of the keys as we left them
 
     preset: preset_property(**LIVE)
-    seconds: seconds_property(options=set(), update=_follow_with_scene)
+    seconds: seconds_property(options=set(), update=_update_shot_and_scene)
     strength: strength_property(**LIVE)
-    shape: shape_property(options=set(), update=_follow_shape)
+    shape: shape_property(options=set(), update=_update_shape)
     use_pivot: BoolProperty(name="Picked Pivot", description="Pivot on the picked point, not on the subject", **LIVE)
     pivot: FloatVectorProperty(size=2, min=0, max=1)  # across and down the photo
     use_blur: BoolProperty(name="Depth of Field", description="Blur what is not in focus", **LIVE)

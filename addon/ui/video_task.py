@@ -30,6 +30,19 @@ def render(scene: bpy.types.Scene, target: Path, short_side: int, *, wait: bool)
         state.error = ""  # the caller reports it
 
 
+def free_path(scene: bpy.types.Scene) -> Path:
+    """Beside the last video or the .blend, under a name that no file has yet."""
+    videos = state.videos
+    neighbour = videos[-1] if videos else Path(bpy.data.filepath) if bpy.data.filepath else None
+    folder = neighbour.parent if neighbour else Path.home()
+    stem = bpy.path.clean_name(scene.camera.name)
+    path, number = folder / f"{stem}.mp4", 1
+    while path.exists():
+        number += 1
+        path = folder / f"{stem}_{number}.mp4"
+    return path
+
+
 def _recorded(scene: bpy.types.Scene, target: Path, short_side: int) -> Steps[None]:
     from ..shots import video
 

@@ -23,8 +23,8 @@ def add_move(preset="ORBIT", **options):
 @pytest.fixture
 def world_point(addon):
     def locate(photo, picture):
-        survey = addon("shots.survey")
-        return survey.viewpoint(photo) @ Vector(survey.survey(photo).point_at(*picture))
+        raycast = addon("shots.raycast")
+        return raycast.camera_to_world(photo) @ Vector(raycast.depth_grid(photo).point_at(*picture))
 
     return locate
 
@@ -57,7 +57,7 @@ def test_a_default_move_is_visible_holds_the_subject_and_shows_no_hole(
     addon, scene, import_room, world_point, render, preset
 ):
     photo = import_room()
-    pivot = addon("shots.survey").viewpoint(photo) @ Vector(addon("shots.survey").survey(photo).subject)
+    pivot = addon("shots.raycast").camera_to_world(photo) @ Vector(addon("shots.raycast").depth_grid(photo).subject)
     add_move(preset)
     assert travel(track(pivot)) < 0.003
     apart = track(world_point(photo, FLOOR)) - track(world_point(photo, WALL))
@@ -78,30 +78,34 @@ def test_each_shape_of_a_portrait_photo_shows_no_edge(scene, import_room, make_p
 
 
 def test_in_any_scene_and_at_any_strength_the_frame_stays_inside_the_photo(addon):
-    views, moves = addon("shots.view"), addon("shots.moves")
+    grids, moves = addon("shots.depth_grid"), addon("shots.moves")
     random = np.random.default_rng(5)
     for index in range(24):
         blocks = np.exp(random.uniform(0, random.uniform(0.1, 5), (4, 4)))
-        depth = np.kron(blocks, np.ones((views.GRID // 4,) * 2)) * 10 ** random.uniform(-2, 3)
+        depth = np.kron(blocks, np.ones((grids.GRID // 4,) * 2)) * 10 ** random.uniform(-2, 3)
         pitch = random.uniform(-1.6, 1)
         up = np.array([0, np.cos(pitch), -np.sin(pitch)])
-        view = views.View(random.uniform(0.15, 1, 2), up, depth, np.zeros(depth.shape, bool), 0.1 * np.median(depth))
+        grid = grids.DepthGrid(
+            random.uniform(0.15, 1, 2), up, depth, np.zeros(depth.shape, bool), 0.1 * np.median(depth)
+        )
         move = moves.MOVES[PRESETS[index % len(PRESETS)]]
-        pivot = view.point_at(*random.uniform(0.1, 0.9, 2))
-        shot = moves.plan(view, move, pivot, random.choice([9 / 16, 1, 16 / 9]), random.choice([1, 5]))
-        assert shot.reach > 0
+        pivot = grid.point_at(*random.uniform(0.1, 0.9, 2))
+        shot = addon("shots.planning").plan(
+            grid, move, pivot, random.choice([9 / 16, 1, 16 / 9]), random.choice([1, 5])
+        )
+        assert shot.amplitude > 0
         for time_share in random.uniform(0, 1, 5):
             pose = shot.pose(time_share)
-            border = pose.to_camera(view.border)
+            border = pose.to_camera(grid.border)
             border = border[border[:, 2] < 0]
-            on_screen = (border[:, :2] / -border[:, 2:] * pose.zoom - shot.centre) / shot.half_size
+            on_screen = (border[:, :2] / -border[:, 2:] * pose.zoom - shot.centre) / shot.half_tangents
             assert np.abs(on_screen).max(axis=1).min() >= 1
 
 
 @pytest.mark.parametrize("mode", ["MESH", "DISPLACED", "POINTS"])
 def test_the_subject_is_found_in_every_mode(addon, import_room, mode):
     photo = import_room(mode=mode)
-    assert -addon("shots.survey").survey(photo).subject[2] == pytest.approx(4.5, rel=0.02)
+    assert -addon("shots.raycast").depth_grid(photo).subject[2] == pytest.approx(4.5, rel=0.02)
 
 
 def test_a_move_has_its_own_camera_a_few_keys_and_sets_the_range(addon, scene, import_room):
@@ -112,7 +116,7 @@ def test_a_move_has_its_own_camera_a_few_keys_and_sets_the_range(addon, scene, i
     shot = add_move(seconds=2)
     assert shot != own and own.animation_data is None and own.matrix_world == before
     assert (scene.frame_start, scene.frame_end) == (1, 60)
-    assert {len(curve.keyframe_points) for curve in addon("shots.keys").curves(shot)} == {5}
+    assert {len(curve.keyframe_points) for curve in addon("shots.keyframes").curves(shot)} == {5}
     assert add_move("SLIDE") == shot
     assert len(bpy.data.actions) == 1
     photo.unflat_shot.seconds = 3
@@ -127,11 +131,11 @@ def test_hand_made_keys_are_kept_also_after_reopening(addon, scene, import_room,
     edited = add_move("CRANE")
     assert edited.name == name
     edited.keyframe_insert("location", frame=17)
-    keys = addon("shots.keys")
-    fingerprint = keys.fingerprint(edited)
+    keyframes = addon("shots.keyframes")
+    fingerprint = keyframes.fingerprint(edited)
     addon("scene.photos").active_photo(bpy.context).unflat_shot.strength = 2
     assert add_move("SLIDE") != edited
-    assert keys.fingerprint(edited) == fingerprint
+    assert keyframes.fingerprint(edited) == fingerprint
 
 
 @pytest.mark.parametrize("preset", ["LOOP", "SWAY"])

@@ -8,34 +8,34 @@ from ..backend.jobs import JobError
 from ..scene import meshes, photos
 from ..scene.displaced import frame_of
 from ..scene.surface import transformed
-from .view import GRID, View, grid_tangents, rays
+from .depth_grid import GRID, DepthGrid, grid_tangents, unproject
 
 RAY_CAST_ROLES = ("SURFACE", "SUBJECT", "DISPLACED")
-MOST_POINTS = 200_000
+MAX_POINTS = 200_000
 UNFILLED_MOVE = 0.05  # of the middle depth, where nothing was filled in and so any move opens gaps
 
 
-def viewpoint(photo: bpy.types.Collection) -> Matrix:
+def camera_to_world(photo: bpy.types.Collection) -> Matrix:
     """From the photo's camera to the world, as it was built: the artist may have moved or deleted that camera."""
     root = photos.part(photo, "ROOT")
     built = photo.unflat.parts["CAMERA"].built_matrix
     return built.copy() if root is None else root.matrix_world @ built
 
 
-def half_size(photo: bpy.types.Collection) -> np.ndarray:
+def half_tangents(photo: bpy.types.Collection) -> np.ndarray:
     return np.array(frame_of(photo.unflat.width, photo.unflat.height, photo.unflat.fov_x_degrees)) / 2
 
 
-def survey(photo: bpy.types.Collection) -> View:
+def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
     graph = bpy.context.evaluated_depsgraph_get()
-    to_world, half = viewpoint(photo), half_size(photo)
-    directions = rays(grid_tangents(half)).reshape(-1, 3)
+    to_world, tangents = camera_to_world(photo), half_tangents(photo)
+    directions = unproject(grid_tangents(tangents)).reshape(-1, 3)
 
     depth = np.full(GRID * GRID, np.nan)
     for part in photos.parts(photo, RAY_CAST_ROLES).values():
         depth = np.fmin(depth, _hit_depths(part.evaluated_get(graph), to_world, directions))
     if (cloud := photos.part(photo, "POINTS")) is not None:
-        depth = np.fmin(depth, _point_depths(cloud, to_world, half))
+        depth = np.fmin(depth, _point_depths(cloud, to_world, tangents))
     is_empty = np.isnan(depth)
     if is_empty.all():
         raise JobError("Nothing of this photo is in front of its camera. Unhide its objects or move them back")
@@ -44,7 +44,7 @@ def survey(photo: bpy.types.Collection) -> View:
 
     up = photo.unflat.parts["CAMERA"].built_matrix.to_3x3().normalized()[2]
     covered_move = photo.unflat.covered_move or UNFILLED_MOVE * float(np.median(depth[~is_empty]))
-    return View(half, np.array(up), depth.reshape(GRID, GRID), is_empty.reshape(GRID, GRID), covered_move)
+    return DepthGrid(tangents, np.array(up), depth.reshape(GRID, GRID), is_empty.reshape(GRID, GRID), covered_move)
 
 
 def _hit_depths(part: bpy.types.Object, to_world: Matrix, directions: np.ndarray) -> np.ndarray:
@@ -62,14 +62,14 @@ def _hit_depths(part: bpy.types.Object, to_world: Matrix, directions: np.ndarray
     return depths
 
 
-def _point_depths(cloud: bpy.types.Object, to_world: Matrix, half: np.ndarray) -> np.ndarray:
+def _point_depths(cloud: bpy.types.Object, to_world: Matrix, tangents: np.ndarray) -> np.ndarray:
     """The nearest point in each cell of the grid, since rays cannot hit points."""
     positions = meshes.positions_of(cloud.data)
-    if len(positions) > MOST_POINTS:
-        positions = positions[np.random.default_rng(0).integers(len(positions), size=MOST_POINTS)]
+    if len(positions) > MAX_POINTS:
+        positions = positions[np.random.default_rng(0).integers(len(positions), size=MAX_POINTS)]
     points = transformed(positions, to_world.inverted_safe() @ cloud.matrix_world)
     points = points[points[:, 2] < 0]
-    picture = (points[:, :2] / -points[:, 2:] / half * (1, -1) + 1) / 2
+    picture = (points[:, :2] / -points[:, 2:] / tangents * (1, -1) + 1) / 2
     columns, rows = np.clip(picture * GRID, 0, GRID - 1).astype(int).T
     depths = np.full(GRID * GRID, np.nan)
     np.fmin.at(depths, rows * GRID + columns, -points[:, 2])

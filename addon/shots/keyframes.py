@@ -6,7 +6,7 @@ from collections.abc import Callable
 import bpy
 import numpy as np
 
-NUDGE = 2e-3  # of the move's time, for measuring its speed; large enough for Blender's single precision
+TIME_STEP = 2e-3  # of the move's time, for central differences; large enough for Blender's single precision
 
 
 def curves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
@@ -27,13 +27,13 @@ def clear(owner: bpy.types.ID) -> None:
         bpy.data.actions.remove(action)
 
 
-def trace(owner: bpy.types.ID, path: str, value_at: Callable[[float], np.ndarray], frames: list[int]) -> None:
-    """Keys a property so that it follows value_at, whose time runs from 0 at the first frame to 1 at the last."""
+def fit_bezier(owner: bpy.types.ID, path: str, value_at: Callable[[float], np.ndarray], frames: list[int]) -> None:
+    """Keys a property as a cubic Hermite spline through value_at, whose time runs from 0 to 1 over the frames."""
     span = frames[-1] - frames[0]
     times = (np.array(frames) - frames[0]) / span
     values = np.array([np.atleast_1d(value_at(time)) for time in times])
-    changes = np.array([np.atleast_1d(value_at(time + NUDGE) - value_at(time - NUDGE)) for time in times])
-    slopes = changes / (2 * NUDGE * span)
+    changes = np.array([np.atleast_1d(value_at(time + TIME_STEP) - value_at(time - TIME_STEP)) for time in times])
+    slopes = changes / (2 * TIME_STEP * span)
     gaps = np.diff(frames)
     before, after = np.append(gaps[0], gaps) / 3, np.append(gaps, gaps[-1]) / 3
 
