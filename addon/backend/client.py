@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .jobs import BackendError, Job, Patience, Status, Steps
+from .jobs import BackendError, Job, Status, Steps, Timeout
+from .results import ModelReport, SceneResult, model_report, scene_result
 from .server import NEXT_STEP, PROTOCOL, Server
 
 Arrays = Mapping[str, np.ndarray | bytes]
@@ -18,7 +19,7 @@ Outcome = tuple[dict[str, Any], dict[str, np.ndarray]]  # the manifest, and the 
 
 STALL_SECONDS = 300  # no single step takes this long, even with the largest model on a slow processor
 BLOCKED_QUEUE_SECONDS = 15
-FAREWELL_SECONDS = 0.05
+DELETE_SECONDS = 0.05
 ASK_EVERY_SECONDS = 0.04
 
 
@@ -48,6 +49,15 @@ class Backend:
     def submit(self, request: Mapping[str, Any], arrays: Arrays | None = None) -> Job[Outcome]:
         """See docs/http-api.md for both arguments. Nothing is sent before the job's first poll."""
         return Job(self._work(_pack(request, arrays or {})))
+
+    def build_scene(self, request: Mapping[str, Any], arrays: Arrays) -> Steps[SceneResult]:
+        manifest, members = yield from self.submit(request, arrays)
+        return scene_result(manifest, members)
+
+    def manage_models(self, kind: str, device: str, model: str = "auto") -> Steps[ModelReport]:
+        """`kind` is models, download or remove."""
+        manifest, _ = yield from self.submit({"kind": kind, "model": model, "device": device})
+        return model_report(manifest)
 
     def warm_up(self) -> None:
         """Starts the server ahead of a job. A failure is left for that job to report."""
@@ -85,7 +95,7 @@ class Backend:
         path = "/jobs/" + json.loads((yield from server.call("POST", "/jobs", body)))["id"]
         is_over = False
         try:
-            stall, blocked = Patience(STALL_SECONDS), Patience(BLOCKED_QUEUE_SECONDS)
+            stall, blocked = Timeout(STALL_SECONDS), Timeout(BLOCKED_QUEUE_SECONDS)
             previous = None
             while True:
                 report = json.loads((yield from server.call("GET", path)))
@@ -98,13 +108,13 @@ class Backend:
                 is_queued = report["state"] == "queued"
                 is_behind_ours = is_queued and self._open_jobs > 1
                 if is_behind_ours or report != previous:
-                    stall.renew()
-                elif stall.has_run_out():
-                    raise server.give_up(f"hung at the step '{report['step']}' and was shut down. {NEXT_STEP}")
+                    stall.reset()
+                elif stall.has_expired():
+                    raise server.shut_down(f"hung at the step '{report['step']}' and was shut down. {NEXT_STEP}")
                 # With no job cancelled, the queue waits only for PyTorch to load, which a restart would repeat.
                 if not is_queued or is_behind_ours or not server.has_cancelled_job:
-                    blocked.renew()
-                elif blocked.has_run_out():
+                    blocked.reset()
+                elif blocked.has_expired():
                     return None
                 previous = report
 
@@ -113,16 +123,16 @@ class Backend:
                     yield Status(report["step"] or "Waiting", report["progress"])
         finally:
             server.has_cancelled_job |= not is_over
-            _forget(server, path)
+            _delete_job(server, path)
 
 
-def _forget(server: Server, path: str) -> None:
+def _delete_job(server: Server, path: str) -> None:
     """Cancels a job and frees its memory. A generator that is being closed cannot yield, so this waits, briefly."""
-    farewell = Job(server.call("DELETE", path))
-    deadline = time.monotonic() + FAREWELL_SECONDS
-    while not farewell.poll() and time.monotonic() < deadline:
+    deletion = Job(server.call("DELETE", path))
+    deadline = time.monotonic() + DELETE_SECONDS
+    while not deletion.poll() and time.monotonic() < deadline:
         pass
-    farewell.cancel()
+    deletion.cancel()
 
 
 def _pack(request: Mapping[str, Any], arrays: Arrays) -> bytes:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .jobs import JobError, Patience, Status, Steps
+from .jobs import JobError, Status, Steps, Timeout
 from .platforms import Platform
 
 SLICE_SECONDS = 0.04
@@ -59,14 +59,14 @@ def _delete_entries(folder: str) -> Iterator[bool]:
 
 def _once_free(remove: Callable[[], None]) -> Iterator[bool]:
     """Yields True after each try that found the entry in use, and False once it is gone."""
-    patience = Patience(IN_USE_SECONDS)
+    timeout = Timeout(IN_USE_SECONDS)
     while True:
         try:
             remove()
         except OSError as error:
             # A deleted file that is still open keeps its folder from being empty.
             is_in_use = isinstance(error, PermissionError) or error.errno == errno.ENOTEMPTY
-            if not is_in_use or patience.has_run_out():
+            if not is_in_use or timeout.has_expired():
                 raise
         else:
             break

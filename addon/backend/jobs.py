@@ -3,11 +3,9 @@
 import time
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 Result = TypeVar("Result")
-# What a job about models answers: "device", "models", and "notes" for the user.
-Report = dict[str, Any]
 
 POLL_SECONDS = 0.02
 LONGEST_COUNTED_GAP_SECONDS = 1.0
@@ -98,18 +96,18 @@ def as_part(steps: Steps[Result], start: float, end: float, label: str = "{}") -
     return job.result()
 
 
-class Patience:
+class Timeout:
     """A time limit that stands still while nobody polls it: a sleeping laptop or a busy Blender is no hang."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self.renew()
+        self.reset()
 
-    def renew(self) -> None:
+    def reset(self) -> None:
         self._left = self._seconds
         self._last_poll = time.monotonic()
 
-    def has_run_out(self) -> bool:
+    def has_expired(self) -> bool:
         now = time.monotonic()
         self._left -= min(now - self._last_poll, LONGEST_COUNTED_GAP_SECONDS)
         self._last_poll = now

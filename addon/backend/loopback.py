@@ -11,7 +11,7 @@ import socket
 import time
 from dataclasses import dataclass
 
-from .jobs import Patience, Steps
+from .jobs import Steps, Timeout
 
 HOST = "127.0.0.1"
 SLICE_SECONDS = 0.04  # the longest that one step keeps moving bytes
@@ -33,29 +33,29 @@ def call(port: int, token: str, method: str, path: str, body: bytes, silence_sec
     )
     unsent = memoryview(head.encode("ascii") + body)
     received = _Received()
-    patience = Patience(silence_seconds)
-    with socket.socket() as line:
-        line.setblocking(False)
-        line.connect_ex((HOST, port))
+    timeout = Timeout(silence_seconds)
+    with socket.socket() as sock:
+        sock.setblocking(False)
+        sock.connect_ex((HOST, port))
         slice_end = time.monotonic() + SLICE_SECONDS
         while True:
             # Windows reports a refused connection in the third list.
-            readable, writable, failed = select.select([line], [line] if unsent else [], [line], READY_SECONDS)
+            readable, writable, failed = select.select([sock], [sock] if unsent else [], [sock], READY_SECONDS)
             if failed:
                 raise ConnectionRefusedError
             if readable:  # before sending more, since a refusal may come ahead of the body's end
-                chunk = line.recv(CHUNK_BYTES)
+                chunk = sock.recv(CHUNK_BYTES)
                 received.write(chunk)
                 if not chunk:
                     return received.response()
                 unsent = unsent[:0]
             elif writable:
-                unsent = unsent[line.send(unsent[:CHUNK_BYTES]) :]
+                unsent = unsent[sock.send(unsent[:CHUNK_BYTES]) :]
 
             has_moved = bool(readable or writable)
             if has_moved:
-                patience.renew()
-            elif patience.has_run_out():
+                timeout.reset()
+            elif timeout.has_expired():
                 raise TimeoutError
             if not has_moved or time.monotonic() > slice_end:
                 yield None

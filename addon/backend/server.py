@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from . import loopback
-from .jobs import BackendError, Patience, Status, Steps
+from .jobs import BackendError, Status, Steps, Timeout
 from .process import Process
 
 PROTOCOL = 1
@@ -31,20 +31,22 @@ class Server:
         return self.process.exit_code is None
 
     def wait_until_ready(self) -> Steps[None]:
-        patience = Patience(START_SECONDS)
+        timeout = Timeout(START_SECONDS)
         while not self._port:
             if found := ADDRESS_LINE.search(self.process.output()):
                 self._port = int(found[1])
             elif not self.is_running:
-                raise self.give_up(f"did not start ({self.process.last_line()}). Press Repair in Unflat's preferences")
-            elif patience.has_run_out():
-                raise self.give_up(f"did not start within {START_SECONDS} seconds. {NEXT_STEP}")
+                raise self.shut_down(
+                    f"did not start ({self.process.last_line()}). Press Repair in Unflat's preferences"
+                )
+            elif timeout.has_expired():
+                raise self.shut_down(f"did not start within {START_SECONDS} seconds. {NEXT_STEP}")
             else:
                 yield Status("Starting Unflat", 0.0)
         if not self._is_checked:
             health = json.loads((yield from self.call("GET", "/health")))
             if health.get("protocol") != PROTOCOL:
-                raise self.give_up(
+                raise self.shut_down(
                     f"is version {health.get('version')}, which does not match this add-on. "
                     "Press Repair in Unflat's preferences, or update the one that UNFLAT_EXECUTABLE names"
                 )
@@ -57,14 +59,14 @@ class Server:
                 raise ConnectionError
             response = yield from loopback.call(self._port, self._token, method, path, body, SILENCE_SECONDS)
         except TimeoutError:
-            raise self.give_up(f"stopped answering and was shut down. {NEXT_STEP}") from None
+            raise self.shut_down(f"stopped answering and was shut down. {NEXT_STEP}") from None
         except OSError:
-            raise self.give_up(f"stopped unexpectedly, perhaps for lack of memory. {NEXT_STEP}") from None
+            raise self.shut_down(f"stopped unexpectedly, perhaps for lack of memory. {NEXT_STEP}") from None
         if response.status >= 300:
             raise BackendError(_refusal(response))
         return response.body
 
-    def give_up(self, reason: str) -> BackendError:
+    def shut_down(self, reason: str) -> BackendError:
         self.process.kill()
         return BackendError(f"Unflat's backend {reason}")
 

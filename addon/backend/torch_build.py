@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .jobs import BackendError, Patience, Status, Steps
+from .jobs import BackendError, Status, Steps, Timeout
 from .platforms import Platform
 from .process import Process
 
@@ -72,8 +72,8 @@ def _query_cards(log_path: Path) -> Steps[tuple[int | None, str]]:
     except BackendError:
         return None, ""
     try:
-        patience = Patience(QUERY_SECONDS)
-        while process.exit_code is None and not patience.has_run_out():
+        timeout = Timeout(QUERY_SECONDS)
+        while process.exit_code is None and not timeout.has_expired():
             yield Status("Checking the graphics card", 0.0)
         return process.exit_code, process.output()
     finally:

@@ -7,17 +7,19 @@ import bpy
 import numpy as np
 
 from ..backend.jobs import JobError
+from ..backend.results import SceneResult
 from . import images
+from .options import Values
 
 DEPTH_STEPS, SKY_STEPS = 65535, 255
 PHOTO_SHOWING = 0.3  # the photo shows faintly through the sky mask, so that its outlines can be followed
 
 
-def remember_maps(photo: bpy.types.Collection, arrays: dict[str, np.ndarray]) -> None:
+def store_maps(photo: bpy.types.Collection, result: SceneResult) -> None:
     """Most photos are never painted, so the images are made only when asked for."""
     archive = io.BytesIO()
-    inverse_depth = np.rint(arrays["inverse_depth"] * DEPTH_STEPS).astype(np.uint16)
-    np.savez(archive, inverse_depth=inverse_depth, sky=np.rint(arrays["sky"] * SKY_STEPS).astype(np.uint8))
+    inverse_depth = np.rint(result.depth_map * DEPTH_STEPS).astype(np.uint16)
+    np.savez(archive, inverse_depth=inverse_depth, sky=np.rint(result.sky * SKY_STEPS).astype(np.uint8))
     photo.unflat.maps = archive.getvalue()
 
 
@@ -47,7 +49,7 @@ def sky_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
     return photo.unflat.sky_canvas
 
 
-def corrections(photo: bpy.types.Collection, changes: dict[str, object]) -> dict[str, np.ndarray]:
+def corrections(photo: bpy.types.Collection, changes: Values) -> dict[str, np.ndarray]:
     """What was painted, as the backend takes it. `changes` may take a canvas away."""
     depth, sky = (changes.get(name, getattr(photo.unflat, name)) for name in ("depth_canvas", "sky_canvas"))
     painted = {}

@@ -51,7 +51,7 @@ def set_depth(grid: bpy.types.Object, depth: np.ndarray, frame: tuple[float, flo
     nodes.set_input(modifier, "Frame Height", frame[1])
     nodes.set_input(modifier, "Middle Distance", float(np.median(solid)))
     nodes.set_input(modifier, "Nearest Distance", float(solid.min()))
-    images.retire(previous, image)
+    images.release(previous, image)
 
 
 class _Displacement(ModifierGraph):
@@ -151,8 +151,8 @@ class _Displacement(ModifierGraph):
         stretched = self.math("POWER", self.math("DIVIDE", depth, self.middle), self.strength)
         distance = self.choose("FLOAT", self.is_relief, self.middle, self.math("MULTIPLY", stretched, self.middle))
         full_height = self.math("MULTIPLY", self.math("MULTIPLY", self.longer_side, self.middle), RELIEF_DEPTH)
-        nearness = self.math("MULTIPLY", self.math("DIVIDE", self.nearest, depth), self.strength)
-        raised = self.choose("FLOAT", self.is_relief, self.math("MULTIPLY", nearness, full_height), 0)
+        height = self.math("MULTIPLY", self.math("DIVIDE", self.nearest, depth), self.strength)
+        raised = self.choose("FLOAT", self.is_relief, self.math("MULTIPLY", height, full_height), 0)
         ray = self.vector_math("MULTIPLY_ADD", self.centred, self.combine(self.width, self.height, 0), (0, 0, -1))
         position = self.vector_math("MULTIPLY_ADD", ray, distance, self.combine(0, 0, raised))
         picture = self.vector_math("MULTIPLY", self.vector_math("ADD", self.uv, (0, 0, 1)), distance)

@@ -5,7 +5,6 @@ temporary folder, so that a failure leaves neither the artist's scene nor their 
 """
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,70 +14,37 @@ from mathutils import Matrix
 
 from ..backend.files import scratch_folder
 from ..backend.jobs import JobError
-from . import images, materials, meshes, photos
+from . import images, materials, meshes, photos, roles
 
 WITH_CAMERA = {"GLB", "FBX", "USDZ"}
 # Wisps are nothing without transparency, and a backdrop would dwarf a print.
-LEFT_OUT = {"PLY": photos.WISP_ROLES, "STL": (*photos.WISP_ROLES, "SKY")}
+LEFT_OUT = {"PLY": roles.SEE_THROUGH, "STL": (*roles.SEE_THROUGH, roles.SKY)}
 VERTEX_COLOUR_SAMPLING = 2048  # pixels along the longer side of the texture
 
 
-def _glb(path: str, is_animated: bool) -> None:
-    bpy.ops.export_scene.gltf(
-        filepath=path,
-        export_format="GLB",
-        use_active_scene=True,
-        export_cameras=True,
-        use_mesh_vertices=True,
-        export_vertex_color="ACTIVE",
-        export_animations=is_animated,
-        export_animation_mode="SCENE",
-        export_anim_scene_split_object=False,
-        export_pointer_animation=True,  # the lens of a dolly zoom
-    )
-
-
-def _fbx(path: str, is_animated: bool) -> None:
-    bpy.ops.export_scene.fbx(
-        filepath=path,
-        path_mode="COPY",
-        embed_textures=True,
-        bake_anim=is_animated,
-        bake_anim_use_all_actions=False,
-        bake_anim_use_nla_strips=False,
-        bake_anim_simplify_factor=0,
-    )
-
-
-def _usdz(path: str, is_animated: bool) -> None:
-    bpy.ops.wm.usd_export(filepath=path, export_animation=is_animated, convert_world_material=False)
-
-
-def _obj(path: str, is_animated: bool) -> None:
-    bpy.ops.wm.obj_export(filepath=path, path_mode="STRIP", export_colors=True)
-
-
-def _ply(path: str, is_animated: bool) -> None:
-    bpy.ops.wm.ply_export(filepath=path, export_uv=False)
-
-
-def _stl(path: str, is_animated: bool) -> None:
-    bpy.ops.wm.stl_export(filepath=path)
-
-
-_WRITERS: dict[str, Callable[[str, bool], None]] = {
-    "GLB": _glb,
-    "FBX": _fbx,
-    "USDZ": _usdz,
-    "OBJ": _obj,
-    "PLY": _ply,
-    "STL": _stl,
-}
+def _write(file_format: str, path: str, is_animated: bool) -> None:
+    if file_format == "GLB":
+        contents = {"export_cameras": True, "use_mesh_vertices": True, "export_vertex_color": "ACTIVE"}
+        move = {"export_animations": is_animated, "export_animation_mode": "SCENE"}
+        move |= {"export_anim_scene_split_object": False, "export_pointer_animation": True}  # for a dolly zoom's lens
+        bpy.ops.export_scene.gltf(filepath=path, export_format="GLB", use_active_scene=True, **contents, **move)
+    elif file_format == "FBX":
+        one_take = {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False}
+        move = {"bake_anim": is_animated, "bake_anim_simplify_factor": 0, **one_take}
+        bpy.ops.export_scene.fbx(filepath=path, path_mode="COPY", embed_textures=True, **move)
+    elif file_format == "USDZ":
+        bpy.ops.wm.usd_export(filepath=path, export_animation=is_animated, convert_world_material=False)
+    elif file_format == "OBJ":
+        bpy.ops.wm.obj_export(filepath=path, path_mode="STRIP", export_colors=True)
+    elif file_format == "PLY":
+        bpy.ops.wm.ply_export(filepath=path, export_uv=False)
+    else:
+        bpy.ops.wm.stl_export(filepath=path)
 
 
 def export(context: bpy.types.Context, photo: bpy.types.Collection, path: Path, file_format: str) -> None:
     """In metres, with the photo's root at the origin. An OBJ gets its .mtl and textures beside it."""
-    if file_format == "STL" and photos.part(photo, "POINTS"):
+    if file_format == "STL" and photos.part(photo, roles.POINTS):
         raise JobError("An STL holds only faces, and this photo is points. Rebuild it as a mesh, or export a PLY")
     if file_format == "USDZ" and not bpy.app.build_options.usd:
         raise JobError("This build of Blender has no USD. Use one from blender.org, or export a GLB")
@@ -86,7 +52,7 @@ def export(context: bpy.types.Context, photo: bpy.types.Collection, path: Path, 
     try:
         with scratch_folder(path.parent) as scratch:
             draft = scratch / path.name
-            _Stage(context, photo, draft, file_format).write()
+            _ExportScene(context, photo, draft, file_format).write()
             companions = [file for file in draft.parent.iterdir() if file != draft] if file_format == "OBJ" else []
             for file in [*companions, draft]:
                 file.replace(path.with_name(file.name))
@@ -100,14 +66,14 @@ def _plain(name: str) -> str:
     return re.sub(r"\s+", "_", name)
 
 
-class _Stage:
+class _ExportScene:
     def __init__(self, context: bpy.types.Context, photo: bpy.types.Collection, path: Path, file_format: str) -> None:
         self.context, self.photo, self.path, self.format = context, photo, path, file_format
         self.source = context.scene
         self.made: list[bpy.types.ID] = []
         self.materials: dict[bpy.types.Image, bpy.types.Material] = {}
         self.scene = self._own(bpy.data.scenes.new(_plain(path.stem)))
-        self.root = photos.part(photo, "ROOT")
+        self.root = photos.part(photo, roles.ROOT)
         self.root_turn = self._root_matrix().to_3x3().to_4x4()
 
     def write(self) -> None:
@@ -121,7 +87,7 @@ class _Stage:
                 raise JobError("Every part of the photo is disabled in renders, so there is nothing to export")
             is_animated = self.format in WITH_CAMERA and self._add_camera()
             with self.context.temp_override(scene=self.scene, view_layer=self.scene.view_layers[0]):
-                _WRITERS[self.format](str(self.path), is_animated)
+                _write(self.format, str(self.path), is_animated)
         finally:
             if window is not None and window.scene != self.source:  # the glTF exporter switches it
                 window.scene, window.view_layer = self.source, view_layer
@@ -145,7 +111,7 @@ class _Stage:
         return copy
 
     def _add_part(self, role: str, part: bpy.types.Object) -> None:
-        if role == "POINTS":  # exporters drop a point cloud, but keep loose vertices
+        if role == roles.POINTS:  # exporters drop a point cloud, but keep loose vertices
             mesh = self._own(part.data.copy())
             mesh.materials.clear()
         else:
@@ -177,7 +143,7 @@ class _Stage:
         material, graph = materials.new_graph(name)
         texture = graph.add("ShaderNodeTexImage", image=image, extension="EXTEND")
         alpha = texture.outputs["Alpha"] if has_alpha else None
-        if self.format == "GLB" and (self.photo.unflat.look != "LIT" or role == "SKY"):  # only glTF knows unlit
+        if self.format == "GLB" and (self.photo.unflat.look != "LIT" or role == roles.SKY):  # only glTF knows unlit
             materials.add_output(graph, texture.outputs["Color"], alpha)
         else:
             shader = materials.lit_shader(graph, texture.outputs["Color"])
@@ -190,7 +156,7 @@ class _Stage:
         """The shot's camera if the scene looks through one, else the photo's. True if it moves."""
         camera = self.source.camera
         if camera is None or self.photo not in camera.users_collection:
-            camera = photos.part(self.photo, "CAMERA")
+            camera = photos.part(self.photo, roles.CAMERA)
         if camera is None:
             return False
         for name in ("fps", "fps_base", "resolution_x", "resolution_y"):

@@ -67,12 +67,12 @@ def is_painted(image: bpy.types.Image) -> bool:
     return image.get(ORIGINAL_IMAGE) != _checksum(image.packed_file.data)
 
 
-def holds(image: bpy.types.Image, data: bytes) -> bool:
+def started_as(image: bpy.types.Image, data: bytes) -> bool:
     """Whether it started as this file."""
     return image.get(ORIGINAL_IMAGE) == _checksum(data)
 
 
-def have_one_shape(first: bpy.types.Image, second: bpy.types.Image) -> bool:
+def have_same_aspect(first: bpy.types.Image, second: bpy.types.Image) -> bool:
     return math.isclose(first.size[0] * second.size[1], first.size[1] * second.size[0], rel_tol=0.01)
 
 
@@ -112,7 +112,7 @@ def read_file(path: Path) -> bytes:
         raise JobError(f"Cannot read {path}: {error.strerror}") from error
 
 
-def retire(old: bpy.types.Image | None, successor: bpy.types.Image) -> None:
+def release(old: bpy.types.Image | None, successor: bpy.types.Image) -> None:
     """Hands its name on if nothing uses it any more. Painting is never thrown away."""
     if old is None or old.users:
         return

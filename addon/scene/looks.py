@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import catcher, materials, nodes, photos
+from . import catcher, materials, nodes, photos, roles
 
 
 def materials_of(part: bpy.types.Object) -> list[bpy.types.Material]:
@@ -15,10 +15,10 @@ def texture_nodes_of(part: bpy.types.Object) -> list[bpy.types.Node]:
     return [node for material in materials_of(part) if (node := materials.texture_node(material))]
 
 
-def dress(part: bpy.types.Object, role: str, look: str) -> None:
-    if role == "SKY":
+def apply_to_part(part: bpy.types.Object, role: str, look: str) -> None:
+    if role == roles.SKY:
         look = "UNLIT"  # no lamp reaches it
-    elif role in photos.WISP_ROLES:
+    elif role in roles.SEE_THROUGH:
         # A catcher is opaque, and would show their clear texels as black. So they are laid over the catchers,
         # which must not take them for an object of the artist's.
         part.visible_shadow = part.visible_diffuse = look != "CATCHER"
@@ -30,7 +30,7 @@ def dress(part: bpy.types.Object, role: str, look: str) -> None:
 
 def apply(photo: bpy.types.Collection) -> None:
     for role, part in photos.parts(photo).items():
-        dress(part, role, photo.unflat.look)
+        apply_to_part(part, role, photo.unflat.look)
     for scene in bpy.data.scenes:
         in_scene = photos.photos_in(scene)
         if photo in in_scene:
@@ -40,8 +40,8 @@ def apply(photo: bpy.types.Collection) -> None:
 
 def _show_behind_camera(photo: bpy.types.Collection) -> None:
     """A rendered viewport sees through a shadow catcher and runs no passes, so the camera holds the photo up."""
-    camera = photos.part(photo, "CAMERA")
-    front = photos.parts(photo, ("SURFACE", "DISPLACED")).values()
+    camera = photos.part(photo, roles.CAMERA)
+    front = photos.parts(photo, (roles.SURFACE, roles.DISPLACED)).values()
     pictures = [node.image for part in front for node in texture_nodes_of(part) if node.image]
     if camera is None or not pictures:
         return

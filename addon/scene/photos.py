@@ -5,13 +5,10 @@ from collections.abc import Iterable
 import bpy
 
 from ..backend.jobs import JobError
+from . import roles
 
 FORMAT_VERSION = 1  # of everything that a photo keeps in a .blend
-# The other parts are ROOT and CAMERA.
-GEOMETRY_ROLES = ("SURFACE", "SUBJECT", "WISPS", "SUBJECT WISPS", "FILL", "SKY", "POINTS", "DISPLACED")
 ORIGINAL_IMAGE = "unflat_original"  # custom property of our images: a checksum of the packed file as we made it
-BACKGROUND_ROLES = ("FILL", "SKY")
-WISP_ROLES = ("WISPS", "SUBJECT WISPS")
 
 
 def part(photo: bpy.types.Collection, role: str) -> bpy.types.Object | None:
@@ -22,8 +19,8 @@ def part(photo: bpy.types.Collection, role: str) -> bpy.types.Object | None:
     return record.object
 
 
-def parts(photo: bpy.types.Collection, roles: Iterable[str] = GEOMETRY_ROLES) -> dict[str, bpy.types.Object]:
-    return {role: found for role in roles if (found := part(photo, role)) is not None}
+def parts(photo: bpy.types.Collection, wanted: Iterable[str] = roles.GEOMETRY) -> dict[str, bpy.types.Object]:
+    return {role: found for role in wanted if (found := part(photo, role)) is not None}
 
 
 def geometry(photo: bpy.types.Collection) -> list[bpy.types.Object]:
@@ -38,9 +35,9 @@ def photos_in(scene: bpy.types.Scene) -> list[bpy.types.Collection]:
 def active_photo(context: bpy.types.Context) -> bpy.types.Collection | None:
     """The photo of the active object, else that of the scene's camera, else the last one."""
     photos = photos_in(context.scene)
-    for clue in (context.view_layer.objects.active, context.scene.camera):
-        for photo in photos if clue is not None else ():
-            if photo in clue.users_collection or any(record.object == clue for record in photo.unflat.parts):
+    for candidate in (context.view_layer.objects.active, context.scene.camera):
+        for photo in photos if candidate is not None else ():
+            if photo in candidate.users_collection or any(record.object == candidate for record in photo.unflat.parts):
                 return photo
     return photos[-1] if photos else None
 

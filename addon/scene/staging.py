@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 
-from . import photos, surface
+from . import kinds, photos, roles, surface
 
 GAP = 0.25  # between two photos, as a share of their widths
 STEP_CLEAR_METRES = 0.5
@@ -42,7 +42,7 @@ def move_to_free_spot(context: bpy.types.Context, photo: bpy.types.Collection) -
             corners = _corners([other], depsgraph)
             if (corners.min(axis=0)[:2] <= (offset[0], 0)).all() and (corners.max(axis=0)[:2] >= (offset[0], 0)).all():
                 offset[1] = max(offset[1], corners[:, 1].max() + STEP_CLEAR_METRES * photo.unflat.units_per_metre)
-    if (root := photos.part(photo, "ROOT")) is not None:
+    if (root := photos.part(photo, roles.ROOT)) is not None:
         root.location = offset
     context.view_layer.update()
 
@@ -51,7 +51,7 @@ def select(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
     """Selects the root, which moves the whole photo and draws no outline over it."""
     for selected in context.selected_objects:
         selected.select_set(False)
-    handles = photos.parts(photo, ("ROOT", *photos.GEOMETRY_ROLES)).values()
+    handles = photos.parts(photo, (roles.ROOT, *roles.GEOMETRY)).values()
     if handle := next((part for part in handles if part.name in context.view_layer.objects), None):
         handle.select_set(True)
         context.view_layer.objects.active = handle
@@ -59,7 +59,7 @@ def select(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
 
 def match_scene(scene: bpy.types.Scene, photo: bpy.types.Collection) -> None:
     """Makes a render show exactly the photo."""
-    scene.camera = photos.part(photo, "CAMERA") or scene.camera
+    scene.camera = photos.part(photo, roles.CAMERA) or scene.camera
     render, view = scene.render, scene.view_settings
     render.resolution_x, render.resolution_y = photo.unflat.width, photo.unflat.height
     render.resolution_percentage = 100
@@ -71,7 +71,7 @@ def add_sun(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
     """It lights the whole scene, so it belongs to no photo."""
     sun = bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))
     sun.data.energy, sun.data.angle, sun.rotation_euler = SUN_STRENGTH, SUN_WIDTH, SUN_ROTATION
-    if (root := photos.part(photo, "ROOT")) is not None:
+    if (root := photos.part(photo, roles.ROOT)) is not None:
         sun.location = root.matrix_world.translation
         sun.rotation_euler.rotate(root.matrix_world.to_quaternion())
     sun.location.z += SUN_HEIGHT_METRES * photo.unflat.units_per_metre
@@ -89,7 +89,7 @@ def look_through(context: bpy.types.Context, photo: bpy.types.Collection, camera
     if camera is None:
         return
     # The other's outline would cross the picture, and a hidden camera does not hold the photo up behind a catcher.
-    for each in (photos.part(photo, "CAMERA"), photo.unflat_shot.camera):
+    for each in (photos.part(photo, roles.CAMERA), photo.unflat_shot.camera):
         if each is not None and each.name in context.view_layer.objects:
             each.hide_set(each != camera)
     if (area := main_viewport(context)) is None:
@@ -106,7 +106,7 @@ def look_through(context: bpy.types.Context, photo: bpy.types.Collection, camera
 
 
 def show_photo(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
-    look_through(context, photo, photos.part(photo, "CAMERA"))
+    look_through(context, photo, photos.part(photo, roles.CAMERA))
     show_colours(context, photo)
     if (area := main_viewport(context)) is not None:
         overlay = area.spaces.active.overlay  # the grid lies in the photo's floor, and would be drawn across it
@@ -134,7 +134,7 @@ def show_colours(context: bpy.types.Context, photo: bpy.types.Collection) -> Non
     if area is None or area.spaces.active.shading.type in {"MATERIAL", "RENDERED"}:
         return
     shading = area.spaces.active.shading
-    if photo.unflat.look != "UNLIT" or photo.unflat.mode == "POINTS":
+    if photo.unflat.look != "UNLIT" or photo.unflat.mode == kinds.POINTS.id:
         shading.type = "MATERIAL"
     else:
         shading.type = "SOLID"

@@ -6,10 +6,9 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from . import meshes, photos
+from . import meshes, photos, roles
 from .displaced import frame_of
 
-PICKABLE_ROLES = ("SURFACE", "SUBJECT", "POINTS", "DISPLACED")
 PICK_TOLERANCE = 1.5  # point radii
 
 
@@ -27,12 +26,12 @@ def transformed(positions: np.ndarray, matrix: object) -> np.ndarray:
 def hit(photo: bpy.types.Collection, depsgraph: bpy.types.Depsgraph, origin: Vector, direction: Vector) -> Hit | None:
     """The first of the photo's solid parts along a ray in the world."""
     hits = []
-    for role, part in photos.parts(photo, PICKABLE_ROLES).items():
+    for role, part in photos.parts(photo, roles.SOLID).items():
         if not part.visible_get():
             continue
         to_local = part.matrix_world.inverted_safe()
         ray = to_local @ origin, (to_local.to_3x3() @ direction).normalized()
-        local = _nearest_point(part.data, *ray) if role == "POINTS" else _on_faces(part, depsgraph, *ray)
+        local = _nearest_point(part.data, *ray) if role == roles.POINTS else _on_faces(part, depsgraph, *ray)
         if local is not None:
             hits.append(Hit(part.matrix_world @ local, _in_picture(photo.unflat, role, local)))
     return min(hits, key=lambda found: (found.world - origin).length, default=None)
@@ -56,7 +55,7 @@ def _nearest_point(mesh: bpy.types.Mesh, origin: Vector, direction: Vector) -> V
 
 def _in_picture(settings: bpy.types.PropertyGroup, role: str, local: Vector) -> tuple[float, float]:
     """Goes by where things were built, so that moving the camera or a part changes nothing."""
-    seen = settings.parts["CAMERA"].built_matrix.inverted() @ settings.parts[role].built_matrix @ local
+    seen = settings.parts[roles.CAMERA].built_matrix.inverted() @ settings.parts[role].built_matrix @ local
     width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
     across, down = 0.5 + seen.x / -seen.z / width, 0.5 - seen.y / -seen.z / height
     return min(max(across, 0), 1), min(max(down, 0), 1)

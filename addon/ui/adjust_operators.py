@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, StringPr
 
 from .. import connection
 from ..backend.jobs import JobError, Steps
-from ..scene import photos, requests
+from ..scene import kinds, photos
 from .file_choice import ONCE, PICTURE_FILTER, path_of
 from .job_operator import JobOperator
 from .photo_operator import NeedsPhoto, photo_of
@@ -17,11 +17,10 @@ if TYPE_CHECKING:
     from ..scene.surface import Hit
 
 
-def _edited_names(context: bpy.types.Context, photo: bpy.types.Collection) -> str:
-    from ..scene import building, staging
+def _edited_names(context: bpy.types.Context) -> str:
+    from ..scene import rebuilding
 
-    staging.leave_edit_mode(context)
-    return ", ".join(f"“{part.name}”" for part in building.edited_parts(photo))
+    return rebuilding.edited_names(photo_of(context))
 
 
 class Rebuild(NeedsPhoto):
@@ -35,7 +34,7 @@ class Rebuild(NeedsPhoto):
         return {}
 
     def invoke(self: bpy.types.Operator, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        edited = _edited_names(context, photo_of(context))
+        edited = _edited_names(context)
         if not edited:
             return self.execute(context)
         self.replace_edited = True  # the question ends in execute only on a yes
@@ -55,37 +54,16 @@ class Rebuild(NeedsPhoto):
             self.layout.prop(self, "replace_edited")
 
     def work(self: bpy.types.Operator, context: bpy.types.Context) -> Steps[None]:
-        from ..scene import building, canvases, staging
+        from ..scene import rebuilding
         from ..shots import camera as shot_camera
 
-        photo = photo_of(context)
-        self._refuse_to_lose_edits(context, photo)
-        changes, settings, uid = self.changes(photo), photo.unflat, photo.session_uid
-        arrays = {"photo": settings.picture, "estimate": settings.estimate, **canvases.corrections(photo, changes)}
-        if clean_plate := changes.get("clean_plate", settings.clean_plate):
-            arrays["clean_plate"] = clean_plate
-        request, signature = requests.rebuild_request(photo, changes), requests.signature(photo)
-        manifest, result = yield from connection.backend().submit(request | {"name": photo.name}, arrays)
-        yield from self.wait_for_gesture()
-
-        photo = photos.find_again(uid)
-        if requests.signature(photo) != signature:
-            raise JobError("The settings changed during the rebuild. Press Rebuild again")
-        self._refuse_to_lose_edits(context, photo)
-        for name, value in changes.items():
-            setattr(photo.unflat, name, value)
-        for note in building.build(photo, manifest, result, new_fill="clean_plate" in changes):
+        photo, backend = photo_of(context), connection.backend()
+        uid, changes = photo.session_uid, self.changes(photo)
+        for note in (
+            yield from rebuilding.rebuild(backend, photo, changes, self.replace_edited, self.wait_for_gesture)
+        ):
             self.report({"WARNING"}, note)
-        photo.unflat.built_request = requests.signature(photo)
-        context.view_layer.update()
-        shot_camera.refresh(photo)
-        if photo.unflat.mode == "POINTS":
-            staging.show_colours(context, photo)
-
-    def _refuse_to_lose_edits(self, context: bpy.types.Context, photo: bpy.types.Collection) -> None:
-        edited = _edited_names(context, photo)
-        if edited and not self.replace_edited:
-            raise JobError(f"You have edited {edited}, so nothing was rebuilt. Allow Replace Edited Meshes to go on")
+        shot_camera.refresh(photos.find_again(uid))
 
 
 class UNFLAT_OT_rebuild(Rebuild, JobOperator):
@@ -119,7 +97,7 @@ class UNFLAT_OT_set_real_size(Rebuild, JobOperator):
     edited: StringProperty(options=ONCE)
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.edited = _edited_names(context, photo_of(context))
+        self.edited = _edited_names(context)
         title = "How far apart are they?"
         return context.window_manager.invoke_props_dialog(self, title=title, confirm_text="Set Size")
 
@@ -155,7 +133,7 @@ class UNFLAT_OT_split_subject(Rebuild, JobOperator):
     point: FloatVectorProperty(size=2, min=0, max=1, default=(0.5, 0.5), options=ONCE)  # across and down the photo
 
     def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
-        if photo.unflat.mode != "MESH":
+        if photo.unflat.mode != kinds.MESH.id:
             raise JobError("Only a mesh can have its subject split off. Build the photo as a mesh first")
         return {"use_subject": True, "subject": tuple(self.point)}
 
@@ -197,7 +175,7 @@ class UNFLAT_OT_set_clean_plate(Rebuild, JobOperator):
     edited: StringProperty(options=ONCE)
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.edited = _edited_names(context, photo_of(context))
+        self.edited = _edited_names(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -207,7 +185,7 @@ class UNFLAT_OT_set_clean_plate(Rebuild, JobOperator):
     def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
         from ..scene import images
 
-        if photo.unflat.mode != "MESH":
+        if photo.unflat.mode != kinds.MESH.id:
             raise JobError("Only a mesh has a hidden layer for a clean plate. Build the photo as a mesh first")
         return {"use_clean_plate": True, "clean_plate": images.read_file(path_of(self.filepath))}
 

@@ -2,25 +2,21 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, StringProperty
 
 from .. import connection
-from ..backend.jobs import JobError, Steps, as_part
-from . import preferences, properties
+from ..backend.jobs import JobError, Steps
+from ..scene import options
+from . import preferences
 from .file_choice import ONCE, PICTURE_FILTER, PICTURE_SUFFIXES, path_of
 from .job_operator import JobOperator
+from .layouts import draw_options
 
-
-@dataclass(frozen=True)
-class _Source:
-    name: str
-    read: Callable[[], bytes]
+if TYPE_CHECKING:
+    from ..scene.importing import Source
 
 
 def warm_up() -> None:
@@ -29,16 +25,12 @@ def warm_up() -> None:
         connection.backend().warm_up()
 
 
+@options.as_properties(options.IMPORT_OPTIONS)
 class _Import:
     """What both import operators share."""
 
     bl_options = {"UNDO"}
 
-    mode: properties.mode_property()
-    quality: properties.quality_property()
-    faces: properties.faces_property()
-    points: properties.points_property()
-    level: properties.level_property()
     focal_length: FloatProperty(
         name="Focal Length",
         description="The lens that took the photo, as on a full-frame camera. At 0 it is read from the photo",
@@ -63,17 +55,13 @@ class _Import:
     report: Callable[[set[str], str], None]
     wait_for_gesture: Callable[[], Steps[None]]
 
-    def sources(self) -> list[_Source]:
+    def sources(self) -> "list[Source]":
         raise NotImplementedError
 
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
-        layout.prop(self, "mode")
-        layout.prop(self, "quality")
-        if self.mode != "DISPLACED":
-            layout.prop(self, "faces" if self.mode == "MESH" else "points")
-        layout.prop(self, "level")
+        draw_options(layout, self, options.IMPORT_OPTIONS)
         layout.prop(self, "match_scene")
         header, body = layout.panel("unflat_import_known", default_closed=True)
         header.label(text="If You Know Them")
@@ -82,67 +70,17 @@ class _Import:
             body.prop(self, "depth_path")
 
     def work(self, context: bpy.types.Context) -> Steps[None]:
-        """Touches the scene only once every photo is back, so that cancelling leaves nothing and one undo is all."""
-        sources, backend, scene_uid = self.sources(), connection.backend(), context.scene.session_uid
-        if self.depth_path and len(sources) > 1:
-            raise JobError("A depth map belongs to one photo. Import the photos one at a time, or clear Depth Map")
-        results, failures = [], []
-        for index, source in enumerate(sources):
-            label = f"Photo {index + 1} of {len(sources)}: {{}}" if len(sources) > 1 else "{}"
-            try:
-                job = backend.submit(self._request(source), self._arrays(source))
-                result = yield from as_part(iter(job), index / len(sources), (index + 1) / len(sources), label)
-                results.append((Path(source.name).stem, *result))
-            except JobError as error:
-                failures.append(str(error))
-        if not results:
-            raise JobError("\n".join(dict.fromkeys(failures)))
-        yield from self.wait_for_gesture()
-        if context.scene.session_uid != scene_uid:
-            raise JobError("The scene was switched while the photo was being worked on. Import it again")
-        for message in dict.fromkeys(self._add_to_scene(context, results) + failures):
-            self.report({"WARNING"}, message)
+        from ..scene import importing
 
-    def _request(self, source: _Source) -> dict[str, Any]:
-        return {
-            "kind": self.mode.lower(),
-            "name": source.name,
-            **preferences.request_defaults(),
-            "quality": self.quality.lower(),
-            "faces": self.faces,
-            "points": self.points,
-            "level": self.level,
-            "focal": self.focal_length or None,
-        }
-
-    def _arrays(self, source: _Source) -> dict[str, bytes]:
-        from ..scene import images
-
-        arrays = {"photo": source.read()}
-        if self.depth_path:
-            arrays["depth_file"] = images.read_file(path_of(self.depth_path))
-        return arrays
-
-    def _add_to_scene(self, context: bpy.types.Context, results: list[tuple[str, Any, Any]]) -> list[str]:
-        from ..scene import building, canvases, requests, staging
-
-        staging.leave_edit_mode(context)
-        notes = []
-        for name, manifest, arrays in results:
-            photo = building.new_photo(context.scene, name)
-            settings = photo.unflat
-            for option in ("mode", "quality", "faces", "points", "level"):
-                setattr(settings, option, getattr(self, option))
-            settings.picture, settings.estimate = arrays["picture"].tobytes(), arrays["estimate"].tobytes()
-            canvases.remember_maps(photo, arrays)
-            notes += building.build(photo, manifest, arrays)
-            settings.built_request = requests.signature(photo)
-            staging.move_to_free_spot(context, photo)
-        staging.select(context, photo)
-        if self.match_scene:
-            staging.match_scene(context.scene, photo)
-        staging.show_photo(context, photo)
-        return notes
+        choices = importing.Choices(
+            options={option.name: getattr(self, option.name) for option in options.IMPORT_OPTIONS},
+            request={**preferences.request_defaults(), "focal": self.focal_length or None},
+            depth_path=path_of(self.depth_path) if self.depth_path else None,
+            match_scene=self.match_scene,
+        )
+        steps = importing.import_photos(connection.backend(), self.sources(), choices, self.wait_for_gesture)
+        for note in (yield from steps):
+            self.report({"WARNING"}, note)
 
 
 class UNFLAT_OT_import_photo(_Import, JobOperator):
@@ -163,13 +101,13 @@ class UNFLAT_OT_import_photo(_Import, JobOperator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def sources(self) -> list[_Source]:
-        from ..scene import images
+    def sources(self) -> "list[Source]":
+        from ..scene import importing
 
         paths = [path_of(self.directory) / file.name for file in self.files if file.name]
         if not paths and not self.filepath:
             raise JobError("Choose a photo to import")
-        return [_Source(path.name, partial(images.read_file, path)) for path in paths or [path_of(self.filepath)]]
+        return [importing.file_source(path) for path in paths or [path_of(self.filepath)]]
 
 
 class UNFLAT_OT_import_image(_Import, JobOperator):
@@ -197,16 +135,10 @@ class UNFLAT_OT_import_image(_Import, JobOperator):
         self.layout.prop_search(self, "image", bpy.data, "images")
         _Import.draw(self, context)
 
-    def sources(self) -> list[_Source]:
-        from ..scene import images
+    def sources(self) -> "list[Source]":
+        from ..scene import importing
 
-        image = bpy.data.images.get(self.image)
-        if image is None:
-            raise JobError(f"This file has no image called “{self.image}”" if self.image else "Choose an image")
-        if image.source not in {"FILE", "GENERATED"}:
-            raise JobError(f"“{image.name}” is not a still picture. Save it as one, and import that")
-        data = images.file_bytes(image)
-        return [_Source(image.name, lambda: data)]
+        return [importing.image_source(self.image)]
 
 
 class UNFLAT_FH_photo(bpy.types.FileHandler):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import bpy
 
-from ..scene import photos
+from ..scene import kinds, photos
+from ..scene.options import Option
 
 LARGE_BUTTON = 1.4
 PIXELS_PER_LETTER = 6.0
@@ -31,6 +32,13 @@ def split(layout: bpy.types.UILayout, *, animatable: bool = False) -> bpy.types.
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, animatable
     return column
+
+
+def draw_options(layout: bpy.types.UILayout, owner: bpy.types.bpy_struct, options: Sequence[Option]) -> None:
+    """Those that apply to the kind of scene that the operator or the photo's settings name."""
+    for option in options:
+        if kinds.named(owner.mode) in option.kinds:
+            layout.prop(owner, option.name)
 
 
 def draw_hint(layout: bpy.types.UILayout, text: str, alignment: str = "CENTER") -> None:

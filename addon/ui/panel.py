@@ -2,15 +2,11 @@
 
 import bpy
 
-from ..scene import nodes, photos, requests
+from ..scene import kinds, nodes, options, photos, requests
 from . import preferences, progress, video_task
-from .layouts import LARGE_BUTTON, PhotoPanel, Sidebar, draw_hint, draw_outcome, draw_paragraph, split
+from .layouts import LARGE_BUTTON, PhotoPanel, Sidebar, draw_hint, draw_options, draw_outcome, draw_paragraph, split
 from .photo_operator import NeedsPhoto, photo_of
 
-LIVE_INPUTS = {
-    "DISPLACED": ("Resolution", "Depth Strength", "Edge Cutting", "Flat Relief"),
-    "POINTS": ("Point Size",),
-}
 LENS_SOURCES = {"exif": "Read from the photo", "model": "Estimated from the picture"}
 EXPORT_CONTENTS = {
     "GLB": "Textures, camera and its move",
@@ -105,10 +101,7 @@ class UNFLAT_PT_adjust(PhotoPanel, bpy.types.Panel):
         layout, settings = self.layout, photo.unflat
         _draw_live_inputs(layout, photo)
         column = split(layout)
-        column.prop(settings, "mode")
-        if settings.mode != "DISPLACED":
-            column.prop(settings, "faces" if settings.mode == "MESH" else "points")
-            column.prop(settings, "depth_strength")
+        draw_options(column, settings, options.PANEL_OPTIONS)
         row = column.row(align=True)
         row.prop(settings, "focal_length")
         if settings.use_focal_length:
@@ -116,7 +109,6 @@ class UNFLAT_PT_adjust(PhotoPanel, bpy.types.Panel):
         elif settings.lens_from in LENS_SOURCES:
             draw_hint(column, LENS_SOURCES[settings.lens_from], "RIGHT")
         _draw_size(column, settings)
-        column.prop(settings, "level")
         is_due = requests.is_rebuild_due(photo)
         row = layout.row()
         row.scale_y = LARGE_BUTTON
@@ -143,7 +135,7 @@ class UNFLAT_PT_correct(PhotoPanel, bpy.types.Panel):
             if image is not None:
                 row.operator("unflat.discard_painting", text="", icon="X").canvas = canvas
         column = layout.column()
-        column.enabled = settings.mode == "MESH"
+        column.enabled = settings.mode == kinds.MESH.id
         row = column.row(align=True)
         text = "Replace Clean Plate…" if settings.use_clean_plate else "Add Clean Plate…"
         row.operator("unflat.set_clean_plate", text=text, icon="IMAGE_BACKGROUND")
@@ -186,12 +178,13 @@ def _draw_look(layout: bpy.types.UILayout, context: bpy.types.Context, settings:
 
 
 def _draw_live_inputs(layout: bpy.types.UILayout, photo: bpy.types.Collection) -> None:
-    for role, part in photos.parts(photo, LIVE_INPUTS).items():
-        modifier = nodes.modifier_with(part, LIVE_INPUTS[role][0])
+    for kind in kinds.KINDS:
+        part = photos.part(photo, kind.role)
+        modifier = nodes.modifier_with(part, kind.live_inputs[0]) if part and kind.live_inputs else None
         if modifier is None:
             continue
         column = split(layout, animatable=True)
-        for name in LIVE_INPUTS[role]:
+        for name in kind.live_inputs:
             if place := nodes.input_property(modifier, name):
                 column.prop(*place, text=name.removeprefix("Depth "))  # the keyframe dots leave little room
         layout.separator(type="LINE")

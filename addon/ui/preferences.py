@@ -1,11 +1,10 @@
 """The add-on's preferences, and the set-up box that the sidebar shares with them."""
 
-from typing import Any
-
 import bpy
 
 from .. import connection
 from ..backend.installation import State
+from ..backend.results import Model
 from . import progress, setup_task
 from .layouts import draw_outcome, draw_paragraph
 from .setup_operators import ADDON, ask_backend, preferences, size_text
@@ -51,21 +50,21 @@ def _draw_choice(layout: bpy.types.UILayout, name: str, title: str, can_be_used:
     row.operator("unflat.choose_model", text=title, icon=icon, emboss=False).model = name
 
 
-def _draw_model(layout: bpy.types.UILayout, model: dict[str, Any]) -> None:
+def _draw_model(layout: bpy.types.UILayout, model: Model) -> None:
     columns = layout.split(factor=0.45)
-    _draw_choice(columns, model["name"], model["title"], model["installed"] and not model["problem"])
+    _draw_choice(columns, model.name, model.title, model.installed and not model.problem)
     columns = columns.split(factor=0.22)
-    columns.label(text=f"{model['size_bytes'] / MEGABYTE:,.0f} MB")
+    columns.label(text=f"{model.size_bytes / MEGABYTE:,.0f} MB")
     columns = columns.split(factor=0.55)
-    columns.label(text=model["licence"])
-    if not model["installed"]:
-        columns.operator("unflat.download_model", icon="IMPORT").model = model["name"]
-    elif model["removable"]:
-        columns.operator("unflat.remove_model", text="Remove", icon="TRASH").model = model["name"]
+    columns.label(text=model.licence)
+    if not model.installed:
+        columns.operator("unflat.download_model", icon="IMPORT").model = model.name
+    elif model.removable:
+        columns.operator("unflat.remove_model", text="Remove", icon="TRASH").model = model.name
     else:
         columns.label(text="Installed", icon="CHECKMARK")
-    if model["problem"]:
-        draw_paragraph(layout, model["problem"])
+    if model.problem:
+        draw_paragraph(layout, model.problem)
 
 
 def _check_device(settings: bpy.types.AddonPreferences | None = None, context: bpy.types.Context | None = None) -> None:
@@ -104,7 +103,7 @@ class UnflatPreferences(bpy.types.AddonPreferences):
     def _draw_device_and_models(self, layout: bpy.types.UILayout) -> None:
         report = setup_task.state.report
         row = layout.row()
-        row.label(text=f"Device in use: {report['device'] if report else 'not checked yet'}", icon="MEMORY")
+        row.label(text=f"Device in use: {report.device if report else 'not checked yet'}", icon="MEMORY")
         row = row.row(align=True)
         row.alignment = "RIGHT"
         row.prop(self, "device", text="")
@@ -113,7 +112,7 @@ class UnflatPreferences(bpy.types.AddonPreferences):
             box = layout.box()
             box.label(text="Depth model. Each of these allows commercial use.")
             _draw_choice(box, "auto", "Automatic: the best one installed")
-            for model in report["models"]:
+            for model in report.models:
                 _draw_model(box, model)
 
     def _draw_backend(self, layout: bpy.types.UILayout) -> None:

@@ -5,7 +5,8 @@ from types import ModuleType
 import bpy
 
 from .. import connection
-from ..backend.jobs import JobError, Report, Steps
+from ..backend.jobs import JobError, Steps
+from ..backend.results import ModelReport
 from ..backend.torch_build import size_for
 from . import progress, setup_task, video_task
 
@@ -13,10 +14,10 @@ ADDON = __package__.rpartition(".")[0]
 OFFLINE = "Allow online access first, under Preferences > System > Network"
 
 
-def _upkeep() -> ModuleType:
-    from ..backend import upkeep  # with numpy and http.client, too slow for enabling the add-on
+def _maintenance() -> ModuleType:
+    from ..backend import maintenance  # with numpy and http.client, too slow for enabling the add-on
 
-    return upkeep
+    return maintenance
 
 
 def preferences() -> bpy.types.AddonPreferences:
@@ -28,8 +29,8 @@ def size_text() -> str:
     return f"about {size.download:g} GB to download, {size.disk:g} GB on disk"
 
 
-def ask_backend(kind: str, model: str = "auto") -> Steps[Report]:
-    return (yield from _upkeep().ask(connection.backend(), kind, preferences().device, model))
+def ask_backend(kind: str, model: str = "auto") -> Steps[ModelReport]:
+    return (yield from connection.backend().manage_models(kind, preferences().device, model))
 
 
 class TaskOperator(bpy.types.Operator):
@@ -37,7 +38,7 @@ class TaskOperator(bpy.types.Operator):
 
     needs_network = False
 
-    def work(self) -> Steps[Report | None]:
+    def work(self) -> Steps[ModelReport | None]:
         """Called once. The steps that it returns outlive the operator, so they must not hold on to it."""
         raise NotImplementedError
 
@@ -75,11 +76,11 @@ class UNFLAT_OT_set_up(TaskOperator):
     bl_label = "Set Up Unflat"
     needs_network = True
 
-    def work(self) -> Steps[Report | None]:
+    def work(self) -> Steps[ModelReport | None]:
         if connection.own_executable():
-            return _upkeep().fetch_models(connection.backend(), preferences().device)
+            return _maintenance().fetch_models(connection.backend(), preferences().device)
         connection.shutdown()
-        return _upkeep().set_up(connection.installer(), preferences().python, preferences().device)
+        return _maintenance().set_up(connection.installer(), preferences().python, preferences().device)
 
 
 class UNFLAT_OT_repair(TaskOperator):
@@ -92,9 +93,9 @@ class UNFLAT_OT_repair(TaskOperator):
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         return self.confirm(context, event, f"Installs the backend again: {size_text()}")
 
-    def work(self) -> Steps[Report | None]:
+    def work(self) -> Steps[ModelReport | None]:
         connection.shutdown()
-        return _upkeep().repair(connection.installer(), preferences().python, preferences().device)
+        return _maintenance().repair(connection.installer(), preferences().python, preferences().device)
 
 
 class UNFLAT_OT_remove_backend(TaskOperator):
@@ -106,9 +107,9 @@ class UNFLAT_OT_remove_backend(TaskOperator):
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         return self.confirm(context, event, "Deletes the backend and its models, for every Blender version")
 
-    def work(self) -> Steps[Report | None]:
+    def work(self) -> Steps[ModelReport | None]:
         connection.shutdown()
-        return _upkeep().remove(connection.installation())
+        return _maintenance().remove(connection.installation())
 
 
 class UNFLAT_OT_list_models(TaskOperator):
@@ -117,7 +118,7 @@ class UNFLAT_OT_list_models(TaskOperator):
     bl_idname = "unflat.list_models"
     bl_label = "Check Device and Models"
 
-    def work(self) -> Steps[Report | None]:
+    def work(self) -> Steps[ModelReport | None]:
         return ask_backend("models")
 
 
@@ -130,7 +131,7 @@ class UNFLAT_OT_download_model(TaskOperator):
 
     model: bpy.props.StringProperty(options={"HIDDEN"})
 
-    def work(self) -> Steps[Report | None]:
+    def work(self) -> Steps[ModelReport | None]:
         return ask_backend("download", self.model)
 
 
@@ -145,7 +146,7 @@ class UNFLAT_OT_remove_model(TaskOperator):
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         return self.confirm(context, event, "It can be downloaded again at any time")
 
-    def work(self) -> Steps[Report | None]:
+    def work(self) -> Steps[ModelReport | None]:
         if preferences().model == self.model:
             preferences().model = "auto"
         return ask_backend("remove", self.model)

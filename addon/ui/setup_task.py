@@ -3,14 +3,15 @@
 from dataclasses import dataclass, field
 
 from ..backend.files import disk_errors_explained
-from ..backend.jobs import Job, JobError, Report, Steps
+from ..backend.jobs import Job, JobError, Steps
+from ..backend.results import ModelReport
 from . import timers
 
 
 @dataclass
 class TaskState:
-    job: Job[Report | None] | None = None
-    report: Report | None = None  # the device and the models, as the backend last told them
+    job: Job[ModelReport | None] | None = None
+    report: ModelReport | None = None  # the device and the models, as the backend last told them
     notes: list[str] = field(default_factory=list)
     error: str = ""
 
@@ -22,18 +23,18 @@ def is_running() -> bool:
     return state.job is not None and not state.job.is_over
 
 
-def start(steps: Steps[Report | None]) -> None:
+def start(steps: Steps[ModelReport | None]) -> None:
     state.job = Job(_recorded(steps))
     timers.drive(state.job)
 
 
-def run(steps: Steps[Report | None]) -> None:
+def run(steps: Steps[ModelReport | None]) -> None:
     """For scripts: blocks, and raises the JobError of a failure."""
     state.job = Job(_recorded(steps))
     state.job.result()
 
 
-def _recorded(steps: Steps[Report | None]) -> Steps[Report | None]:
+def _recorded(steps: Steps[ModelReport | None]) -> Steps[ModelReport | None]:
     state.notes, state.error = [], ""
     try:
         with disk_errors_explained():
@@ -41,5 +42,5 @@ def _recorded(steps: Steps[Report | None]) -> Steps[Report | None]:
     except JobError as error:
         state.error = str(error)
         raise
-    state.notes = list(state.report["notes"]) if state.report else []
+    state.notes = list(state.report.notes) if state.report else []
     return state.report

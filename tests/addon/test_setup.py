@@ -95,7 +95,7 @@ def state(addon):
 
 def device(addon):
     bpy.ops.unflat.list_models()
-    return addon("ui.setup_task").state.report["device"]
+    return addon("ui.setup_task").state.report.device
 
 
 def test_set_up_finishes_with_the_built_in_model_when_moge_is_out_of_reach(addon, bundle, state):
@@ -129,7 +129,7 @@ def test_a_cancelled_set_up_ends_uv_and_can_be_resumed(addon, bundle, state):
     downloads = "echo 'Downloading numpy (16.0MiB)\nDownloading torch (2.0GiB)'"
     bundle.set_uv(f'if [ "$1" = pip ]; then echo $$ > pid; {downloads}; exec sleep 600; fi')
     connection = addon("connection")
-    job = addon("backend.jobs").Job(addon("backend.upkeep").set_up(connection.installer(), sys.executable, "auto"))
+    job = addon("backend.jobs").Job(addon("backend.maintenance").set_up(connection.installer(), sys.executable, "auto"))
     while job.step != "Downloading torch (2,147 MB)":
         assert not job.poll()
         time.sleep(0.01)
@@ -181,7 +181,7 @@ def test_windows_without_the_visual_cpp_runtime_is_told_before_anything_is_touch
     installed = addon("backend.installation").Installation(tmp_path, tmp_path, platform)
     installer = addon("backend.installer").Installer(installed, tmp_path / "log", online=False)
     installed.record.touch()
-    for steps in (installer.install(), addon("backend.upkeep").repair(installer, "", "auto")):
+    for steps in (installer.install(), addon("backend.maintenance").repair(installer, "", "auto")):
         with pytest.raises(addon("backend.jobs").BackendError, match=r"Visual C\+\+ Redistributable"):
             next(steps)
     assert list(tmp_path.iterdir()) == [installed.record]
@@ -246,11 +246,10 @@ def test_too_small_a_disk_is_refused_at_once(addon, bundle, state, monkeypatch):
 def test_the_real_backend_lists_models_with_size_and_licence(addon):
     bpy.ops.unflat.list_models()
     report = addon("ui.setup_task").state.report
-    assert report["device"]
-    assert {"builtin", "moge-2-s"} <= {model["name"] for model in report["models"]}
-    for model in report["models"]:
-        assert model["title"] and model["size_bytes"] > 0 and model["licence"]
-        assert {"installed", "removable", "problem"} <= model.keys()
+    assert report.device
+    assert {"builtin", "moge-2-s"} <= {model.name for model in report.models}
+    for model in report.models:
+        assert model.title and model.size_bytes > 0 and model.licence
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,16 @@
 """Set-up, repair and removal, each from start to end."""
 
+from dataclasses import replace
+
 from .client import Backend
 from .files import delete
 from .installation import Installation
 from .installer import Installer
-from .jobs import BackendError, Report, Steps, as_part
+from .jobs import BackendError, Steps, as_part
+from .results import ModelReport
 
 
-def ask(backend: Backend, kind: str, device: str, model: str = "auto") -> Steps[Report]:
-    report, _ = yield from backend.submit({"kind": kind, "model": model, "device": device})
-    return report
-
-
-def set_up(installer: Installer, python: str, device: str) -> Steps[Report]:
+def set_up(installer: Installer, python: str, device: str) -> Steps[ModelReport]:
     installed = installer.installation
     notes = yield from as_part(installer.install(python), 0.0, 0.75)
     backend = Backend(installed.command(), installer.log_path, installer.online, installed.variables())
@@ -21,20 +19,20 @@ def set_up(installer: Installer, python: str, device: str) -> Steps[Report]:
     finally:
         backend.stop()
     installed.mark_ready()
-    return {**report, "notes": notes + report["notes"]}
+    return replace(report, notes=notes + report.notes)
 
 
-def fetch_models(backend: Backend, device: str) -> Steps[Report]:
+def fetch_models(backend: Backend, device: str) -> Steps[ModelReport]:
     """The built-in model, which must arrive, then the MoGe-2 that suits the device, which need not."""
-    report = yield from as_part(ask(backend, "download", device, "builtin"), 0.0, 0.3)
+    report = yield from as_part(backend.manage_models("download", device, "builtin"), 0.0, 0.3)
     try:
-        return (yield from as_part(ask(backend, "download", device, "auto"), 0.3, 1.0))
+        return (yield from as_part(backend.manage_models("download", device, "auto"), 0.3, 1.0))
     except BackendError as error:
         note = f"MoGe-2 could not be installed, so Unflat uses its built-in model. {error}"
-        return {**report, "notes": [*report["notes"], note]}
+        return replace(report, notes=[*report.notes, note])
 
 
-def repair(installer: Installer, python: str, device: str) -> Steps[Report]:
+def repair(installer: Installer, python: str, device: str) -> Steps[ModelReport]:
     """Downloads the packages anew, since an installed file and its copy in uv's cache are one file on disk."""
     installed = installer.installation
     installer.check_needs(python)

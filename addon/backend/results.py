@@ -1,0 +1,115 @@
+"""What the backend answers, typed. docs/http-api.md describes each field and array."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:  # too slow for enabling the add-on
+    from numpy import ndarray
+
+Record = TypeVar("Record")
+Manifest = Mapping[str, Any]
+Arrays = Mapping[str, "ndarray"]
+
+
+@dataclass(frozen=True)
+class Texture:
+    data: bytes  # a JPEG or PNG file
+    has_alpha: bool
+    is_picture: bool  # the photo itself, which layers share
+
+
+@dataclass(frozen=True)
+class Camera:
+    width: int
+    height: int
+    fov_x_degrees: float
+    to_world: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    vertices: "ndarray"
+    faces: "ndarray"
+    uv: "ndarray"
+    texture: Texture
+
+
+@dataclass(frozen=True)
+class Points:
+    positions: "ndarray"
+    colours: "ndarray"
+    normals: "ndarray"
+    radii: "ndarray"
+
+
+@dataclass(frozen=True)
+class SceneResult:
+    """Lengths are in metres."""
+
+    kind: str
+    camera: Camera
+    fov_from: str
+    focal_35mm: float
+    picture: Texture
+    estimate: bytes
+    depth_map: "ndarray"  # inverse depth scaled to 0..1, for painting on
+    sky: "ndarray"
+    layers: tuple[Layer, ...]  # of a mesh
+    points: Points | None
+    depth: "ndarray | None"  # of a displaced grid
+    covered_move: float  # how far a camera can leave the photo's before a hole shows; 0 if unknown
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    title: str
+    size_bytes: int
+    licence: str
+    installed: bool
+    problem: str | None
+    removable: bool
+
+
+@dataclass(frozen=True)
+class ModelReport:
+    device: str
+    models: list[Model]
+    notes: list[str]
+
+
+def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
+    def texture(entry: Manifest) -> Texture:
+        return Texture(arrays[entry["array"]].tobytes(), entry["has_alpha"], is_picture=entry["array"] == "picture")
+
+    def layer(entry: Manifest) -> Layer:
+        vertices, faces, uv = (arrays[f"{entry['name']}.{part}"] for part in ("vertices", "faces", "uv"))
+        return Layer(entry["name"], vertices, faces, uv, texture(entry["texture"]))
+
+    return SceneResult(
+        kind=manifest["kind"],
+        camera=_record(Camera, manifest["camera"]),
+        fov_from=manifest["fov_from"],
+        focal_35mm=manifest["focal_35mm"],
+        picture=texture(manifest["picture"]),
+        estimate=arrays["estimate"].tobytes(),
+        depth_map=arrays["inverse_depth"],
+        sky=arrays["sky"],
+        layers=tuple(layer(entry) for entry in manifest["layers"]),
+        points=_record(Points, arrays) if "positions" in arrays else None,
+        depth=arrays.get("depth"),
+        covered_move=manifest.get("covered_move", 0) * manifest.get("subject_distance", 0),
+        notes=manifest["notes"],
+    )
+
+
+def model_report(manifest: Manifest) -> ModelReport:
+    return ModelReport(manifest["device"], [_record(Model, model) for model in manifest["models"]], manifest["notes"])
+
+
+def _record(cls: type[Record], values: Mapping[str, Any]) -> Record:
+    """Takes the fields that the class has, since a newer backend may send more."""
+    return cls(**{field.name: values[field.name] for field in fields(cls)})  # type: ignore[arg-type]

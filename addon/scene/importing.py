@@ -1,0 +1,94 @@
+"""Photos into the scene: first the backend's work on all of them, then one step that makes their objects."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..backend.client import Backend
+from ..backend.jobs import JobError, Steps, as_part
+from ..backend.results import SceneResult
+from . import building, canvases, images, options, requests, staging
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    read: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
+class Choices:
+    options: options.Values  # each of IMPORT_OPTIONS
+    request: Mapping[str, Any] = field(default_factory=dict)  # further fields, which the photo does not keep
+    depth_path: Path | None = None
+    match_scene: bool = True
+
+
+def file_source(path: Path) -> Source:
+    return Source(path.name, partial(images.read_file, path))
+
+
+def image_source(name: str) -> Source:
+    image = bpy.data.images.get(name)
+    if image is None:
+        raise JobError(f"This file has no image called “{name}”" if name else "Choose an image")
+    if image.source not in {"FILE", "GENERATED"}:
+        raise JobError(f"“{image.name}” is not a still picture. Save it as one, and import that")
+    data = images.file_bytes(image)
+    return Source(image.name, lambda: data)
+
+
+def import_photos(
+    backend: Backend, sources: Sequence[Source], choices: Choices, wait: Callable[[], Steps[None]]
+) -> Steps[list[str]]:
+    """Returns notes for the artist. `wait` runs before the scene is changed.
+
+    Touches the scene only once every photo is back, so that cancelling leaves nothing and one undo is all.
+    """
+    scene_uid = bpy.context.scene.session_uid
+    if choices.depth_path and len(sources) > 1:
+        raise JobError("A depth map belongs to one photo. Import the photos one at a time, or clear Depth Map")
+    results, failures = [], []
+    for index, source in enumerate(sources):
+        label = f"Photo {index + 1} of {len(sources)}: {{}}" if len(sources) > 1 else "{}"
+        steps = as_part(_estimate(backend, source, choices), index / len(sources), (index + 1) / len(sources), label)
+        try:
+            results.append((Path(source.name).stem, (yield from steps)))
+        except JobError as error:
+            failures.append(str(error))
+    if not results:
+        raise JobError("\n".join(dict.fromkeys(failures)))
+    yield from wait()
+    if bpy.context.scene.session_uid != scene_uid:
+        raise JobError("The scene was switched while the photo was being worked on. Import it again")
+    return list(dict.fromkeys(_add_to_scene(bpy.context, results, choices) + failures))
+
+
+def _estimate(backend: Backend, source: Source, choices: Choices) -> Steps[SceneResult]:
+    request = {**requests.request_of(choices.options, options.IMPORT_OPTIONS), **choices.request, "name": source.name}
+    arrays = {"photo": source.read()}
+    if choices.depth_path:
+        arrays["depth_file"] = images.read_file(choices.depth_path)
+    return (yield from backend.build_scene(request, arrays))
+
+
+def _add_to_scene(context: bpy.types.Context, results: list[tuple[str, SceneResult]], choices: Choices) -> list[str]:
+    staging.leave_edit_mode(context)
+    notes = []
+    for name, result in results:
+        photo = building.new_photo(context.scene, name)
+        for option, value in choices.options.items():
+            setattr(photo.unflat, option, value)
+        photo.unflat.picture, photo.unflat.estimate = result.picture.data, result.estimate
+        canvases.store_maps(photo, result)
+        notes += building.build(photo, result)
+        staging.move_to_free_spot(context, photo)
+    staging.select(context, photo)
+    if choices.match_scene:
+        staging.match_scene(context.scene, photo)
+    staging.show_photo(context, photo)
+    return notes

@@ -1,0 +1,32 @@
+"""The kinds of scene that a photo can be built as. In the interface and in a .blend, a kind is the photo's `mode`."""
+
+from dataclasses import dataclass
+
+from . import roles
+
+
+@dataclass(frozen=True)
+class Kind:
+    id: str  # in lower case, the `kind` of a request
+    label: str
+    description: str
+    icon: str
+    role: str  # of the part that every scene of this kind has
+    live_inputs: tuple[str, ...] = ()  # of that part's modifier, which the panel shows
+
+
+# fmt: off
+MESH = Kind("MESH", "Mesh", "A light mesh, cut at outlines, with the background continued behind them", "MESH_DATA",
+            roles.SURFACE)
+DISPLACED = Kind("DISPLACED", "Displaced", "A grid whose depth you can change and animate live", "MOD_DISPLACE",
+                 roles.DISPLACED, ("Resolution", "Depth Strength", "Edge Cutting", "Flat Relief"))
+POINTS = Kind("POINTS", "Points", "A cloud of coloured points", "POINTCLOUD_DATA", roles.POINTS, ("Point Size",))
+# fmt: on
+
+KINDS = (MESH, DISPLACED, POINTS)  # a .blend holds the index, so add at the end
+ENUM_ITEMS = [(kind.id, kind.label, kind.description, kind.icon, index) for index, kind in enumerate(KINDS)]
+
+
+def named(name: str) -> Kind:
+    """By a photo's `mode` or a result's `kind`."""
+    return next(kind for kind in KINDS if kind.id == name.upper())
