@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from unflat_models.matting.matte import Matte
+
 LENS_RANGE_LIMIT = 2.5  # the most that a lens may stretch or squeeze the range of log depth
 
 
@@ -25,6 +27,7 @@ class Estimate:
     model: str
     lens_response: float = 0.0  # how the range of log depth grows with the width of the view, as a power
     measured: bool = False  # the depth is the user's own, in metres: no lens changes its values
+    matte: Matte | None = None  # its soft outlines, where a mesh is to have them
 
     @property
     def is_sky(self) -> np.ndarray:

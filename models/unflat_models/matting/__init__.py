@@ -1,0 +1,1 @@
+"""Soft outlines: how much of each pixel along an outline the nearer surface covers."""

@@ -1,0 +1,107 @@
+"""Finds the outlines of a depth map, and the near and the far side of each. No network runs.
+
+Stored coverage means something only beside the sides that it was made for. Raise VERSION when they change.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from unflat_models.imaging import dilate, erode
+from unflat_models.matting.matte import Matte
+
+VERSION = 1
+DAMPING = 0.3  # of the median inverse depth; beyond it, steps count by their parallax more than by their ratio
+SKY_STEP = 0.25  # from the farthest possible land to the sky
+WEAK_STEP, STRONG_STEP = 0.03, 0.06  # in damped log inverse depth; an outline begins strong and may go on weak
+FEWEST_STRONG = 4  # pixels of an outline
+LEAST_STEEPNESS = 0.2  # the share of its step that an outline takes within three pixels
+RAMP = 0.004  # of the long side: how far an estimate's step may spread to either side
+REACH = 0.024  # of the long side: how far strands are looked for
+FULL_REACH_STEP = 0.25  # a smaller step has a narrower band, or slopes would drown it
+LEAST_REACH_SHARE = 0.3
+ON_ITS_SIDE = 0.9  # the share of the step from which a pixel's own depth is trusted
+DETOUR_COST = 0.002  # a pixel; of two samples that are as near, the closer one stands for the side
+DIRECTIONS = np.array([(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column])
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Maps of the depth's size. Off the band, `rough` and `steepness` are 0."""
+
+    band: np.ndarray  # bool
+    near_at: np.ndarray  # int32, as in Matte
+    far_at: np.ndarray
+    rough: np.ndarray  # float32: the depth, unthresholded, from -1 on the far side to 1 on the near side
+    steepness: np.ndarray  # float32: the share of the step that the depth takes across this pixel
+    before_sky: np.ndarray  # bool: the far side is sky
+
+    def with_coverage(self, coverage: np.ndarray) -> Matte:
+        return Matte(coverage, self.band, self.near_at, self.far_at)
+
+
+def sides_of_depth(inverse_depth: np.ndarray, sky: np.ndarray) -> Sides:
+    sampled, is_land = inverse_depth[::4, ::4], sky[::4, ::4] <= 0.5
+    typical = np.median(sampled[is_land] if is_land.any() else sampled)
+    land = np.log(inverse_depth / typical + np.float32(DAMPING))
+    return _sides(land + sky * (np.float32(np.log(DAMPING) - SKY_STEP) - land), sky > 0.5)
+
+
+def sides_of_mask(mask: np.ndarray) -> Sides:
+    """An object's mask, 0..1, stands for the near side."""
+    return _sides(mask.astype(np.float32), np.zeros(mask.shape, bool))
+
+
+def _sides(heights: np.ndarray, is_sky: np.ndarray) -> Sides:
+    """Every pixel near an outline takes its sides from the closest point of it: a Voronoi partition."""
+    ramp = max(round(RAMP * max(heights.shape)), 2)
+    rise = dilate(heights, 1) - erode(heights, 1)
+    outlines = _outlines(heights, rise, ramp)
+    near_at = np.arange(heights.size, dtype=np.int32).reshape(heights.shape)
+    rough, steepness = np.zeros((2, *heights.shape), np.float32)
+    sides = Sides(np.zeros_like(outlines), near_at, near_at.copy(), rough, steepness, np.zeros_like(outlines))
+    if not outlines.any():
+        return sides
+    tops, feet = _tops_and_feet(heights, outlines, ramp)
+    steps = heights.take(tops) - heights.take(feet)
+    reaches = max(REACH * max(heights.shape), 2 * ramp) * (steps / FULL_REACH_STEP).clip(LEAST_REACH_SHARE, 1)
+
+    distance, labels = cv2.distanceTransformWithLabels(
+        (~outlines).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    pixels = np.flatnonzero(distance <= reaches.take(labels - 1))
+    closest = labels.take(pixels) - 1
+    top, foot, step = tops[closest], feet[closest], np.maximum(steps[closest], WEAK_STEP)
+    share = ((heights.take(pixels) - heights.take(foot)) / step).clip(0, 1)
+    trusted = np.where(distance.take(pixels) > ramp, 0.5, ON_ITS_SIDE)
+    sides.band.put(pixels, True)
+    sides.near_at.put(pixels, np.where(share >= trusted, pixels, top))
+    sides.far_at.put(pixels, np.where(1 - share > trusted, pixels, foot))
+    sides.rough.put(pixels, 2 * share - 1)
+    sides.steepness.put(pixels, np.minimum(rise.take(pixels) / step, 1))
+    sides.before_sky.put(pixels, is_sky.take(foot))
+    return sides
+
+
+def _outlines(heights: np.ndarray, rise: np.ndarray, ramp: int) -> np.ndarray:
+    """bool: the first near pixel of each step, by morphological gradients and hysteresis."""
+    top, foot = dilate(heights, ramp), erode(heights, ramp)
+    # Over twice the distance a slope rises twice as much, and a step no more.
+    step = 2 * (top - foot) - (dilate(top, ramp) - erode(foot, ramp))
+    is_near = 2 * heights > top + foot
+    weak = is_near & ~erode(is_near, 1) & (step > WEAK_STEP) & (rise > LEAST_STEEPNESS * (top - foot))
+    count, lines = cv2.connectedComponents(weak.view(np.uint8))
+    is_kept = np.bincount(lines[weak & (step > STRONG_STEP)], minlength=count) >= FEWEST_STRONG
+    return is_kept.take(lines)
+
+
+def _tops_and_feet(heights: np.ndarray, outlines: np.ndarray, ramp: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each pixel of the outlines, the flat indices of the nearest and the farthest sample around it."""
+    offsets = np.concatenate([[(0, 0)], *(DIRECTIONS * length for length in (1, (ramp + 2) // 2, ramp + 1))])
+    rows, columns = np.nonzero(outlines)
+    height, width = heights.shape
+    samples = (rows + offsets[:, :1]).clip(0, height - 1) * width + (columns + offsets[:, 1:]).clip(0, width - 1)
+    values, detours = heights.take(samples), DETOUR_COST * np.hypot(*offsets.T)[:, None]
+    each = np.arange(len(rows))
+    return samples[(values - detours).argmax(axis=0), each], samples[(values + detours).argmin(axis=0), each]
