@@ -19,18 +19,23 @@ Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 
 def render(
     folder: Annotated[Path, typer.Argument(help="Where the frames go.")],
-    scenes: Annotated[int, typer.Option(min=1, help="How many scenes, of 4 to 7 frames each.")] = 1000,
+    scenes: Annotated[int, typer.Option(min=1, help="How many scenes, of up to 8 frames each.")] = 1000,
     first: Annotated[int, typer.Option(min=0, help="The first scene's number, which is its seed.")] = 0,
     pixels: Annotated[int, typer.Option(min=4096, max=16_000_000, help="In each frame.")] = 120_000,
     threads: Annotated[int, typer.Option(min=0, max=1024, help="0 uses every core.")] = 0,
+    samples: Annotated[int, typer.Option(min=1, max=1024, help="In each pixel. More give smoother outlines.")] = 1,
+    sphere_width: Annotated[
+        int, typer.Option(min=0, max=8192, help="Also render each scene all round, this many pixels wide.")
+    ] = 0,
 ) -> None:
     """Render random scenes with their true depth, to train on. Run it again to go on where it stopped."""
     if find_spec("bpy") is None:
         raise UnflatError('Rendering scenes needs Blender\'s Python module: pip install ".[render]", on Python 3.11.')
-    from unflat_models.training.scenes.generate import generate
+    from unflat_models.training.scenes.generate import RenderOptions, generate
 
     with terminal.progress_display() as progress:
-        generate(folder.resolve(), range(first, first + scenes), pixels, threads, progress)
+        options = RenderOptions(pixels, samples, threads, sphere_width)
+        generate(folder.resolve(), range(first, first + scenes), options, progress)
 
 
 def train(

@@ -7,15 +7,18 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from pydantic import BaseModel, PositiveFloat, ValidationError
 
 from unflat_models.base import UnflatError
+
+FRAME_META = "meta.json"
+SPHERE_META = "sphere.json"  # named apart, so that training never takes a sphere for a pinhole picture
+SKY_CODE = 65535
 
 
 @dataclass(frozen=True)
 class Frame:
     rgb: np.ndarray  # uint8 (h, w, 3)
-    depth: np.ndarray  # float32 (h, w), metres along the view axis; inf for sky, 0 where unknown
+    depth: np.ndarray  # float32 (h, w), metres along the view axis (in a sphere, the ray); inf for sky, 0 where unknown
     focal: float  # pixels
     up: np.ndarray | None  # float32 (3,), in camera axes
 
@@ -24,41 +27,46 @@ class Frame:
         return math.degrees(2 * math.atan(self.depth.shape[1] / 2 / self.focal))
 
 
-def write_frame(folder: Path, frame: Frame, group: str) -> None:
+def write_frame(folder: Path, frame: Frame, group: str, meta_name: str = FRAME_META) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(frame.rgb).save(folder / "image.jpg", quality=96, subsampling=0)
-    np.save(folder / "depth.npy", frame.depth)
-    meta = {"fx": frame.focal, "up": None if frame.up is None else frame.up.tolist(), "group": group}
+    Image.fromarray(frame.rgb).save(folder / "image.jpg", quality=93, subsampling=0)
+    codes, depth_range = _encode_log_depth(frame.depth)
+    Image.fromarray(codes).save(folder / "depth.png")
+    up = None if frame.up is None else frame.up.tolist()
+    meta = {"fx": frame.focal, "log_depth_range_m": depth_range, "up": up, "group": group}
     # A frame counts once this file is there, so it comes last and whole.
     (folder / "meta.part").write_text(json.dumps(meta))
-    (folder / "meta.part").replace(folder / "meta.json")
+    (folder / "meta.part").replace(folder / meta_name)
 
 
-class _Meta(BaseModel, allow_inf_nan=False):
-    fx: PositiveFloat
-    depth_unit_m: PositiveFloat | None = None
-    up: tuple[float, float, float] | None = None
+def _encode_log_depth(depth: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
+    """uint16 codes that are even in the logarithm, and the depths of the first and the last of them."""
+    solid = np.isfinite(depth) & (depth > 0)
+    values = depth[solid].astype(float)
+    nearest = float(values.min()) if values.size else 1.0
+    farthest = float(values.max(initial=2 * nearest))
+    codes = np.where(depth == np.inf, SKY_CODE, 0).astype(np.uint16)
+    codes[solid] = 1 + np.rint((SKY_CODE - 2) * np.log(values / nearest) / math.log(farthest / nearest))
+    return codes, (nearest, farthest)
 
 
-def _read_meta(path: Path) -> _Meta:
-    try:
-        meta = _Meta.model_validate(json.loads(path.read_bytes()))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise UnflatError(f"In {path}, {(*fault['loc'], 'the top level')[0]} is wrong: {fault['msg']}.") from None
-    except (OSError, ValueError) as error:
-        raise UnflatError(f"{path} cannot be read as JSON: {error}") from None
-    if meta.up and abs(math.hypot(*meta.up) - 1) > 0.05:
-        raise UnflatError(f"In {path}, up must have a length of 1.")
-    return meta
+def _decode_log_depth(codes: np.ndarray, nearest: float, farthest: float) -> np.ndarray:
+    depth = nearest * np.exp((codes - 1) * np.float32(math.log(farthest / nearest) / (SKY_CODE - 2)))
+    depth[codes == 0] = 0
+    depth[codes == SKY_CODE] = np.inf
+    return depth
 
 
-def read_frame(folder: Path) -> Frame:
-    meta = _read_meta(folder / "meta.json")
+def read_frame(folder: Path, meta_name: str = FRAME_META) -> Frame:
+    from unflat_models.training.frame_meta import read_meta  # a machine that only renders needs no pydantic
+
+    meta = read_meta(folder / meta_name)
     try:
         rgb = np.asarray(Image.open(next(folder.glob("image.*"), folder / "image.jpg")).convert("RGB"))
         if (folder / "depth.npy").exists():
             depth = np.load(folder / "depth.npy").astype(np.float32)
+        elif meta.log_depth_range_m:
+            depth = _decode_log_depth(np.asarray(Image.open(folder / "depth.png"), np.float32), *meta.log_depth_range_m)
         elif meta.depth_unit_m:
             depth = np.asarray(Image.open(folder / "depth.png"), np.float32) * meta.depth_unit_m
         else:
@@ -74,7 +82,7 @@ def find_data_sets(folders: list[Path]) -> dict[Path, list[Path]]:
     """The frames under these folders, by the folder that holds them: each of those is a data set."""
     sets: dict[Path, list[Path]] = {}
     for folder in folders:
-        frames = sorted(meta.parent for meta in folder.rglob("meta.json"))
+        frames = sorted(meta.parent for meta in folder.rglob(FRAME_META))
         if not frames:
             raise UnflatError(f"{folder} holds no frames: each is a folder with a picture, its depth and a meta.json.")
         for frame in frames:

@@ -11,6 +11,10 @@ Colour = tuple[float, float, float]  # sRGB, 0..1
 T = TypeVar("T")
 
 
+def linear(srgb: np.ndarray | Colour) -> np.ndarray:
+    return np.asarray(srgb, np.float32) ** 2.2
+
+
 class Rng(np.random.Generator):
     def __init__(self, *seed: int) -> None:
         super().__init__(np.random.PCG64(seed))

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
@@ -17,8 +18,16 @@ PACKAGES = "sweethome3d-furniture 0ad-data lomiri-wallpapers-16.04 lomiri-wallpa
 FURNITURE = Path("/usr/share/sweethome3d/furniture")
 GAME_ART = Path("/usr/share/games/0ad/mods/public/public.zip")
 WALLPAPERS = Path("/usr/share/backgrounds")
-HEAVIEST_MODEL_BYTES = 2_500_000  # heavier ones cost more to prepare than a view costs to render
 SKY_ROWS = 0.44  # the share of a sky box's side that lies safely above its horizon
+GROUNDS = "grass|dirt|field|forest|sand|snow|rock|cliff"
+PAVINGS = "road|city|tile|pav"
+# All that is ever read from the game: a pattern of names, and one in how many of its matches is used.
+GAME_FILES = {
+    r"art/textures/skies/(?!mountainous).*/(front|left|back|right)": 1,
+    rf"art/textures/terrain/types/(?!.*(norm|spec|nrm)).*({GROUNDS}).*dds": 5,
+    rf"art/textures/terrain/types/(?!.*(norm|spec|nrm)).*({PAVINGS}).*dds": 2,
+    r"art/textures/ui/loading/tips/.*dds": 5,
+}
 
 
 @dataclass(frozen=True)
@@ -31,8 +40,12 @@ class Model:
     rotation: tuple[float, ...]  # 3 × 3, by rows, in the file's Y-up axes
 
 
+def wallpapers() -> list[Path]:
+    return sorted(WALLPAPERS.glob("*_by_*"))
+
+
 def installed() -> bool:
-    return FURNITURE.is_dir() and GAME_ART.is_file() and any(WALLPAPERS.glob("*_by_*"))
+    return FURNITURE.is_dir() and GAME_ART.is_file() and bool(wallpapers())
 
 
 class Assets:
@@ -40,9 +53,9 @@ class Assets:
         if not installed():
             raise UnflatError(f"Rendering scenes needs these Debian packages: {PACKAGES}")
         self.models = [model for pack in sorted(FURNITURE.glob("*.sh3f")) for model in _unpack(pack, scratch)]
-        self.photos = [*sorted(WALLPAPERS.glob("*_by_*")), *_game_files(r"ui/loading/tips/.*dds")]
-        self.model_textures = sorted(path for path in scratch.rglob("*.jpg") if path.stat().st_size > 8000)
-        self.skies = [name for name in _game_files(r"skies/.*/front") if "mountainous" not in name]
+        self.photos = [*wallpapers(), *game_files("loading/tips")]
+        self.skies = game_files("skies/.*/front")
+        self._model_textures = sorted(scratch.rglob("*.jpg"))
 
     def find(self, name: str = "", category: str = "", longest: tuple[float, float] = (0, 99)) -> list[Model]:
         """Models whose name and category match these patterns and whose longest side is in this range."""
@@ -55,7 +68,10 @@ class Assets:
         ]
 
     def grounds(self, name: str) -> list[str]:
-        return _game_files(rf"terrain/types/.*({name}).*dds")
+        return game_files(f"terrain/types/.*({name})")
+
+    def model_textures(self, name: str) -> list[Path]:
+        return [path for path in self._model_textures if re.search(name, path.stem, re.IGNORECASE)]
 
     def sky_strip(self, sky: str) -> np.ndarray:
         """The sky all round, from the horizon (last row) to about 45° up; uint8."""
@@ -66,7 +82,7 @@ class Assets:
 @cache
 def picture(source: Path | str, side: int = 256) -> np.ndarray:
     """A file, or a texture of the game, as uint8 (side, side, 3)."""
-    image = Image.open(source if isinstance(source, Path) else io.BytesIO(_game().read(source)))
+    image = Image.open(source if isinstance(source, Path) else io.BytesIO(game_file(source)))
     image.draft("RGB", (side, side))
     return np.asarray(image.convert("RGB").resize((side, side)))
 
@@ -76,10 +92,22 @@ def _game() -> zipfile.ZipFile:
     return zipfile.ZipFile(GAME_ART)
 
 
+def game_file(name: str) -> bytes:
+    return _game().read(name)
+
+
 @cache
-def _game_files(pattern: str) -> list[str]:
-    names = (name for name in _game().namelist() if name.startswith("art/textures/"))
-    return sorted(name for name in names if re.search(pattern, name) and not re.search("norm|spec|nrm", name))
+def game_files(pattern: str = "") -> list[str]:
+    """The names that match, among those that GAME_FILES allows."""
+    if pattern:
+        return [name for name in game_files() if re.search(pattern, name)]
+    allowed = {
+        name
+        for wanted, one_in in GAME_FILES.items()
+        for name in filter(re.compile(wanted).search, _game().namelist())
+        if zlib.crc32(name.encode()) % one_in == 0
+    }
+    return sorted(allowed)
 
 
 def _unpack(pack: Path, scratch: Path) -> list[Model]:
@@ -89,7 +117,7 @@ def _unpack(pack: Path, scratch: Path) -> list[Model]:
     entries: dict[str, dict[str, str]] = defaultdict(dict)
     for key, number, value in re.findall(r"^(\w+)#(\d+)=(.*?)\r?$", catalogue, re.MULTILINE):
         entries[number][key] = value
-    models = [
+    return [
         Model(
             name=entry["name"],
             category=entry["category"],
@@ -100,4 +128,3 @@ def _unpack(pack: Path, scratch: Path) -> list[Model]:
         )
         for entry in entries.values()
     ]
-    return [model for model in models if model.file.stat().st_size <= HEAVIEST_MODEL_BYTES]

@@ -18,6 +18,7 @@ class Viewpoint:
     fov_degrees: float  # of the long side
     aspect: float  # width over height
     blur: float = 0  # of what is infinitely far, when the target is in focus, as a share of the long side
+    clearance: float = 0  # metres: the view is dropped if a tenth of it is nearer, or much nearer than the target
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Setting:
     sky: np.ndarray  # linear float strip; see Assets.sky_strip
     visibility: float = math.inf  # metres through the haze
     night: bool = False
+    cloud_base: float = math.inf  # the height above which land fades into cloud
 
 
 def heading(yaw: float, pitch_degrees: float) -> np.ndarray:
@@ -35,10 +37,14 @@ def heading(yaw: float, pitch_degrees: float) -> np.ndarray:
 
 
 def everyday_fov(rng: Rng) -> float:
-    return float(np.clip(rng.normal(63, 9), 35, 100)) if rng.chance(0.7) else rng.uniform(28, 110)
+    return float(np.clip(rng.normal(63, 9), 35, 100)) if rng.chance(0.72) else rng.uniform(28, 120)
 
 
 def framing(rng: Rng, target: np.ndarray, span: float, direction: np.ndarray, fov: float, blur: float = 0) -> Viewpoint:
     """A view along `direction` in which `span` metres at the target fill the long side."""
     distance = span / 2 / math.tan(math.radians(fov) / 2)
     return Viewpoint(target - distance * direction, target, fov, rng.pick(ASPECTS), blur)
+
+
+def looking(rng: Rng, eye: np.ndarray, yaw: float, pitch_degrees: float, fov: float, clearance: float) -> Viewpoint:
+    return Viewpoint(eye, eye + heading(yaw, pitch_degrees), fov, rng.pick(ASPECTS), clearance=clearance)

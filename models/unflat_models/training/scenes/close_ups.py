@@ -10,7 +10,8 @@ from mathutils import Matrix, Vector
 from unflat_models.training.scenes import materials, outdoors, procedural, rooms, textures
 from unflat_models.training.scenes.cameras import Setting, Viewpoint, framing, heading
 from unflat_models.training.scenes.furniture import Furnisher
-from unflat_models.training.scenes.scene import Pose, Scene, points_of
+from unflat_models.training.scenes.model_meshes import points_of
+from unflat_models.training.scenes.scene import Pose, Scene
 from unflat_models.training.scenes.sky import add_sky
 
 

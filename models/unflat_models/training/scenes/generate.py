@@ -1,19 +1,26 @@
 """Rendering numbered scenes into data sets. A scene's number decides all of it, and finished ones are skipped."""
 
+import logging
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from unflat_models.base import Progress, silent
-from unflat_models.training.frames import Frame, write_frame
+from unflat_models.base import Progress, UnflatError, silent
+from unflat_models.training.frames import SPHERE_META, write_frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.scenes import close_ups, outdoors, rooms
 from unflat_models.training.scenes.assets import Assets
-from unflat_models.training.scenes.cameras import Setting
-from unflat_models.training.scenes.render import render_frame, set_up_renderer
+from unflat_models.training.scenes.cameras import Setting, Viewpoint
+from unflat_models.training.scenes.render import preview_depth, render_frame, render_sphere, set_up_renderer
 from unflat_models.training.scenes.scene import Scene
+
+TRIES_A_VIEW = 4
+LEAST_CONTRAST = 10  # levels in 255
+LEAST_OUTLINE_SHARE = 0.05  # of a preview's pixels
 
 # A data set's name, its builder and the views of each scene. Scene numbers go round this list.
 SCENE_MIX: list[tuple[str, Callable[[Scene], Setting], int]] = [
@@ -29,31 +36,64 @@ SCENE_MIX: list[tuple[str, Callable[[Scene], Setting], int]] = [
 ]
 
 
-def generate(folder: Path, numbers: Sequence[int], pixels: int, threads: int = 0, progress: Progress = silent) -> None:
-    set_up_renderer(threads)
+@dataclass(frozen=True)
+class RenderOptions:
+    pixels: int
+    samples: int = 1
+    threads: int = 0
+    sphere_width: int = 0  # 0 for no spheres
+
+
+def generate(folder: Path, numbers: Sequence[int], options: RenderOptions, progress: Progress = silent) -> None:
+    set_up_renderer(options.threads, options.samples)
+    failed = 0
     with tempfile.TemporaryDirectory() as scratch:
         assets = Assets(Path(scratch))
         for done, number in enumerate(numbers):
-            name, build, views = SCENE_MIX[number % len(SCENE_MIX)]
-            finished = folder / name / f"{number:06}.done"
-            if finished.exists():
-                continue
             progress("Rendering scenes", done / len(numbers))
-            rng = Rng(number)
-            setting = build(Scene(assets, rng))
-            for index in range(views):
-                frame = render_frame(setting, setting.view(), pixels, rng, Path(scratch))
-                if _is_worth_keeping(frame):
-                    write_frame(folder / name / f"{number:06}_{index}", frame, group=str(number))
-            finished.parent.mkdir(parents=True, exist_ok=True)
-            finished.touch()
+            try:
+                _render_scene(folder, number, assets, options, Path(scratch))
+            except OSError:
+                raise
+            except Exception:  # one unlucky scene must not end a run of hours
+                logging.getLogger(__name__).exception("Scene %d failed, and is left out.", number)
+                failed += 1
+    if failed:
+        raise UnflatError(f"{failed} of {len(numbers)} scenes failed; the others are in {folder}.")
 
 
-def _is_worth_keeping(frame: Frame) -> bool:
-    """Not when the camera is inside something, or sees only sky or a blank."""
-    solid = frame.depth[np.isfinite(frame.depth)]
-    return (
-        solid.size > 0.15 * frame.depth.size
-        and np.percentile(solid, 10) > 0.25
-        and frame.rgb.std(axis=(0, 1)).max() > 12
-    )
+def _render_scene(folder: Path, number: int, assets: Assets, options: RenderOptions, scratch: Path) -> None:
+    name, build, views = SCENE_MIX[number % len(SCENE_MIX)]
+    finished = folder / name / f"{number:06}.done"
+    sphere = folder / "spheres" / f"{number:06}"
+    if finished.exists() and (not options.sphere_width or (sphere / SPHERE_META).exists()):
+        return
+    rng = Rng(number)
+    scene = Scene(assets, rng)
+    setting = build(scene)
+    scene.flush()
+    chosen = list(islice(_good_views(setting, rng, TRIES_A_VIEW * views, scratch), views))
+    for index, view in enumerate(chosen):
+        frame = render_frame(setting, view, options.pixels, rng, scratch)
+        if frame.rgb.std(axis=(0, 1)).max() > LEAST_CONTRAST:
+            write_frame(folder / name / f"{number:06}_{index}", frame, str(number))
+    if options.sphere_width and chosen:
+        frame = render_sphere(setting, chosen[0], options.sphere_width, rng, scratch)
+        write_frame(sphere, frame, str(number), SPHERE_META)
+    finished.parent.mkdir(parents=True, exist_ok=True)
+    finished.touch()
+
+
+def _good_views(setting: Setting, rng: Rng, tries: int, scratch: Path) -> Iterator[Viewpoint]:
+    """Those of a setting's views that are not blocked, nearly all sky or, with a few exceptions, bare."""
+    for _ in range(tries):
+        view = setting.view()
+        depth = preview_depth(view, scratch)
+        solid = depth[np.isfinite(depth)]
+        clearance = max(view.clearance, 0.25 * float(np.linalg.norm(view.target - view.position)))
+        if solid.size < 0.15 * depth.size or np.percentile(solid, 10) < clearance:
+            continue
+        inverse_depth = 1 / np.minimum(depth, 100 * solid.max())
+        bends = np.abs(np.diff(inverse_depth, 2, axis=1)) / inverse_depth[:, 1:-1]
+        if (bends > 0.05).mean() > LEAST_OUTLINE_SHARE or rng.chance(0.25):
+            yield view

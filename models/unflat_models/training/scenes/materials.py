@@ -13,7 +13,9 @@ def printed(scene: Scene, metres: float = 0, glow: float = 0) -> Material:
 
 
 def borrowed(scene: Scene) -> Material:
-    return scene.textured(picture(scene.rng.pick(scene.assets.model_textures)), scene.rng.log_uniform(0.4, 2))
+    return scene.textured(
+        picture(scene.rng.pick(scene.assets.model_textures("wood|fabric|marble"))), scene.rng.log_uniform(0.4, 2)
+    )
 
 
 def ground(scene: Scene, name: str, metres: float) -> Material:

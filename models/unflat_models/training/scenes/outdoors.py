@@ -161,6 +161,7 @@ def street(scene: Scene) -> Setting:
             return Viewpoint(eye, eye + heading(yaw, rng.normal(0, 2)), rng.uniform(65, 95), rng.uniform(2.2, 3.4))
         return Viewpoint(eye, eye + heading(yaw, rng.normal(3, 7) - eye[2]), everyday_fov(rng), rng.pick(ASPECTS))
 
+    scene.flush()
     return Setting(view, sky, rng.log_uniform(250, 20000), night)
 
 
@@ -274,4 +275,5 @@ def landscape(scene: Scene) -> Setting:
         pitch = rng.normal(-0.03, 0.11) * fov if rng.chance(0.88) else rng.uniform(-50, 25)
         return Viewpoint(eye, eye + heading(rng.normal(math.pi / 2, 0.4), pitch), fov, rng.pick(ASPECTS))
 
+    scene.flush()
     return Setting(view, sky, rng.log_uniform(700, 40000), night)

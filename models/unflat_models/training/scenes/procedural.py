@@ -8,21 +8,15 @@ from mathutils import Matrix
 
 from unflat_models.training.scenes import textures
 from unflat_models.training.scenes.scene import Material, Pose, Scene
+from unflat_models.training.scenes.shapes import grid_faces
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
-def _quads(grids: np.ndarray) -> np.ndarray:
-    """Faces over (..., rows, columns, 3) grids of points."""
-    index = np.arange(grids.size // 3).reshape(grids.shape[:-1])
-    corners = [index[..., :-1, :-1], index[..., :-1, 1:], index[..., 1:, 1:], index[..., 1:, :-1]]
-    return np.stack(corners, axis=-1).reshape(-1, 4)
-
-
 def sheet(scene: Scene, grid: np.ndarray, material: Material) -> Any:
-    return scene.mesh(grid, _quads(grid), material, smooth=True)
+    return scene.mesh(grid, grid_faces(grid), material, smooth=True)
 
 
 def strands(
@@ -44,7 +38,7 @@ def strands(
         _unit(np.cross(along, rng.normal(size=along.shape)))[:, None] * np.linspace(width, width / 4, joints)[:, None]
     )
     ribbons = np.stack([spine - across / 2, spine + across / 2], axis=2)
-    return scene.mesh(ribbons, _quads(ribbons), material)
+    return scene.mesh(ribbons, grid_faces(ribbons), material)
 
 
 def foliage(scene: Scene, metres: float = 0.6) -> Material:

@@ -1,91 +1,119 @@
-"""Rendering one view with Cycles, then adding what a camera would: sky, haze, defocus and tone mapping."""
+"""Rendering one view with Cycles. Depth is that of the ray through each pixel's centre, never a mixture."""
 
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
-import cv2
 import numpy as np
-import OpenEXR
 from mathutils import Matrix, Vector
 
 from unflat_models.estimate import half_width
 from unflat_models.training.frames import Frame
 from unflat_models.training.rng import Rng
+from unflat_models.training.scenes import sensor
+from unflat_models.training.scenes.atmosphere import through_air
 from unflat_models.training.scenes.cameras import Setting, Viewpoint
-from unflat_models.training.scenes.sky import sample_sky
+from unflat_models.training.scenes.scene import read_exr
+from unflat_models.training.scenes.sky import sphere_rays
 
 FARTHEST = 50_000  # metres
+PREVIEW_PIXELS = 2500
 
 
-def set_up_renderer(threads: int) -> None:
-    """An empty file, set up for many quick renders: one sample at each pixel's centre, then the denoiser."""
+class Passes(NamedTuple):
+    light: np.ndarray  # linear float32 (h, w, 3), premultiplied by the coverage
+    coverage: np.ndarray  # float32 (h, w): the share of each pixel that is not sky
+    depth: np.ndarray  # float32 (h, w), inf for sky
+
+
+def set_up_renderer(threads: int, samples: int = 1) -> None:
+    """An empty file, set up for many quick renders: few samples, the first at the pixel's centre, then the denoiser."""
     bpy.ops.wm.read_factory_settings(use_empty=True)
     scene = bpy.context.scene
     scene.world = bpy.data.worlds.new("world")
     render, cycles = scene.render, scene.cycles
     render.engine, render.film_transparent = "CYCLES", True
     render.threads_mode, render.threads = "FIXED" if threads else "AUTO", max(threads, 1)
-    render.image_settings.file_format, render.image_settings.exr_codec = "OPEN_EXR_MULTILAYER", "NONE"
-    cycles.samples, cycles.use_adaptive_sampling, cycles.filter_width = 1, False, 0.01
+    cycles.samples, cycles.use_adaptive_sampling, cycles.filter_width = samples, False, 1.5 if samples > 1 else 0.01
     cycles.max_bounces, cycles.transparent_max_bounces, cycles.use_light_tree = 2, 12, False
     cycles.caustics_reflective = cycles.caustics_refractive = False
-    cycles.sampling_pattern, cycles.sample_clamp_indirect = "TABULATED_SOBOL", 4
+    cycles.sampling_pattern, cycles.sample_clamp_indirect = "TABULATED_SOBOL", 6
     cycles.denoising_prefilter, cycles.denoising_quality = "NONE", "FAST"
     scene.view_layers[0].use_pass_z = True
+    # Python cannot read a render's passes, so the compositor writes each to a file.
+    scene.use_nodes, render.compositor_device = True, "CPU"
+    nodes = scene.node_tree.nodes
+    files = nodes.new("CompositorNodeOutputFile")
+    files.format.file_format, files.format.exr_codec, files.format.color_depth = "OPEN_EXR", "NONE", "32"
+    files.file_slots.clear()
+    for name in ("Image", "Depth"):
+        scene.node_tree.links.new(nodes["Render Layers"].outputs[name], files.file_slots.new(f"{name}#"))
 
 
-def render_frame(setting: Setting, view: Viewpoint, pixels: int, rng: Rng, scratch: Path) -> Frame:
+def trace(position: np.ndarray, turn: Matrix, size: tuple[int, int], fov: float | None, scratch: Path) -> Passes:
+    """Render through a pinhole with this field of view in degrees or, without one, all round."""
     scene = bpy.context.scene
-    width, height = round(math.sqrt(pixels * view.aspect)), round(math.sqrt(pixels / view.aspect))
-    focal = max(width, height) / 2 / half_width(view.fov_degrees)
-    roll = Matrix.Rotation(math.radians(rng.normal(0, rng.pick([0.7, 0.7, 2, 6]))), 3, "Z")
-    turn = Vector(view.target - view.position).to_track_quat("-Z", "Y").to_matrix() @ roll
     if scene.camera is None:
         scene.camera = bpy.data.objects.new("camera", bpy.data.cameras.new("camera"))
         scene.collection.objects.link(scene.camera)
-    scene.camera.matrix_world = Matrix.LocRotScale(view.position, turn, None)
+    scene.camera.matrix_world = Matrix.LocRotScale(position, turn, None)
     lens = scene.camera.data
-    lens.angle, lens.clip_start, lens.clip_end = math.radians(view.fov_degrees), 0.02, FARTHEST
-    scene.render.resolution_x, scene.render.resolution_y = width, height
-    scene.render.filepath = str(scratch / "view.exr")
-    bpy.ops.render.render(write_still=True)
+    lens.type, lens.panorama_type = "PERSP" if fov else "PANO", "EQUIRECTANGULAR"
+    lens.angle, lens.clip_start, lens.clip_end = math.radians(fov or 90), 0.01, FARTHEST
+    scene.render.resolution_x, scene.render.resolution_y = size
+    scene.node_tree.nodes["File Output"].base_path = str(scratch)
+    bpy.ops.render.render()
+    colour, depth = read_exr(scratch / "Image1.exr"), read_exr(scratch / "Depth1.exr")[..., 0]
+    return Passes(np.nan_to_num(colour[..., :3]), colour[..., 3], np.where(depth < FARTHEST, depth, np.float32("inf")))
 
-    channels = OpenEXR.File(scene.render.filepath, separate_channels=True).channels()
-    light = np.dstack([channels[f"ViewLayer.Combined.{name}"].pixels for name in "RGB"]).astype(np.float32)
-    depth = channels["ViewLayer.Depth.Z"].pixels
-    depth = np.where(depth < FARTHEST, depth, np.inf).astype(np.float32)
+
+def _size(view: Viewpoint, pixels: int) -> tuple[int, int]:
+    return round(math.sqrt(pixels * view.aspect)), round(math.sqrt(pixels / view.aspect))
+
+
+def _facing(direction: np.ndarray) -> Matrix:
+    return Vector(direction).to_track_quat("-Z", "Y").to_matrix()
+
+
+def preview_depth(view: Viewpoint, scratch: Path) -> np.ndarray:
+    cycles = bpy.context.scene.cycles
+    cycles.use_denoising = False
+    try:
+        turn = _facing(view.target - view.position)
+        return trace(view.position, turn, _size(view, PREVIEW_PIXELS), view.fov_degrees, scratch).depth
+    finally:
+        cycles.use_denoising = True
+
+
+def render_frame(setting: Setting, view: Viewpoint, pixels: int, rng: Rng, scratch: Path) -> Frame:
+    width, height = _size(view, pixels)
+    focal = max(width, height) / 2 / half_width(view.fov_degrees)
+    roll = Matrix.Rotation(math.radians(rng.normal(0, rng.pick([0.3, 0.7, 0.7, 2, 5]))), 3, "Z")
+    turn = _facing(view.target - view.position) @ roll
+    passes = trace(view.position, turn, (width, height), view.fov_degrees, scratch)
+
     x, y = np.meshgrid((np.arange(width) + 0.5 - width / 2) / focal, (height / 2 - 0.5 - np.arange(height)) / focal)
     rays = np.dstack([x, y, -np.ones_like(x)]).astype(np.float32) @ np.array(turn, np.float32).T
-    sky = sample_sky(setting.sky, rays, max(1, 70 / view.fov_degrees) * rng.uniform(0.8, 1.3))
-
-    clear = np.exp(-np.minimum(depth, FARTHEST) / setting.visibility)[..., None]
-    air = 0.7 * setting.sky[-20:].mean(axis=(0, 1)) + 0.3 * cv2.blur(sky, (81, 81))
-    fog = math.exp(-setting.visibility / 500)
-    light = np.where(
-        np.isinf(depth)[..., None], sky * (1 - fog) + air * fog, np.nan_to_num(light) * clear + air * (1 - clear)
-    )
+    sky_zoom = max(1, 55 / view.fov_degrees)
+    light, depth = through_air(*passes, setting, view.position, rays, sky_zoom, rng)
     if view.blur:
         focus = float(np.linalg.norm(view.target - view.position))
-        light = _defocus(light, view.blur * max(width, height) * np.clip(1 - focus / depth, 0, 1))
-    return Frame(_tone_map(light, rng, setting.night), depth, focal, np.array(turn, np.float32)[2])
+        light = sensor.defocus(light, view.blur * max(width, height) * np.clip(1 - focus / passes.depth, 0, 1))
+    rgb = _finish(sensor.vignette(light, rng), setting, rng)
+    return Frame(rgb, depth, focal, np.array(turn, np.float32)[2])
 
 
-def _defocus(light: np.ndarray, radius: np.ndarray) -> np.ndarray:
-    """Blur each pixel by its radius, from pixels that are about as blurred, so that sharp things do not bleed."""
-    result, level = light.copy(), 0.7
-    while (behind := radius > level).any():
-        weight = behind.astype(np.float32)[..., None]
-        blurred = cv2.GaussianBlur(np.dstack([light * weight, weight]), (0, 0), 0.8 * level)
-        result[behind] = blurred[behind][:, :3] / blurred[behind][:, 3:]
-        level *= 1.5
-    return result
+def render_sphere(setting: Setting, view: Viewpoint, width: int, rng: Rng, scratch: Path) -> Frame:
+    """A level equirectangular picture from a view's place, centred on its heading, with distance along each ray."""
+    ahead = (view.target - view.position) * (1, 1, 0)
+    size = (2 * max(width // 2, 2), max(width // 2, 2))
+    passes = trace(view.position, _facing(ahead), size, None, scratch)
+    rays = sphere_rays(size, math.atan2(ahead[1], ahead[0]))
+    light, distance = through_air(*passes, setting, view.position, rays, 1, rng)
+    return Frame(_finish(light, setting, rng), distance, size[0] / math.tau, np.array([0, 1, 0], np.float32))
 
 
-def _tone_map(light: np.ndarray, rng: Rng, night: bool) -> np.ndarray:
-    light = np.maximum(light, 0).astype(np.float32)
-    cast = np.minimum(light, np.percentile(light[::4, ::4], 90)).mean(axis=(0, 1)) + 1e-6
-    light *= (cast.mean() / cast) ** rng.uniform(0, 0.5)
-    light *= rng.log_uniform(0.2, 0.42) * (0.3 if night else 1) / cast.mean()
-    shoulder = light / (1 + light**3) ** (1 / 3)
-    return (255 * shoulder ** (1 / 2.2) + 0.5).astype(np.uint8)
+def _finish(light: np.ndarray, setting: Setting, rng: Rng) -> np.ndarray:
+    rgb = sensor.tone_map(light, rng, setting.night)
+    return sensor.antialias(rgb) if bpy.context.scene.cycles.samples == 1 else rgb

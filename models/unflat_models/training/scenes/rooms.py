@@ -85,6 +85,7 @@ class Room:
                 self.furnisher.prop(pose, rng.uniform(0.3, 0.8))
         if rng.chance(0.12):
             self.furnisher.model(rng.pick(scene.assets.find("male|boy|girl", "Char", (1, 2))), self.anywhere())
+        scene.flush()
         return Setting(self.view, self.sky)
 
     def view(self) -> Viewpoint:

@@ -1,6 +1,7 @@
 """Putting boxes, meshes, models and lamps into Blender. Metres, Z up; at yaw 0 a thing's front faces -Y."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +11,15 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from unflat_models.training.rng import Colour, Rng
+from unflat_models.training.rng import Colour, Rng, linear
 from unflat_models.training.scenes.assets import Assets, Model
+from unflat_models.training.scenes.model_meshes import model_mesh
+from unflat_models.training.scenes.shapes import TEMPLATES, Placement, instantiate
 
 Triple = Sequence[float]
+Point = Triple | np.ndarray
 Material = Any  # bpy's types have no stubs
-SHAPES = {
-    "box": lambda: bpy.ops.mesh.primitive_cube_add(size=1),
-    "cylinder": lambda: bpy.ops.mesh.primitive_cylinder_add(radius=0.5, depth=1, vertices=20),
-    "ball": lambda: bpy.ops.mesh.primitive_ico_sphere_add(radius=0.5, subdivisions=3),
-    "cone": lambda: bpy.ops.mesh.primitive_cone_add(radius1=0.5, radius2=0.15, depth=1, vertices=20),
-}
+WHITE = (1.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,9 @@ class Pose:
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return Pose(self.x + cos * x - sin * y, self.y + sin * x + cos * y, self.z + z, self.yaw + yaw)
 
+    def point(self, x: float = 0, y: float = 0, z: float = 0) -> np.ndarray:
+        return self.at(x, y, z).position
+
     @property
     def position(self) -> np.ndarray:
         return np.array([self.x, self.y, self.z])
@@ -45,16 +47,21 @@ class Pose:
         return Matrix.Translation(self.position) @ Matrix.Rotation(self.yaw, 4, "Z")
 
 
-def linear(srgb: np.ndarray | Colour) -> np.ndarray:
-    return np.asarray(srgb, np.float32) ** 2.2
-
-
 def new_image(colours: np.ndarray) -> Any:
     """From linear float (h, w, 3), rows top-down."""
     height, width = colours.shape[:2]
     image = bpy.data.images.new("picture", width, height, float_buffer=True)
     image.pixels.foreach_set(np.dstack([colours[::-1], np.ones((height, width))]).astype(np.float32).ravel())
     return image
+
+
+def read_exr(path: Path) -> np.ndarray:
+    """Linear float32 (h, w, 4), rows top-down."""
+    image = bpy.data.images.load(str(path))
+    pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    bpy.data.images.remove(image)
+    return pixels[::-1]
 
 
 class Scene:
@@ -67,14 +74,17 @@ class Scene:
         bpy.context.scene.render.use_persistent_data = True
         data = bpy.data
         data.batch_remove([*data.objects, *data.lights, *data.cameras])
-        for kind in (data.meshes, data.materials, data.images):
+        for kind in (data.hair_curves, data.meshes, data.materials, data.images):
             data.batch_remove([block for block in kind if block.users == 0])
         self.taken: list[tuple[np.ndarray, np.ndarray]] = []  # lowest and highest corners of what stands about
+        self._shapes: dict[tuple[str, Material], list[Placement]] = defaultdict(list)
+        self._tinted: dict[tuple[Material, bool], Material] = {}
 
     def paint(self, colour: Colour, roughness: float | None = None, glow: float = 0, metal: bool = False) -> Material:
         material = bpy.data.materials.new("paint")
         material.use_nodes = True
         material.cycles.emission_sampling = "NONE"
+        material.node_tree.nodes["Principled BSDF"].distribution = "GGX"
         inputs = material.node_tree.nodes["Principled BSDF"].inputs
         inputs["Base Color"].default_value = inputs["Emission Color"].default_value = (*linear(colour), 1)
         inputs["Roughness"].default_value = self.rng.uniform(0.25, 1) if roughness is None else roughness
@@ -89,55 +99,107 @@ class Scene:
         texture = nodes.new("ShaderNodeTexImage")
         texture.image, texture.projection = new_image(linear(pixels / np.float32(255))), "BOX"
         if metres:
+            material["repeats"] = True
             texture.texture_mapping.scale = (1 / metres,) * 3
-            # Box projection picks its side in the object's axes, so the position is turned into those.
-            turn = nodes.new("ShaderNodeVectorRotate")
-            turn.rotation_type, turn.invert = "Z_AXIS", True
-            link(nodes.new("ShaderNodeNewGeometry").outputs["Position"], turn.inputs["Vector"])
-            link(nodes.new("ShaderNodeObjectInfo").outputs["Alpha"], turn.inputs["Angle"])
-            link(turn.outputs["Vector"], texture.inputs["Vector"])
+            link(nodes.new("ShaderNodeNewGeometry").outputs["Position"], texture.inputs["Vector"])
         else:
             link(nodes.new("ShaderNodeTexCoord").outputs["Generated"], texture.inputs["Vector"])
         for socket in ("Base Color", "Emission Color"):
             link(texture.outputs["Color"], nodes["Principled BSDF"].inputs[socket])
         return material
 
-    def shape(self, pose: Pose, size: Triple, material: Material, kind: str = "box", tilt: float = 0) -> None:
-        """A primitive standing on the pose, leaning back by `tilt` radians."""
-        lean = Matrix.Rotation(-tilt, 4, "X") @ Matrix.Diagonal((*size, 1)) @ Matrix.Translation((0, 0, 0.5))
-        self._dress(self.put(_primitive(kind), pose.matrix @ lean), material)
+    def atlas(self, cells: list[np.ndarray], roughness: float | None = None, glow: float = 0) -> Material:
+        """Pictures of one size, of which each shape shows one."""
+        material = self.textured(np.hstack(cells), 0, roughness, glow)
+        material["cells"] = len(cells)
+        return material
 
-    def rod(self, start: Triple, end: Triple, thickness: float, material: Material) -> None:
+    def shape(
+        self, pose: Pose, size: Triple, material: Material, kind: str = "box", tilt: float = 0, tint: Triple = WHITE
+    ) -> None:
+        """One of shapes.TEMPLATES standing on the pose, leaning back by `tilt` radians. It appears at `flush`."""
+        cos, sin, upright, lean = math.cos(pose.yaw), math.sin(pose.yaw), math.cos(tilt), math.sin(tilt)
+        axes = ((cos, sin, 0), (-sin * upright, cos * upright, -lean), (-sin * lean, cos * lean, upright))
+        self._shapes[kind, material].append(Placement((pose.x, pose.y, pose.z), axes, size, tint))
+
+    def rod(self, start: Point, end: Point, thickness: float, material: Material, kind: str = "rod") -> None:
         along = Vector(end) - Vector(start)
-        turn, size = along.to_track_quat("Z", "Y"), (thickness, thickness, along.length)
-        self._dress(
-            self.put(_primitive("cylinder"), Matrix.LocRotScale(Vector(start) + along / 2, turn, size)), material
-        )
+        axes = [tuple(axis) for axis in along.to_track_quat("Z", "Y").to_matrix().col]
+        self._shapes[kind, material].append(Placement(tuple(start), axes, (thickness, thickness, along.length), WHITE))
 
-    def mesh(self, vertices: np.ndarray, faces: np.ndarray, material: Material, smooth: bool = False) -> Any:
-        """Mesh data, for `put` to place as often as wanted."""
+    def flush(self) -> None:
+        """Join the shapes so far into one mesh for each kind and material: thousands of objects render slowly."""
+        for (kind, material), placements in self._shapes.items():
+            template = TEMPLATES[kind]
+            vertices, faces, uv, tints = instantiate(template, placements, "repeats" in material)
+            if cells := material.get("cells"):
+                uv[..., 0] = (uv[..., 0] + self.rng.integers(cells, size=(len(uv), 1, 1))) / cells
+            mesh = self.mesh(vertices, faces, material, template.smooth, tints)
+            mesh.materials[0] = self._with_tints(material, by_uv=True)
+            mesh.uv_layers.new(do_init=False).uv.foreach_set("vector", uv.ravel())
+            self.put(mesh, Matrix()).visible_shadow = "lets_light_in" not in material
+        self._shapes.clear()
+
+    def mesh(
+        self,
+        vertices: np.ndarray,
+        faces: np.ndarray,
+        material: Material,
+        smooth: bool = False,
+        tints: np.ndarray | None = None,
+    ) -> Any:
+        """Mesh data, for `put` to place as often as wanted. Tints, one sRGB colour a vertex, multiply the material."""
         mesh = bpy.data.meshes.new("mesh")
-        mesh.from_pydata(vertices.reshape(-1, 3).tolist(), [], faces.tolist(), shade_flat=not smooth)
-        mesh.materials.append(material)
+        mesh.vertices.add(vertices.size // 3)
+        mesh.attributes["position"].data.foreach_set("vector", vertices.astype(np.float32).ravel())
+        mesh.loops.add(faces.size)
+        mesh.attributes[".corner_vert"].data.foreach_set("value", faces.astype(np.int32).ravel())
+        mesh.polygons.add(len(faces))
+        mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, faces.shape[1], dtype=np.int32))
+        mesh.update(calc_edges=True)
+        if not smooth:
+            mesh.shade_flat()
+        if tints is not None:
+            rgba = np.pad(linear(np.maximum(tints.reshape(-1, 3), 0)), ((0, 0), (0, 1)), constant_values=1)
+            mesh.color_attributes.new("tint", "FLOAT_COLOR", "POINT").data.foreach_set("color", rgba.ravel())
+        mesh.materials.append(material if tints is None else self._with_tints(material, by_uv=False))
         return mesh
+
+    def _with_tints(self, plain: Material, by_uv: bool) -> Material:
+        if (plain, by_uv) not in self._tinted:
+            material = self._tinted[plain, by_uv] = plain.copy()
+            nodes, link = material.node_tree.nodes, material.node_tree.links.new
+            inputs = nodes["Principled BSDF"].inputs
+            tint, product = nodes.new("ShaderNodeVertexColor"), nodes.new("ShaderNodeVectorMath")
+            tint.layer_name, product.operation = "tint", "MULTIPLY"
+            product.inputs[0].default_value = inputs["Base Color"].default_value[:3]
+            for source in [connection.from_socket for connection in inputs["Base Color"].links]:
+                link(source, product.inputs[0])
+            link(tint.outputs["Color"], product.inputs[1])
+            for socket in ("Base Color", "Emission Color"):
+                link(product.outputs[0], inputs[socket])
+            if by_uv and (texture := nodes.get("Image Texture")):
+                texture.projection = "FLAT"
+                link(nodes.new("ShaderNodeTexCoord").outputs["UV"], texture.inputs["Vector"])
+        return self._tinted[plain, by_uv]
 
     def put(self, data: Any, matrix: Matrix) -> Any:
         thing = bpy.data.objects.new("thing", data)
         thing.matrix_world = matrix
-        thing.color[3] = matrix.to_euler().z % math.tau  # for `textured`
         bpy.context.scene.collection.objects.link(thing)
         return thing
 
-    def model(self, model: Model, pose: Pose, scale: float = 1, tint: Colour = (1, 1, 1)) -> Any:
-        thing = self.put(_model_mesh(model), pose.matrix @ Matrix.Scale(scale, 4))
+    def model(self, model: Model, pose: Pose, scale: float = 1, tint: Colour = WHITE) -> Any:
+        thing = self.put(model_mesh(model), pose.matrix @ Matrix.Scale(scale, 4))
         thing.color[:3] = linear(tint)
         return thing
 
-    def lamp(self, kind: str, position: Triple, watts: float, size: float, towards: Triple = (0, 0, -1)) -> None:
+    def lamp(self, kind: str, position: Point, watts: float, size: float, towards: Point = (0, 0, -1)) -> Any:
         light = bpy.data.lights.new("lamp", kind)
         light.energy, light.color = watts, self.rng.colour((0.05, 0.14), 0.25, 0.94)
         setattr(light, {"AREA": "size", "POINT": "shadow_soft_size", "SUN": "angle"}[kind], size)
         self.put(light, Matrix.LocRotScale(position, Vector(towards).to_track_quat("-Z", "Y"), None))
+        return light
 
     def claim(self, pose: Pose, size: Triple, force: bool = False) -> bool:
         """Reserve the room for something, unless it is taken."""
@@ -152,75 +214,3 @@ class Scene:
     def is_free(self, low: np.ndarray, high: np.ndarray) -> bool:
         taken = np.array(self.taken).reshape(-1, 2, 3)
         return not ((taken[:, 0] < high) & (taken[:, 1] > low)).all(axis=1).any()
-
-    @staticmethod
-    def _dress(thing: Any, material: Material) -> None:
-        thing.material_slots[0].link = "OBJECT"
-        thing.material_slots[0].material = material
-
-
-def _keep(name: str) -> Any:
-    """Take the mesh of the object that an operator just made, for all later scenes."""
-    made = bpy.context.selected_objects
-    mesh = made[0].data
-    mesh.name, mesh.use_fake_user = name, True
-    bpy.data.batch_remove(made)
-    return mesh
-
-
-def _primitive(kind: str) -> Any:
-    if kind not in bpy.data.meshes:
-        SHAPES[kind]()
-        mesh = _keep(kind)
-        mesh.materials.append(None)
-        if kind != "box":
-            mesh.shade_smooth()
-            mesh.set_sharp_from_angle(angle=0.9)
-    return bpy.data.meshes[kind]
-
-
-def points_of(mesh: Any) -> np.ndarray:
-    points = np.empty(3 * len(mesh.vertices), np.float32)
-    mesh.attributes["position"].data.foreach_get("vector", points)
-    return points.reshape(-1, 3)
-
-
-def _model_mesh(model: Model) -> Any:
-    name = "/".join(model.file.parts[-3:])[-60:]
-    if name not in bpy.data.meshes:
-        bpy.ops.wm.obj_import(filepath=str(model.file), use_split_objects=False)
-        mesh = _keep(name)
-        mesh.transform(Matrix.Rotation(math.pi / 2, 4, "X") @ Matrix(np.reshape(model.rotation, (3, 3))).to_4x4())
-        points = points_of(mesh)
-        low, high = points.min(axis=0), points.max(axis=0)
-        foot = np.append((low + high)[:2] / 2, low[2])
-        mesh.transform(Matrix.Diagonal((*(model.size / np.maximum(high - low, 1e-6)), 1)) @ Matrix.Translation(-foot))
-        for material in filter(None, mesh.materials):
-            _make_tintable(material)
-    return bpy.data.meshes[name]
-
-
-def _make_tintable(material: Material) -> None:
-    """Multiply an imported material by its object's colour, and undo the shine that the importer guesses."""
-    nodes, link = material.node_tree.nodes, material.node_tree.links.new
-    inputs = nodes["Principled BSDF"].inputs
-    inputs["Metallic"].default_value = inputs["Emission Strength"].default_value = 0
-    inputs["Specular IOR Level"].default_value = 0.4
-    inputs["Roughness"].default_value = max(inputs["Roughness"].default_value, 0.25)
-    tint = nodes.new("ShaderNodeVectorMath")
-    tint.operation = "MULTIPLY"
-    tint.inputs[0].default_value = np.minimum(linear(inputs["Base Color"].default_value[:3]), 0.85)
-    for source in [connection.from_node for connection in inputs["Base Color"].links]:
-        if not (source.image and Path(source.image.filepath).is_file()):
-            continue
-        link(source.outputs["Color"], tint.inputs[0])
-        if source.image.filepath.lower().endswith(".png"):  # leaves and hair are cut out
-            cut = nodes.new("ShaderNodeMath")
-            cut.operation = "ROUND"
-            link(source.outputs["Alpha"], cut.inputs[0])
-            link(cut.outputs[0], inputs["Alpha"])
-    if not inputs["Alpha"].links and inputs["Alpha"].default_value < 1:  # glass is a shiny surface with a depth
-        inputs["Alpha"].default_value, inputs["Roughness"].default_value = 1, 0.05
-        tint.inputs[0].default_value = np.array(tint.inputs[0].default_value) * 0.25
-    link(nodes.new("ShaderNodeObjectInfo").outputs["Color"], tint.inputs[1])
-    link(tint.outputs[0], inputs["Base Color"])
