@@ -28,6 +28,7 @@ class Estimate:
     lens_response: float = 0.0  # how the range of log depth grows with the width of the view, as a power
     measured: bool = False  # the depth is the user's own, in metres: no lens changes its values
     matte: Matte | None = None  # its soft outlines, where a mesh is to have them
+    is_coarse: bool = False  # far below the picture's resolution, so that the high-resolution pass adds to it
 
     @property
     def is_sky(self) -> np.ndarray:

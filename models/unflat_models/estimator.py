@@ -74,7 +74,7 @@ def _run_stages(
     try:
         model = BUILTIN if disparity is not None or _is_hurried(model, quality, device) else model
         located = catalogue.locate(manager.best_working(device, progress) if model == AUTO else model)
-        first_place = loaded.ready_device(device, progress)
+        first_place = loaded.ready_device(device, located, quality, progress)
     except UnflatError as error:
         raise ModelUnavailable(str(error)) from error
     rgb = _shrink(rgb, quality)
@@ -85,7 +85,7 @@ def _run_stages(
         if disparity is None:
             coarse = replace(source(rgb, quality), model=located.name)
         else:
-            shaped = loaded.builtin(located, place).shape_disparity(rgb, _shrink(disparity, quality))
+            shaped = loaded.builtin(located, place).shape_disparity(rgb, _shrink(disparity, quality), quality)
             coarse = replace(shaped, model=DISPARITY_MODEL)
         progress("Sharpening depth", 0.0)
         return last_stage(loaded.refiner(located, place))(rgb, coarse, quality)

@@ -36,6 +36,11 @@ def resize_linear(picture: np.ndarray, size: Size) -> np.ndarray:
     return picture if size == size_of(picture) else cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR)
 
 
+def resize_photo(rgb: np.ndarray, size: Size) -> np.ndarray:
+    """Resized as sharply as a network should see it: without aliasing, and without blur."""
+    return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if size[0] < 0.8 * rgb.shape[1] else cv2.INTER_CUBIC)
+
+
 def dilate(grid: np.ndarray, radius: int) -> np.ndarray:
     """The greatest value within `radius` pixels; a mask grows."""
     if grid.dtype == bool:

@@ -3,9 +3,8 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from unflat_models.base import Progress
+from unflat_models.base import Progress, Quality
 from unflat_models.store.catalogue import Located
-from unflat_models.store.hub import BACKBONES
 from unflat_models.store.stage_files import Stage, stage_file
 
 if TYPE_CHECKING:
@@ -18,12 +17,13 @@ if TYPE_CHECKING:
 LOADING = "Loading the model"
 
 
-def ready_device(device: str, progress: Progress) -> "Device":
-    """Also fetches the backbones that every model needs."""
+def ready_device(device: str, model: Located, quality: Quality, progress: Progress) -> "Device":
+    """Also fetches the backbones that this quality needs, whatever the source."""
     from unflat_models.runtime import devices
+    from unflat_models.store.backbones import backbone_files
 
     place = devices.choose(device)
-    if missing := [file for file in BACKBONES if not file.path.is_file()]:
+    if missing := [file for file in backbone_files(model.stages, quality) if not file.path.is_file()]:
         for file in missing:
             file.fetch(progress)
         progress(LOADING, 0.0)

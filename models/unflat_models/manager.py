@@ -75,7 +75,7 @@ def _self_test(name: str, device: str, progress: Progress) -> str | None:
     model = Located(name, MODELS[name].file.path)
 
     def work(place: "Device", quality: Quality) -> str | None:
-        loaded.builtin(model, place)  # its failure would not be the tested model's
+        loaded.builtin(model, place).pass_for(quality)  # its failure would not be the tested model's
         try:
             return self_test.fault(loaded.source(model, place)(self_test.render_room().rgb, quality))
         except UnflatError as error:
@@ -86,6 +86,8 @@ def _self_test(name: str, device: str, progress: Progress) -> str | None:
             return str(error)
 
     progress(f"Testing {MODELS[name].title}", 0.0)
-    problem = loaded.runner().run(work, loaded.ready_device(device, progress), Quality.STANDARD)
+    problem = loaded.runner().run(
+        work, loaded.ready_device(device, model, Quality.STANDARD, progress), Quality.STANDARD
+    )
     catalogue.store_verdict(name, problem)
     return problem

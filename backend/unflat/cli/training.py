@@ -41,7 +41,7 @@ def render(
 def train(
     data: Data,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for weights and checkpoints.")],
-    stage: Annotated[list[Stage] | None, typer.Option(help="Train only these networks. Default: all three.")] = None,
+    stage: Annotated[list[Stage] | None, typer.Option(help="Train only these networks. Default: all.")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Of each stage. Default: as for the shipped model.")] = None,
     batch: Annotated[int | None, typer.Option(min=1, help="Pictures a step, in each process.")] = None,
     rate: Annotated[float | None, typer.Option(min=0, help="The highest learning rate.")] = None,
@@ -50,6 +50,7 @@ def train(
     workers: Annotated[int, typer.Option(min=0, help="Processes that prepare batches.")] = 0,
     ordinal_loss: Annotated[bool, typer.Option(help="Use the sparse ordinal loss.")] = True,
     high_input: Annotated[bool, typer.Option(help="Give the SI network the high-resolution estimate.")] = True,
+    by_frame: Annotated[bool, typer.Option(help="Draw each frame equally often, not each data set.")] = False,
     device: Device = "auto",
 ) -> None:
     """Train the built-in model's networks. Run it again to go on from the last checkpoint."""
@@ -61,7 +62,7 @@ def train(
     given = {"steps": steps, "batch": batch, "rate": rate, "seed": seed, "save_every": save_every, "workers": workers}
     changes = {name: value for name, value in given.items() if value is not None}
     stages = [each for each in Stage if each in (stage or Stage)]
-    train_stages(data, output, stages, report, device, ordinal_loss, high_input, **changes)
+    train_stages(data, output, stages, report, device, ordinal_loss, high_input, by_frame, **changes)
 
 
 def evaluate(

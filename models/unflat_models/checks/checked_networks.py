@@ -10,10 +10,10 @@ from torch.nn import functional
 
 from unflat_models.base import Quality
 from unflat_models.checks import random_models, self_test
-from unflat_models.networks import si, whole_picture
-from unflat_models.networks.dinov2 import PATCH, DinoV2, normalise
-from unflat_models.networks.high_resolution import HighResolution, HighResolutionConfig
-from unflat_models.networks.resnet import ResNet
+from unflat_models.networks import configs, si
+from unflat_models.networks.dinov2 import PATCH, SIZES, TAPS, DinoV2, normalise
+from unflat_models.networks.high_resolution import CELL, STANDARD_TOKENS, HighResolution
+from unflat_models.networks.whole_picture import WholePicture, WholePictureConfig, token_grid
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels, to_numpy
 from unflat_models.sources.source import DepthAnythingSource, MoGeSource, moge_tokens
@@ -33,30 +33,38 @@ def _on_device(device: Device, network: Callable[[Tensor], Tensor]) -> Pass:
     return run
 
 
-def _whole_picture(device: Device) -> Pass:
-    backbone, decoder = (
-        device.place(DinoV2()),
-        device.place(whole_picture.WholePicture(whole_picture.WholePictureConfig())),
-    )
+def _on_grid(pixels: Tensor, tokens: int, cell: int) -> Tensor:
+    """Never enlarged, so that small pictures make a quick check."""
+    height, width = pixels.shape[2:]
+    rows, columns = token_grid(width / height, min(tokens, max(height * width // cell**2, 16)))
+    return functional.interpolate(pixels, (rows * cell, columns * cell), mode="bilinear")
+
+
+def _whole_picture(config: WholePictureConfig, device: Device) -> Pass:
+    backbone, decoder = device.place(DinoV2(*SIZES[config.backbone])), device.place(WholePicture(config))
 
     def network(pixels: Tensor) -> Tensor:
-        rows, columns = whole_picture.token_grid(pixels.shape[3] / pixels.shape[2], decoder.config.tokens)
-        pixels = functional.interpolate(pixels, (rows * PATCH, columns * PATCH), mode="bilinear")
-        return decoder(pixels, backbone(pixels, whole_picture.TAPS), rows, columns).log_inverse_depth
+        pixels = _on_grid(pixels, config.tokens, PATCH)
+        rows, columns = (side // PATCH for side in pixels.shape[2:])
+        return decoder(pixels, backbone(pixels, TAPS), rows, columns).log_inverse_depth
 
     return _on_device(device, network)
 
 
 def _high_resolution(device: Device) -> Pass:
-    return _on_device(device, device.place(torch.nn.Sequential(ResNet(), HighResolution(HighResolutionConfig()))))
+    config = configs.HIGH_RESOLUTION
+    backbone, decoder = device.place(DinoV2(*SIZES[config.backbone])), device.place(HighResolution(config))
+    return _on_device(
+        device, lambda pixels: decoder(_on_grid(pixels, STANDARD_TOKENS, CELL), backbone).log_inverse_depth
+    )
 
 
 def _si(device: Device) -> Pass:
-    sharpen = device.place(si.SiNetwork(si.SiConfig()))
+    sharpen = device.place(si.SiNetwork(configs.SI))
 
     def network(pixels: Tensor) -> Tensor:
         low, high, sky = pixels.split(1, dim=1)  # any maps serve
-        choices = torch.cat([low.roll(step, dims=3) - low for step in range(si.CHOICES)], dim=1)
+        choices = si.choices_around(low)
         return sharpen(pixels, si.conditioning(choices, low, high, sky.sigmoid())).change(choices)
 
     return _on_device(device, network)
@@ -107,7 +115,8 @@ def _authors_depth_anything(device: Device) -> Pass:
 
 
 OURS: dict[str, Callable[[Device], Pass]] = {
-    "whole-picture": _whole_picture,
+    "draft": partial(_whole_picture, configs.DRAFT),
+    "whole-picture": partial(_whole_picture, configs.WHOLE_PICTURE),
     "high-resolution": _high_resolution,
     "si": _si,
     "depth-anything-v2-s": _depth_anything,

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 PATCH = 14  # pixels along a token's side
 TRAINED_GRID = 37  # tokens along a side of the stored position grid
+TAPS = (2, 5, 8, 11)  # the blocks of a twelve-block size that our decoders read
 NORM_EPSILON = 1e-6
 META_POSITION_OFFSET = 0.1  # Meta's code resizes the position grid as if it were this many tokens larger
 PIXEL_MEAN = (0.485, 0.456, 0.406)

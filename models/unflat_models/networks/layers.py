@@ -9,6 +9,15 @@ def convolution(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1), nn.ReLU(inplace=True))
 
 
+def pixel_shuffle(inputs: int, outputs: int, factor: int = 2) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, factor**2 * outputs, 1), nn.PixelShuffle(factor))
+
+
+def sky_logits(raw: Tensor) -> Tensor:
+    """From an output that stays near 1, and is 0 before training: most of a picture is not sky."""
+    return 4 * raw - 2
+
+
 def resize(maps: Tensor, size: tuple[int, ...]) -> Tensor:
     return functional.interpolate(maps, size, mode="bilinear")
 

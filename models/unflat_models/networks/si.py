@@ -18,7 +18,6 @@ STRIDE = 16  # the sides of the input are multiples of it
 REACHES = (3, 8, 20)  # pixels within which another surface is looked for
 CHOICES = 1 + 2 * len(REACHES)
 CONDITIONS = CHOICES + 3
-HIGH_CONDITION = -2  # its channel in the conditioning
 TYPICAL_STEP = 0.03  # in log depth
 # Gains that let inputs and raw outputs stay near 1, where a network learns fastest.
 HIGH_DETAIL_GAIN = 10
@@ -30,6 +29,7 @@ SKY_PRIOR = 4  # log odds that the low estimate's sky stands
 @dataclass(frozen=True)
 class SiConfig:
     widths: tuple[int, ...] = (32, 48, 64, 96)  # of the U-Net, from half size down
+    high_input: bool = True  # whether it is given the high-resolution pass
 
 
 class Sharpened(NamedTuple):
@@ -40,6 +40,26 @@ class Sharpened(NamedTuple):
     def change(self, choices: Tensor, inverse_temperature: float = 1) -> Tensor:
         """What to add to the low estimate."""
         return ((inverse_temperature * self.logits).softmax(dim=1) * choices).sum(dim=1, keepdim=True) + self.correction
+
+
+def choices_around(low: Tensor) -> Tensor:
+    """(B, CHOICES, H, W): the steps from the low estimate's log inverse depth to the surfaces that a pixel may join."""
+    extremes, reach, surfaces = torch.cat([low, -low], dim=1), 0, [low]
+    for wanted in REACHES:
+        while reach < wanted:
+            step = min(wanted - reach, 2 * reach + 1)
+            extremes, reach = _dilate_by(extremes, step), reach + step
+        surfaces += [extremes[:, :1], -extremes[:, 1:]]
+    return torch.cat(surfaces, dim=1) - low
+
+
+def _dilate_by(maps: Tensor, step: int) -> Tensor:
+    """The greatest of nine pixels `step` apart. Growing steps dilate by a square far faster than max pooling does."""
+    padded = functional.pad(maps, (step,) * 4, mode="replicate")
+    for axis in (2, 3):
+        before, middle, after = (padded.narrow(axis, start, maps.shape[axis]) for start in (0, step, 2 * step))
+        padded = torch.maximum(before, middle).clamp_(min=after)
+    return padded
 
 
 def conditioning(choices: Tensor, low: Tensor, high: Tensor, sky: Tensor) -> Tensor:

@@ -8,11 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unflat_models.networks.dinov2 import SIZES, Block, as_grid
-from unflat_models.networks.layers import Readout, Residual, convolution, resize
+from unflat_models.networks.dinov2 import SIZES, TAPS, Block, as_grid
+from unflat_models.networks.layers import Readout, Residual, convolution, pixel_shuffle, resize, sky_logits
 from unflat_models.networks.lora import LoRA
 
-TAPS = (2, 5, 8, 11)
 HEAD_WIDTH = 64
 CELLS_PER_TOKEN = 4  # along a side of the output
 USUAL_LOG_HALF_DIAGONAL = math.log(0.7)
@@ -33,13 +32,11 @@ class WholePictureConfig:
     backbone: str = "dinov2_vits14"
     tokens: int = 430  # of a picture, near the end of training
     lora_rank: int = 32
+    lora_scale: float = 1.0
     first_adapted_block: int = 4
     blocks: int = 2  # of the decoder's own transformer
     widths: tuple[int, ...] = (192, 64, 32)  # at one, two and four cells along a token's side
-
-
-def _pixel_shuffle(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, 4 * outputs, 1), nn.PixelShuffle(2))
+    second_pass: bool = True  # on more tokens, for the detail that 0.1.0's high-resolution pass does not give
 
 
 class WholePicture(nn.Module):
@@ -50,15 +47,16 @@ class WholePicture(nn.Module):
         self.config = config
         backbone_width, backbone_depth, _ = SIZES[config.backbone]
         width, half, quarter = config.widths
-        self.changes = LoRA(backbone_width, range(config.first_adapted_block, backbone_depth), config.lora_rank)
+        adapted = range(config.first_adapted_block, backbone_depth)
+        self.changes = LoRA(backbone_width, adapted, config.lora_rank, config.lora_scale)
         self.gather = nn.Linear(len(TAPS) * backbone_width, width)
         self.place = nn.Linear(4, width)
         blocks = [Block(width, width // HEAD_WIDTH) for _ in range(config.blocks)]
         self.blocks = nn.Sequential(*blocks, nn.LayerNorm(width))
-        self.to_half = _pixel_shuffle(width, half)
-        self.half_detail = _pixel_shuffle(2 * backbone_width, half)
+        self.to_half = pixel_shuffle(width, half)
+        self.half_detail = pixel_shuffle(2 * backbone_width, half)
         self.at_half = Residual(half)
-        self.to_quarter = _pixel_shuffle(half, quarter)
+        self.to_quarter = pixel_shuffle(half, quarter)
         self.colour_detail = nn.Sequential(convolution(3, 16, 2), nn.Conv2d(16, quarter, 3, padding=1))
         self.at_quarter = Residual(quarter)
         self.coarse_maps = Readout(width, 5)
@@ -81,7 +79,7 @@ class WholePicture(nn.Module):
         camera = self.camera(self.summary(torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=-1)))
         return Overview(
             log_inverse_depth=maps[:, :1] * camera[:, 0, None, None, None].exp(),
-            sky=4 * maps[:, 1:2] - 2,
+            sky=sky_logits(maps[:, 1:2]),
             normals=maps[:, 2:],
             log_half_diagonal=USUAL_LOG_HALF_DIAGONAL + 0.5 * camera[:, 1],
             up=functional.normalize(0.3 * camera[:, 2:5] + camera.new_tensor([0, 1, 0]), dim=1),

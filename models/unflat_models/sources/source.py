@@ -37,7 +37,7 @@ class Source(Protocol):
 class Guide(Source, Protocol):
     """What the built-in model supplies where another model is silent."""
 
-    def shape_disparity(self, rgb: np.ndarray, disparity: np.ndarray) -> Estimate: ...
+    def shape_disparity(self, rgb: np.ndarray, disparity: np.ndarray, quality: Quality) -> Estimate: ...
 
 
 def moge_tokens(network: MoGe2, quality: Quality) -> int:
@@ -118,4 +118,4 @@ class DepthAnythingSource:
         return to_numpy(functional.interpolate(disparity[None], rgb.shape[:2], mode="bilinear")[0, 0])
 
     def __call__(self, rgb: np.ndarray, quality: Quality) -> Estimate:
-        return replace(self.guide.shape_disparity(rgb, self.disparity(rgb, quality)), model=self.name)
+        return replace(self.guide.shape_disparity(rgb, self.disparity(rgb, quality), quality), model=self.name)

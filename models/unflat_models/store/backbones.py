@@ -2,14 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
-from unflat_models.base import UnflatError
+from unflat_models.base import Quality, UnflatError
 from unflat_models.networks import dinov2, resnet
+from unflat_models.networks.high_resolution import HighResolution
+from unflat_models.networks.whole_picture import WholePicture
+from unflat_models.runtime.devices import Device
 from unflat_models.store import hub
-from unflat_models.store.weight_files import read_weights, with_weights
+from unflat_models.store.network_files import read_config, read_network
+from unflat_models.store.stage_files import Stage, stage_file
+from unflat_models.store.weight_files import Network, read_weights, with_weights
 
 Weights = Mapping[str, Tensor]
 
@@ -26,14 +32,36 @@ def _dinov2(file: hub.HubFile, name: str) -> Backbone:
 
 BACKBONES = {
     "dinov2_vits14": _dinov2(hub.DINOV2_SMALL, "dinov2_vits14"),
+    "dinov2_vitb14": _dinov2(hub.DINOV2_BASE, "dinov2_vitb14"),
     "resnet18": Backbone(hub.RESNET18, resnet.ResNet, resnet.fold_batch_norms),
 }
 
 
-def load_backbone(name: str, lora: Callable[[Weights], Weights] = lambda weights: {}) -> nn.Module:
-    """Frozen, with a LoRA merged into its weights."""
+def backbone_called(name: str) -> Backbone:
     if name not in BACKBONES:
         raise UnflatError(f"This version of Unflat has no backbone called {name!r}.")
-    file, build, convert = BACKBONES[name]
+    return BACKBONES[name]
+
+
+def backbone_files(folder: Path, quality: Quality) -> list[hub.HubFile]:
+    """What the folder's networks stand on at this quality."""
+    stages: dict[Stage, type] = {Stage.DRAFT: WholePicture}
+    if quality != Quality.DRAFT:
+        stages |= {Stage.WHOLE_PICTURE: WholePicture, Stage.HIGH_RESOLUTION: HighResolution}
+    names = dict.fromkeys(read_config(stage_file(stage, folder), kind).backbone for stage, kind in stages.items())
+    return [backbone_called(name).file for name in names]
+
+
+def load_backbone(name: str, lora: Callable[[Weights], Weights] | None = None) -> nn.Module:
+    """Frozen, with a LoRA merged into its weights."""
+    file, build, convert = backbone_called(name)
     weights = convert(read_weights(file.fetch()))
-    return with_weights(build, {**weights, **lora(weights)})
+    return with_weights(build, {**weights, **lora(weights)} if lora else weights)
+
+
+def load_stage(path: Path, kind: type[Network], device: Device) -> tuple[Network, nn.Module]:
+    """A network and its adapted backbone, ready to run."""
+    network: Any = read_network(path, kind)
+    backbone = load_backbone(network.config.backbone, network.changes)
+    network.changes = None  # merged
+    return device.place(network), device.place(backbone)

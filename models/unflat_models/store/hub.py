@@ -120,6 +120,14 @@ DINOV2_SMALL = HubFile(
     "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     88_249_960,
 )
+DINOV2_BASE = HubFile(
+    "DINOv2 Base",
+    "facebook/dinov2-base",
+    "model.safetensors",
+    "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+    346_345_912,
+)
 RESNET18 = HubFile(
     "ResNet-18",
     "timm/resnet18.a1_in1k",
@@ -128,4 +136,4 @@ RESNET18 = HubFile(
     "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
     46_807_446,
 )
-BACKBONES = (DINOV2_SMALL, RESNET18)  # frozen, under our own networks
+BACKBONES = (DINOV2_SMALL, RESNET18)  # frozen, under the shipped networks

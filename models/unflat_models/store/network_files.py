@@ -13,18 +13,21 @@ from safetensors import safe_open
 from safetensors.torch import save
 
 from unflat_models.base import UnflatError
-from unflat_models.store.weight_files import Network, read_weights, with_weights
+from unflat_models.store.weight_files import Network, read_weights, reading, with_weights
 
 CONFIG_KEY = "config"
 
 
 def read_network(path: Path, kind: type[Network]) -> Network:
     """The frozen network that the file describes and holds."""
-    weights = read_weights(path)
-    with safe_open(path, "pt") as file:
+    config = read_config(path, kind)
+    return with_weights(lambda: kind(config), read_weights(path))
+
+
+def read_config(path: Path, kind: type) -> Any:
+    with reading(path), safe_open(path, "pt") as file:
         metadata = file.metadata() or {}
-    config = parse_config(metadata.get(CONFIG_KEY, "{}"), kind, path)
-    return with_weights(lambda: kind(config), weights)
+    return parse_config(metadata.get(CONFIG_KEY, "{}"), kind, path)
 
 
 def parse_config(text: str, kind: Any, path: Path) -> Any:

@@ -1,7 +1,9 @@
-"""Where the weights of our own three networks lie."""
+"""Where the weights of our own networks lie."""
 
 from enum import StrEnum
 from pathlib import Path
+
+from unflat_models.base import Quality
 
 SHIPPED = Path(__file__).parents[1] / "weights"
 
@@ -9,6 +11,7 @@ SHIPPED = Path(__file__).parents[1] / "weights"
 class Stage(StrEnum):
     """In the order in which they run, and in which they are trained."""
 
+    DRAFT = "draft"  # the whole-picture pass of draft quality
     WHOLE_PICTURE = "whole-picture"
     HIGH_RESOLUTION = "high-resolution"
     SI = "si"
@@ -18,5 +21,14 @@ class Stage(StrEnum):
 
 
 def stage_file(stage: Stage, folder: Path) -> Path:
-    """A folder from `unflat train` may hold only some stages; the shipped weights serve for the rest."""
-    return stage.file_in(folder if stage.file_in(folder).exists() else SHIPPED)
+    """A folder from `unflat train` may hold only some stages; the shipped weights serve for the rest.
+
+    Its whole-picture network also makes its drafts, unless it has one for them.
+    """
+    stages = (stage, Stage.WHOLE_PICTURE) if stage == Stage.DRAFT else (stage,)
+    files = [each.file_in(place) for place in (folder, SHIPPED) for each in stages]
+    return next(filter(Path.exists, files), stage.file_in(SHIPPED))
+
+
+def whole_picture_file(quality: Quality, folder: Path) -> Path:
+    return stage_file(Stage.DRAFT if quality == Quality.DRAFT else Stage.WHOLE_PICTURE, folder)

@@ -1,6 +1,7 @@
 """Reading weights, strictly and without running code from the file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,10 +18,16 @@ def read_weights(path: Path) -> dict[str, Any]:
     """A .safetensors file, or a torch checkpoint that holds only tensors and plain data. Both are memory-mapped."""
     from safetensors.torch import load_file  # the GPU checks do without it
 
-    try:
+    with reading(path):
         if path.suffix == ".safetensors":
             return load_file(path)
         return torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # the readers raise a dozen kinds, and every one means this
         raise UnflatError(f"{path} is damaged, or holds more than weights. Download it again.") from error
 

@@ -1,60 +1,69 @@
-"""What the high-resolution SSI pass learns from, and how it is judged."""
+"""What the high-resolution pass learns from, and how it is judged: by its steps, far more than by its shapes."""
+
+import math
 
 import numpy as np
 from torch import Tensor, nn
 
+from unflat_models.imaging import resize_photo, size_of
 from unflat_models.networks.dinov2 import normalise
-from unflat_models.networks.high_resolution import RECEPTIVE_FIELD, HighResolution
-from unflat_models.refinement.content_size import content_size
+from unflat_models.networks.high_resolution import CELL, HighResolution
+from unflat_models.networks.lora import adapted
 from unflat_models.store.backbones import load_backbone
 from unflat_models.training import losses
-from unflat_models.training.augment import augment
-from unflat_models.training.frames import Frame, read_frame
+from unflat_models.training.augment import augment, replace_sky
+from unflat_models.training.frames import Frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import (
     Batch,
     FrameSampler,
     collate,
-    crop,
     disparity_of,
-    flip,
-    resize_picture,
+    random_crop,
+    rounded_grid,
     true_maps,
+    unpack,
 )
 
-WARM_START = 0.1  # the share of training on plain L1, while the least-squares fit is still unstable
+WARM_START = 0.05  # the share of training before the least-squares fit is trusted
+MOST_TOKENS = 2600
 
 
 class HighResolutionTask(nn.Module):
     def __init__(self, network: HighResolution, sampler: FrameSampler, ordinal_weight: float) -> None:
         super().__init__()
-        self.sampler, self.ordinal_weight = sampler, ordinal_weight
-        self.network = network
+        self.network, self.sampler, self.ordinal_weight = network, sampler, ordinal_weight
         self.backbone = load_backbone(network.config.backbone)
 
     def batch(self, rng: Rng, size: int, done: float) -> Batch:
-        return collate([_sample(read_frame(self.sampler.draw(rng)), rng) for _ in range(size)])
+        """Frames at about their own resolution: nothing is learned from enlarging one much."""
+        frames = self.sampler.draw_alike(rng, size)
+        width, height = size_of(frames[0].depth)
+        tokens = min(width * height * rng.log_uniform(0.8, 1.7) / CELL**2, MOST_TOKENS)
+        return collate([_sample(frame, *rounded_grid(width / height, tokens), rng) for frame in frames])
 
     def forward(self, batch: Batch, done: float) -> dict[str, Tensor]:
-        predicted, known = self.network(self.backbone(normalise(batch["rgb"]))), batch["known"]
-        truth = disparity_of(batch)
-        farthest = (truth + 1 - known).amin(dim=(1, 2, 3), keepdim=True).clamp(max=0.9)
-        truth = (truth - farthest) / (1 - farthest)
-        plain = losses.masked_mean((predicted - truth).abs(), known)
-        if done < WARM_START:
-            return {"l1": plain}
-        # A trace of the plain loss keeps the output's own scale steady, which the SI network relies on.
-        return {"l1": 0.05 * plain, "ssi": losses.ssi(predicted, truth, known, self.ordinal_weight)}
+        batch = unpack(batch)
+        detail = self.network(normalise(batch["rgb"]), adapted(self.backbone, self.network.changes))
+        solid, known, disparity = batch["solid"], batch["known"], disparity_of(batch)
+        terms = {}
+        if done > WARM_START:
+            terms["ssi"] = losses.ssi(detail.disparity, disparity, known, self.ordinal_weight)
+        if detail.log_inverse_depth is None or detail.sky is None:  # a trace of L1 keeps its own scale steady
+            return terms | {"l1": 0.05 * losses.masked_mean((detail.disparity - disparity).abs(), known)}
+        predicted, truth = (
+            losses.centred(each, solid) for each in (detail.log_inverse_depth, batch["log_inverse_depth"])
+        )
+        return terms | {
+            "depth": 0.3 * losses.range_weight(truth, solid) * losses.si(predicted, truth, solid, batch["focal"]),
+            "steps": 0.25 * losses.steps(predicted, truth, solid),
+            "sky": losses.sky(detail.sky, batch["sky"], known),
+        }
 
 
-def _sample(frame: Frame, rng: Rng) -> dict[str, np.ndarray]:
-    """The paper's rule: the picture at any size from one receptive field to R0, and one receptive field of that."""
-    height, width = frame.depth.shape
-    # Nothing is learned from enlarging a frame much past its own size.
-    largest = min(content_size(frame.rgb, 0, RECEPTIVE_FIELD), 1.5 * max(height, width))
-    widest = min(height, width)
-    side = int(rng.log_uniform(min(RECEPTIVE_FIELD * max(height, width) / largest, widest), widest))
-    frame = flip(frame) if rng.chance(0.5) else frame
-    frame = crop(frame, rng.randint(0, width - side), rng.randint(0, height - side), side, side)
-    rgb = augment(resize_picture(frame.rgb, (RECEPTIVE_FIELD,) * 2), rng)
-    return true_maps(frame.depth, (RECEPTIVE_FIELD // 2,) * 2) | {"rgb": rgb}
+def _sample(frame: Frame, rows: int, columns: int, rng: Rng) -> dict[str, np.ndarray]:
+    frame = random_crop(frame, columns / rows, rng)
+    size = CELL * columns, CELL * rows
+    rgb = resize_photo(replace_sky(frame.rgb, np.isinf(frame.depth), rng), size)
+    zoom = math.sqrt(math.prod(size) / frame.depth.size)
+    return true_maps(frame.depth, size) | {"rgb": augment(rgb, rng, blur=1.4), "focal": np.array(frame.focal * zoom)}

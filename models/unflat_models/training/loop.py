@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
@@ -98,13 +99,20 @@ def fit(task: Task, weights_file: Path, schedule: Schedule, device: devices.Devi
     optimiser, checkpoint = _Optimiser(network), _checkpoint_of(weights_file)
     steps = range(_resume(checkpoint, network, optimiser), schedule.steps)
     model = DistributedDataParallel(task, find_unused_parameters=True) if distributed.is_initialized() else task
-    batches = DataLoader(_Batches(task, schedule, rank), batch_size=None, sampler=steps, num_workers=schedule.workers)
+    batches = DataLoader(
+        _Batches(task, schedule, rank),
+        batch_size=None,
+        sampler=steps,
+        num_workers=schedule.workers,
+        pin_memory=device.torch.type == "cuda",
+        worker_init_fn=_use_one_thread,
+    )
     recent: dict[str, list[Tensor]] = defaultdict(list)
     for step, batch in zip(steps, batches, strict=True):
         done = step / schedule.steps
         torch.manual_seed(schedule.seed + step)
         with device.autocast():
-            terms = model({name: values.to(device.torch) for name, values in batch.items()}, done)
+            terms = model({name: values.to(device.torch, non_blocking=True) for name, values in batch.items()}, done)
         network.zero_grad()
         torch.stack(list(terms.values())).sum(dim=0).mean().backward()
         if nn.utils.clip_grad_norm_(network.parameters(), 1.0).isfinite():
@@ -117,6 +125,10 @@ def fit(task: Task, weights_file: Path, schedule: Schedule, device: devices.Devi
             recent.clear()
     if distributed.is_initialized():
         distributed.barrier()  # the next stage reads this one's weights
+
+
+def _use_one_thread(worker: int) -> None:
+    cv2.setNumThreads(0)
 
 
 def resumed_config(weights_file: Path, kind: type) -> Any | None:

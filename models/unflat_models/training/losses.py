@@ -10,6 +10,7 @@ from torch.nn import functional
 ORDINAL_PAIRS = 2500
 ORDINAL_TIE = 0.01
 GRADIENT_SCALES = 4
+SMALL_LOG_STEP = 0.03  # about the least that makes an outline
 SMOOTH_LOG_STEP = 0.06  # between neighbouring pixels; above it they lie on two surfaces and have no normal
 
 
@@ -46,6 +47,32 @@ def gradient(error: Tensor, known: Tensor, scales: int = GRADIENT_SCALES) -> Ten
         total = total + masked_mean(error.diff(dim=3).abs(), known[..., 1:] * known[..., :-1])
         error, known = error[..., ::2, ::2], known[..., ::2, ::2]
     return total
+
+
+def steps(predicted: Tensor, truth: Tensor, known: Tensor, scales: int = 5) -> Tensor:
+    """A gradient loss on compressed steps of log depth, so that a chair's outline counts nearly as a treetop's does.
+
+    One sharp step costs less than the same step spread over several pixels.
+    """
+    total = truth.new_zeros(len(truth))
+    for _ in range(scales):
+        for axis in (2, 3):
+            found, true = ((maps.diff(dim=axis) / SMALL_LOG_STEP).asinh() for maps in (predicted, truth))
+            count = found.shape[axis]
+            total = total + masked_mean(
+                (found - true).abs(), known.narrow(axis, 0, count) * known.narrow(axis, 1, count)
+            )
+        predicted, truth, known = (maps[..., ::2, ::2] for maps in (predicted, truth, known))
+    return total / 2
+
+
+def sky(logits: Tensor, truth: Tensor, known: Tensor) -> Tensor:
+    return 0.5 * masked_mean(functional.binary_cross_entropy_with_logits(logits, truth, reduction="none"), known)
+
+
+def range_weight(centred_truth: Tensor, known: Tensor) -> Tensor:
+    """A landscape's range is twenty times a table top's. Neither should drown the other."""
+    return 0.6 / (0.3 + masked_mean(centred_truth.abs(), known))
 
 
 def ssi(predicted: Tensor, truth: Tensor, known: Tensor, ordinal_weight: float = 1) -> Tensor:

@@ -1,31 +1,79 @@
-"""Drawing frames evenly from data sets, and cutting them to what a network takes."""
+"""Drawing frames from data sets, and cutting them to what a network takes."""
 
+import math
 from dataclasses import replace
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
-from unflat_models.training.frames import Frame, find_data_sets
+from unflat_models.imaging import Size, resize_nearest
+from unflat_models.networks.whole_picture import token_grid
+from unflat_models.training.frames import Frame, find_data_sets, read_frame
 from unflat_models.training.rng import Rng
 
 Batch = dict[str, Tensor]
 
+WORST_MISMATCH = 1.3  # between the aspects, or the sizes, of the frames in a batch
+TRIES = 30  # for each frame of a batch, before any will do
+SHAPE_STEP = 1.2  # between the aspects, and the token counts, of batches: a GPU plans anew for each shape
+
 
 class FrameSampler:
-    def __init__(self, folders: list[Path]) -> None:
-        self.sets = list(find_data_sets(folders).values())
+    """Each data set is as likely as any other, whatever its size; or, `by_frame`, each frame is."""
+
+    def __init__(self, folders: list[Path], by_frame: bool = False) -> None:
+        sets = list(find_data_sets(folders).values())
+        self.sets = [list(chain(*sets))] if by_frame else sets
 
     def draw(self, rng: Rng) -> Path:
-        """Each data set is as likely as any other, whatever its size."""
         return rng.pick(rng.pick(self.sets))
+
+    def draw_alike(self, rng: Rng, count: int) -> list[Frame]:
+        """Frames of about the first one's aspect and size."""
+        folders = [self.draw(rng)]
+        while len(folders) < count:
+            for _ in range(TRIES):
+                folder = self.draw(rng)
+                if np.abs(_log_shape(folder) - _log_shape(folders[0])).max() < math.log(WORST_MISMATCH):
+                    break
+            folders.append(folder)
+        return [read_frame(folder) for folder in folders]
+
+
+@cache
+def _log_shape(folder: Path) -> np.ndarray:
+    """Aspect and size, from the picture's header."""
+    try:
+        with Image.open(next(folder.glob("image.*"))) as picture:
+            return np.log([picture.width / picture.height, math.sqrt(picture.width * picture.height)])
+    except (OSError, StopIteration):  # read_frame names the fault
+        return np.zeros(2)
+
+
+def rounded_grid(aspect: float, tokens: float) -> tuple[int, int]:
+    """Rows and columns, from a short list of shapes."""
+    aspect, tokens = (SHAPE_STEP ** round(math.log(value, SHAPE_STEP)) for value in (aspect, max(tokens, 16)))
+    return token_grid(aspect, round(tokens))
+
+
+def random_crop(frame: Frame, aspect: float, rng: Rng) -> Frame:
+    """Perhaps flipped, and near the middle, where the principal point is: as if through a slightly longer lens."""
+    height, width = frame.depth.shape
+    high = min(height, width / aspect) * min(1, rng.uniform(0.75, 1.2))
+    size = max(int(high * aspect), 1), max(int(high), 1)
+    left, top = (int(spare * rng.uniform(0.35, 0.65)) for spare in (width - size[0], height - size[1]))
+    return crop(flip(frame) if rng.chance(0.5) else frame, left, top, *size)
 
 
 def flip(frame: Frame) -> Frame:
     up = None if frame.up is None else frame.up * np.array([-1, 1, 1], np.float32)
-    return replace(frame, rgb=frame.rgb[:, ::-1], depth=frame.depth[:, ::-1], up=up)
+    return replace(frame, rgb=cv2.flip(frame.rgb, 1), depth=cv2.flip(frame.depth, 1), up=up)
 
 
 def crop(frame: Frame, left: int, top: int, width: int, height: int) -> Frame:
@@ -33,24 +81,17 @@ def crop(frame: Frame, left: int, top: int, width: int, height: int) -> Frame:
     return replace(frame, rgb=np.ascontiguousarray(frame.rgb[window]), depth=np.ascontiguousarray(frame.depth[window]))
 
 
-def resize_picture(rgb: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if rgb.shape[1] > 1.5 * size[0] else cv2.INTER_LINEAR)
-
-
-def true_maps(depth: np.ndarray, size: tuple[int, int]) -> dict[str, np.ndarray]:
-    """At (width, height): `log_inverse_depth`, `solid` where it holds, `sky`, and `known` (either)."""
-    solid = np.isfinite(depth) & (depth > 0)
+def true_maps(depth: np.ndarray, size: Size) -> dict[str, np.ndarray]:
+    """`log_inverse_depth`, `solid` where it holds, and `sky`."""
+    sky = np.isinf(depth)
+    solid = (depth > 0) & ~sky
     log_inverse_depth = -np.log(np.where(solid, depth, np.float32(1)))
-    maps = np.dstack([log_inverse_depth, solid, np.isinf(depth)]).astype(np.float32)
-    nearest = cv2.resize(maps, size, interpolation=cv2.INTER_NEAREST_EXACT)
     # Picking alone would roughen slopes, and blending alone would invent depths between surfaces.
-    linear = cv2.resize(log_inverse_depth, size, interpolation=cv2.INTER_LINEAR)
-    log_inverse_depth = np.where(np.abs(linear - nearest[..., 0]) < 0.02, linear, nearest[..., 0])
+    nearest, linear = resize_nearest(log_inverse_depth, size), cv2.resize(log_inverse_depth, size)
     return {
-        "log_inverse_depth": log_inverse_depth,
-        "solid": nearest[..., 1],
-        "sky": nearest[..., 2],
-        "known": nearest[..., 1] + nearest[..., 2],
+        "log_inverse_depth": np.where(cv2.absdiff(linear, nearest) < 0.02, linear, nearest),
+        "solid": resize_nearest(solid, size),
+        "sky": resize_nearest(sky, size),
     }
 
 
@@ -61,7 +102,11 @@ def disparity_of(batch: Batch) -> Tensor:
 
 
 def collate(samples: list[dict[str, np.ndarray]]) -> Batch:
-    """Pictures become (B, 3, h, w) in 0..1, and maps (B, 1, h, w)."""
-    batch = {name: torch.from_numpy(np.stack([sample[name] for sample in samples])).float() for name in samples[0]}
-    batch = {name: values[:, None] if values.dim() == 3 else values for name, values in batch.items()}
-    return batch | {"rgb": batch["rgb"].permute(0, 3, 1, 2) / 255}
+    """Stacked in their own small types, which travel faster to a GPU."""
+    return {name: torch.from_numpy(np.stack([sample[name] for sample in samples])) for name in samples[0]}
+
+
+def unpack(batch: Batch) -> Batch:
+    """In float32: pictures (B, 3, h, w) in 0..1, and maps (B, 1, h, w), with `known` for solid or sky."""
+    batch = {name: (values[:, None] if values.dim() == 3 else values).float() for name, values in batch.items()}
+    return batch | {"rgb": batch["rgb"].permute(0, 3, 1, 2) / 255, "known": batch["solid"] + batch["sky"]}

@@ -8,7 +8,9 @@ import pytest
 import torch
 from safetensors.torch import save_file
 from unflat.cli import run_command
-from unflat_models.networks.dinov2 import PATCH
+from unflat_models.base import Quality
+from unflat_models.networks.dinov2 import PATCH, TAPS
+from unflat_models.networks.layers import resize
 from unflat_models.refinement.refine import HighResolutionPass, Refiner
 from unflat_models.runtime.devices import Device
 from unflat_models.sources.builtin import Builtin
@@ -48,16 +50,18 @@ def write_released_folder(folder, stages=RELEASED_STAGES):
 
 def outputs_of(folder):
     pixels = noise("pixels", (1, 3, 8 * PATCH, 8 * PATCH))
-    builtin, high_pass = Builtin(CPU, folder), HighResolutionPass(CPU, folder)
-    overview = builtin.network(pixels, builtin.backbone(pixels, (2, 5, 8, 11)), 8, 8)
+    whole, high_pass = Builtin(CPU, folder).pass_for(Quality.DRAFT), HighResolutionPass(CPU, folder)
+    overview = whole.network(pixels, whole.backbone(pixels, TAPS), 8, 8)
     sharpened = Refiner(CPU, folder).network(pixels[..., :32, :32], noise("conditioning", (1, 10, 32, 32)))
-    outputs = [*overview, high_pass.decoder(high_pass.backbone(pixels)), *sharpened]
+    outputs = [*overview, high_pass.decoder(pixels, high_pass.backbone).disparity, *sharpened]
     return [output.numpy() for output in outputs]
 
 
 def test_each_network_gives_what_it_gave_in_the_release(tmp_path):
     with np.load(FROZEN / "outputs.npz") as released:
-        for output, expected in zip(outputs_of(write_released_folder(tmp_path)), released.values(), strict=True):
+        expectations = list(released.values())
+        expectations[7] = resize(torch.from_numpy(expectations[7]).float(), (8 * PATCH,) * 2)  # it came at half size
+        for output, expected in zip(outputs_of(write_released_folder(tmp_path)), expectations, strict=True):
             np.testing.assert_allclose(output, expected, rtol=2e-3, atol=2e-3)
 
 
