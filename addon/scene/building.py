@@ -9,7 +9,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..backend.results import Layer, SceneResult, Texture
-from . import displaced, images, kinds, looks, materials, meshes, photos, points, requests, roles
+from . import displaced, edits, images, kinds, looks, materials, meshes, photos, points, requests, roles
 
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 NEAR_CLIP = 0.05  # of the distance to the nearest thing
@@ -28,16 +28,6 @@ def new_photo(scene: bpy.types.Scene, name: str) -> bpy.types.Collection:
 def units_per_metre(scene: bpy.types.Scene) -> float:
     units = scene.unit_settings
     return 1.0 if units.system == "NONE" else 1 / units.scale_length
-
-
-def edited_parts(photo: bpy.types.Collection) -> list[bpy.types.Object]:
-    """Those whose mesh holds work that a rebuild would lose. Call it in Object Mode."""
-    records = photo.unflat.parts
-    return [
-        part
-        for role, part in photos.parts(photo).items()
-        if part.vertex_groups or meshes.fingerprint(part.data) != records[role].built_mesh
-    ]
 
 
 def build(photo: bpy.types.Collection, result: SceneResult, *, new_fill: bool = False) -> list[str]:
@@ -112,7 +102,7 @@ class _Builder:
             _replace_mesh(part, mesh)
         if not was_in_scene:
             looks.apply_to_part(part, role, self.settings.look)
-        self.settings.parts[role].built_mesh = meshes.fingerprint(mesh)
+        edits.record_build(self.settings.parts[role])
         return part
 
     def _image(self, role: str, texture: Texture) -> bpy.types.Image:

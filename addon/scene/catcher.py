@@ -6,6 +6,7 @@ compositor nodes lay the render over them, which holds from any camera.
 
 import bpy
 
+from . import replaced
 from .materials import PHOTO_PASS
 from .nodes import Graph
 
@@ -14,11 +15,16 @@ _NODE_PREFIX = "Unflat Catcher"
 _OVER = f"{_NODE_PREFIX} Over"
 
 
+def is_on(scene: bpy.types.Scene) -> bool:
+    return _BEFORE in scene
+
+
 def switch(scene: bpy.types.Scene, catching: bool) -> None:
-    if catching and _BEFORE not in scene:
-        _start(scene)
-    elif not catching and _BEFORE in scene:
-        _stop(scene)
+    if catching == is_on(scene):
+        return
+    if bpy.app.version >= (5, 0) and (tree := _compositor(scene)) is not None and tree.users > 1 + tree.use_fake_user:
+        scene.compositing_node_group = tree.copy()  # a copy of a scene shares it
+    (_start if catching else _stop)(scene)
 
 
 def _compositor(scene: bpy.types.Scene) -> bpy.types.NodeTree | None:
@@ -48,7 +54,7 @@ def _start(scene: bpy.types.Scene) -> None:
         "composited": existing is not None,
         "nodes": len(graph.tree.nodes),
     }
-    scene.render.engine = "CYCLES"
+    replaced.assign(scene, {"render.engine": "CYCLES"})
     scene.render.film_transparent = True
     for view_layer in scene.view_layers:
         if PHOTO_PASS not in view_layer.aovs:

@@ -1,7 +1,5 @@
 """Arrays into meshes and back. Attributes with float32 and int32 are Blender's fastest way in."""
 
-import zlib
-
 import bpy
 import numpy as np
 
@@ -74,18 +72,3 @@ def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
 
 def corners_of(mesh: bpy.types.Mesh) -> np.ndarray:
     return read(mesh, ".corner_vert", "value", 1, np.int32).ravel()
-
-
-def fingerprint(mesh: bpy.types.Mesh) -> str:
-    """Changes with whatever a rebuild would lose, and not with selecting, hiding or shading."""
-    material_indices = read(mesh, "material_index", "value", 1, np.int32).ravel()
-    checksum = 0
-    for values in (
-        positions_of(mesh),
-        corners_of(mesh),
-        read(mesh, UV_MAP, "vector", 2),
-        material_indices[material_indices != 0],
-        *(read(mesh, colours.name, "color", 4) for colours in mesh.color_attributes),
-    ):
-        checksum = zlib.crc32(values.tobytes(), checksum)
-    return f"{checksum:08x} {len(mesh.uv_layers)} {mesh.shape_keys is not None}"

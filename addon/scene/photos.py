@@ -9,6 +9,7 @@ from . import roles
 
 FORMAT_VERSION = 1  # of everything that a photo keeps in a .blend
 ORIGINAL_IMAGE = "unflat_original"  # custom property of our images: a checksum of the packed file as we made it
+ROLE = "unflat_role"  # custom property of a part, which Separate and Duplicate hand on to a piece
 
 
 def part(photo: bpy.types.Collection, role: str) -> bpy.types.Object | None:
@@ -16,7 +17,7 @@ def part(photo: bpy.types.Collection, role: str) -> bpy.types.Object | None:
     record = photo.unflat.parts.get(role)
     if record is None or record.object is None or not record.object.users_collection:
         return None
-    return record.object
+    return record.object if role not in roles.GEOMETRY or record.object.type == "MESH" else None  # it was converted
 
 
 def parts(photo: bpy.types.Collection, wanted: Iterable[str] = roles.GEOMETRY) -> dict[str, bpy.types.Object]:
@@ -27,9 +28,49 @@ def geometry(photo: bpy.types.Collection) -> list[bpy.types.Object]:
     return list(parts(photo).values())
 
 
+def owns(photo: bpy.types.Collection, thing: bpy.types.Object) -> bool:
+    """Whether the object is one of its parts, its shot's camera, or in its collection."""
+    is_part = any(record.object == thing for record in photo.unflat.parts)
+    return is_part or photo in thing.users_collection or photo.unflat_shot.camera == thing
+
+
+def contents(photo: bpy.types.Collection) -> list[bpy.types.Object]:
+    """Its parts, all else in its collection, and all that hangs on its parts."""
+    found = list(parts(photo, (roles.ROOT, *roles.GEOMETRY)).values())
+    children = [child for each in found for child in each.children_recursive if child.users_collection]
+    return list(dict.fromkeys([*found, *photo.all_objects, *children]))
+
+
+def role_of(photo: bpy.types.Collection, thing: bpy.types.Object) -> str | None:
+    """Of a mesh that is a part, or a piece that Separate or Duplicate made of one. None for the artist's own."""
+    if thing.type != "MESH":
+        return None
+    records = [record for record in photo.unflat.parts if record.object and record.object.type == "MESH"]
+    own = next((record.name for record in records if record.object == thing), None) or thing.get(ROLE)
+    if isinstance(own, str):
+        return own
+    # Pieces that were made in 0.1.0 have only their material to tell by.
+    used = set(thing.data.materials) - {None}
+    return next((record.name for record in records if used & set(record.object.data.materials)), None)
+
+
+def members(photo: bpy.types.Collection) -> list[tuple[str, bpy.types.Object]]:
+    """Its geometry with each object's role: the parts, then the pieces."""
+    return [(role, thing) for thing in contents(photo) if (role := role_of(photo, thing))]
+
+
+def every_photo() -> list[bpy.types.Collection]:
+    """In any scene or none, and even with no object left."""
+    return [collection for collection in bpy.data.collections if collection.unflat.format_version]
+
+
+def has_geometry(photo: bpy.types.Collection) -> bool:
+    return bool(geometry(photo) or members(photo))
+
+
 def photos_in(scene: bpy.types.Scene) -> list[bpy.types.Collection]:
     collections = scene.collection.children_recursive
-    return [collection for collection in collections if collection.unflat.format_version and geometry(collection)]
+    return [collection for collection in collections if collection.unflat.format_version and has_geometry(collection)]
 
 
 def active_photo(context: bpy.types.Context) -> bpy.types.Collection | None:
@@ -37,7 +78,7 @@ def active_photo(context: bpy.types.Context) -> bpy.types.Collection | None:
     photos = photos_in(context.scene)
     for candidate in (context.view_layer.objects.active, context.scene.camera):
         for photo in photos if candidate is not None else ():
-            if photo in candidate.users_collection or any(record.object == candidate for record in photo.unflat.parts):
+            if owns(photo, candidate):
                 return photo
     return photos[-1] if photos else None
 

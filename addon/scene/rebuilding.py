@@ -7,14 +7,14 @@ import numpy as np
 
 from ..backend.client import Backend
 from ..backend.jobs import JobError, Steps
-from . import building, canvases, kinds, photos, requests, staging
+from . import building, canvases, edits, kinds, photos, requests, staging
 from .options import Values
 
 
 def edited_names(photo: bpy.types.Collection) -> str:
     """The parts whose edits a rebuild would lose, for a message. Leaves Edit Mode, which holds them back."""
     staging.leave_edit_mode(bpy.context)
-    return ", ".join(f"“{part.name}”" for part in building.edited_parts(photo))
+    return ", ".join(f"“{part.name}”" for part in edits.edited_parts(photo).values())
 
 
 def rebuild(

@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 
-from . import kinds, photos, roles, surface
+from . import affine, catcher, kinds, photos, replaced, roles
 
 GAP = 0.25  # between two photos, as a share of their widths
 STEP_CLEAR_METRES = 0.5
@@ -15,6 +15,15 @@ SUN_ROTATION = (math.radians(45), 0, math.radians(-35))
 SUN_STRENGTH = math.pi / math.cos(SUN_ROTATION[0])  # a lit floor is then as bright as in the photo
 SUN_WIDTH = math.radians(10)  # soft shadows forgive a rough surface
 SUN_HEIGHT_METRES = 3.0
+PLAIN_RENDER = {
+    "render.resolution_percentage": 100,
+    "render.pixel_aspect_x": 1,
+    "render.pixel_aspect_y": 1,
+    "view_settings.view_transform": "Standard",
+    "view_settings.look": "None",
+    "view_settings.exposure": 0,
+    "view_settings.gamma": 1,
+}
 
 
 def leave_edit_mode(context: bpy.types.Context) -> None:
@@ -25,7 +34,7 @@ def leave_edit_mode(context: bpy.types.Context) -> None:
 def _corners(objects: list[bpy.types.Object], depsgraph: bpy.types.Depsgraph) -> np.ndarray:
     """Of their bounding boxes, in the world: (8·n, 3)."""
     evaluated = [each.evaluated_get(depsgraph) for each in objects]
-    return np.concatenate([surface.transformed(np.array(each.bound_box), each.matrix_world) for each in evaluated])
+    return np.concatenate([affine.transformed(np.array(each.bound_box), each.matrix_world) for each in evaluated])
 
 
 def move_to_free_spot(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
@@ -59,12 +68,18 @@ def select(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
 
 def match_scene(scene: bpy.types.Scene, photo: bpy.types.Collection) -> None:
     """Makes a render show exactly the photo."""
-    scene.camera = photos.part(photo, roles.CAMERA) or scene.camera
-    render, view = scene.render, scene.view_settings
-    render.resolution_x, render.resolution_y = photo.unflat.width, photo.unflat.height
-    render.resolution_percentage = 100
-    render.pixel_aspect_x = render.pixel_aspect_y = 1
-    view.view_transform, view.look, view.exposure, view.gamma = "Standard", "None", 0, 1
+    size = {"render.resolution_x": photo.unflat.width, "render.resolution_y": photo.unflat.height}
+    replaced.assign(scene, {"camera": photos.part(photo, roles.CAMERA) or scene.camera, **size, **PLAIN_RENDER})
+
+
+def restore_scene(context: bpy.types.Context) -> None:
+    """Puts back all that Unflat has replaced. Shadow catching goes too, as it lives in the scene's settings."""
+    for photo in photos.photos_in(context.scene):
+        if photo.unflat.look == "CATCHER" and photos.why_locked(photo) is None:
+            photo.unflat.look = "UNLIT"
+    catcher.switch(context.scene, catching=False)
+    area = main_viewport(context)
+    replaced.restore(context.scene, area and area.spaces.active)
 
 
 def add_sun(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
@@ -84,6 +99,12 @@ def main_viewport(context: bpy.types.Context) -> bpy.types.Area | None:
     return max(areas, key=lambda area: area.width * area.height, default=None)
 
 
+def _set_viewport(context: bpy.types.Context, values: dict[str, object]) -> None:
+    if (area := main_viewport(context)) is not None:
+        paths = {replaced.VIEWPORT + path: value for path, value in values.items()}
+        replaced.assign(context.scene, paths, area.spaces.active)
+
+
 def look_through(context: bpy.types.Context, photo: bpy.types.Collection, camera: bpy.types.Object | None) -> None:
     """Shows the whole frame of the photo's own camera or of its shot's."""
     if camera is None:
@@ -96,21 +117,20 @@ def look_through(context: bpy.types.Context, photo: bpy.types.Collection, camera
         return
     space = area.spaces.active
     if context.scene.camera != camera:
-        space.use_local_camera = True
+        _set_viewport(context, {"use_local_camera": True})
     if space.use_local_camera:
         space.camera = camera
     space.region_3d.view_perspective = "CAMERA"
-    space.clip_end = max(space.clip_end, camera.data.clip_end)
-    space.shading.use_dof = True  # else Solid view ignores the camera's depth of field
+    # Without use_dof, Solid view ignores the camera's depth of field.
+    _set_viewport(context, {"clip_end": max(space.clip_end, camera.data.clip_end), "shading.use_dof": True})
     fit_frame(context)
 
 
 def show_photo(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
     look_through(context, photo, photos.part(photo, roles.CAMERA))
     show_colours(context, photo)
-    if (area := main_viewport(context)) is not None:
-        overlay = area.spaces.active.overlay  # the grid lies in the photo's floor, and would be drawn across it
-        overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = False
+    # The grid lies in the photo's floor, and would be drawn across it.
+    _set_viewport(context, {f"overlay.show_{name}": False for name in ("floor", "axis_x", "axis_y")})
 
 
 def fit_frame(context: bpy.types.Context) -> None:
@@ -133,10 +153,8 @@ def show_colours(context: bpy.types.Context, photo: bpy.types.Collection) -> Non
     area = main_viewport(context)
     if area is None or area.spaces.active.shading.type in {"MATERIAL", "RENDERED"}:
         return
-    shading = area.spaces.active.shading
     if photo.unflat.look != "UNLIT" or photo.unflat.mode == kinds.POINTS.id:
-        shading.type = "MATERIAL"
+        _set_viewport(context, {"shading.type": "MATERIAL"})
     else:
-        shading.type = "SOLID"
-        shading.light, shading.color_type = "FLAT", "TEXTURE"
-        shading.show_object_outline = False
+        flat = {"type": "SOLID", "light": "FLAT", "color_type": "TEXTURE", "show_object_outline": False}
+        _set_viewport(context, {f"shading.{name}": value for name, value in flat.items()})

@@ -7,6 +7,7 @@ import numpy as np
 from mathutils import Vector
 
 from . import meshes, photos, roles
+from .affine import transformed as transformed
 from .displaced import frame_of
 
 PICK_TOLERANCE = 1.5  # point radii
@@ -16,11 +17,6 @@ PICK_TOLERANCE = 1.5  # point radii
 class Hit:
     world: Vector
     picture: tuple[float, float]  # across and down the photo, each from 0 to 1
-
-
-def transformed(positions: np.ndarray, matrix: object) -> np.ndarray:
-    affine = np.array(matrix, np.float32)
-    return positions @ affine[:3, :3].T + affine[:3, 3]
 
 
 def hit(photo: bpy.types.Collection, depsgraph: bpy.types.Depsgraph, origin: Vector, direction: Vector) -> Hit | None:

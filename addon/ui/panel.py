@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..scene import kinds, nodes, options, photos, requests
+from ..scene import catcher, kinds, nodes, options, photos, requests
 from . import preferences, progress, video_task
 from .layouts import LARGE_BUTTON, PhotoPanel, Sidebar, draw_hint, draw_options, draw_outcome, draw_paragraph, split
 from .photo_operator import NeedsPhoto, photo_of
@@ -16,6 +16,10 @@ EXPORT_CONTENTS = {
     "PLY": "One colour for each vertex",
     "STL": "Shape only, without the sky",
 }
+
+
+def _has_replaced_settings(scene: bpy.types.Scene) -> bool:
+    return bool(scene.unflat_replaced) or catcher.is_on(scene)
 
 
 class UNFLAT_OT_show_photo(NeedsPhoto, bpy.types.Operator):
@@ -55,6 +59,25 @@ class UNFLAT_OT_add_sun(NeedsPhoto, bpy.types.Operator):
         return {"FINISHED"}
 
 
+class UNFLAT_OT_restore_scene(bpy.types.Operator):
+    """Put back the camera, render size, colours, frame range and all else that Unflat replaced in this scene"""
+
+    bl_idname = "unflat.restore_scene"
+    bl_label = "Restore Scene Settings"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Unflat has replaced nothing in this scene")
+        return _has_replaced_settings(context.scene)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..scene import staging
+
+        staging.restore_scene(context)
+        return {"FINISHED"}
+
+
 class UNFLAT_MT_photos(bpy.types.Menu):
     """The photo that this panel works on"""
 
@@ -81,15 +104,10 @@ class UNFLAT_PT_main(Sidebar, bpy.types.Panel):
                 draw_hint(layout, "Or drop one into the viewport")
             progress.draw(layout)
         draw_outcome(layout, video_task.state.error)
-        if photo is None:
-            return
-        row = layout.row(align=True)
-        row.menu("UNFLAT_MT_photos", text=photo.name, icon="IMAGE_DATA", translate=False)
-        row.operator("unflat.show_photo", text="", icon="VIEW_CAMERA")
-        if reason := photos.why_locked(photo):
-            draw_paragraph(layout, reason)
-            return
-        _draw_look(layout, context, photo.unflat)
+        if photo is not None:
+            _draw_photo(layout, context, photo)
+        if _has_replaced_settings(context.scene):
+            layout.operator("unflat.restore_scene", icon="LOOP_BACK")
 
 
 class UNFLAT_PT_adjust(PhotoPanel, bpy.types.Panel):
@@ -165,6 +183,16 @@ class UNFLAT_PT_export(PhotoPanel, bpy.types.Panel):
         row.operator("unflat.export", text="Export…", icon="EXPORT")
 
 
+def _draw_photo(layout: bpy.types.UILayout, context: bpy.types.Context, photo: bpy.types.Collection) -> None:
+    row = layout.row(align=True)
+    row.menu("UNFLAT_MT_photos", text=photo.name, icon="IMAGE_DATA", translate=False)
+    row.operator("unflat.show_photo", text="", icon="VIEW_CAMERA")
+    if reason := photos.why_locked(photo):
+        draw_paragraph(layout, reason)
+    else:
+        _draw_look(layout, context, photo.unflat)
+
+
 def _draw_look(layout: bpy.types.UILayout, context: bpy.types.Context, settings: bpy.types.PropertyGroup) -> None:
     split(layout).prop(settings, "look")
     if settings.look == "CATCHER" and context.scene.render.engine != "CYCLES":
@@ -205,6 +233,7 @@ def _draw_size(column: bpy.types.UILayout, settings: bpy.types.PropertyGroup) ->
 CLASSES = (
     UNFLAT_OT_show_photo,
     UNFLAT_OT_add_sun,
+    UNFLAT_OT_restore_scene,
     UNFLAT_MT_photos,
     UNFLAT_PT_main,
     UNFLAT_PT_adjust,

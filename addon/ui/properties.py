@@ -45,6 +45,22 @@ class UnflatPart(bpy.types.PropertyGroup):
     object: PointerProperty(type=bpy.types.Object)
     built_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
     built_mesh: StringProperty()  # a fingerprint
+    built_attributes: StringProperty()  # another; empty in files of 0.1.0
+    # While it is out of the scene: where it stood in the photo's built space, and what was applied to its mesh.
+    rest_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
+    applied_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
+
+
+class UnflatKeptImage(bpy.types.PropertyGroup):
+    image: PointerProperty(type=bpy.types.Image)
+
+
+class UnflatReplaced(bpy.types.PropertyGroup):
+    """One setting of a scene. Its name is the setting's path."""
+
+    original: StringProperty()  # JSON
+    assigned: StringProperty()
+    camera: PointerProperty(type=bpy.types.Object)  # the original, if the setting is the scene's camera
 
 
 @options.as_properties(options.OPTIONS)
@@ -67,6 +83,8 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     maps: StringProperty(subtype="BYTE_STRING")  # the model's depth and sky, from which a canvas starts
     depth_canvas: PointerProperty(type=bpy.types.Image)
     sky_canvas: PointerProperty(type=bpy.types.Image)
+    built_painting: StringProperty()  # a checksum of the painted picture as it was last built from; empty if unpainted
+    kept_images: CollectionProperty(type=UnflatKeptImage)  # painted textures that a rebuild has replaced
 
     look: options.fixed(EnumProperty, name="Look", items=LOOKS, default="UNLIT", update=_apply_look)
     export_format: options.fixed(EnumProperty, name="Format", items=EXPORT_FORMATS, default="GLB")
@@ -74,10 +92,12 @@ class UnflatPhoto(bpy.types.PropertyGroup):
 
 def register() -> None:
     bpy.types.Collection.unflat = PointerProperty(type=UnflatPhoto)
+    bpy.types.Scene.unflat_replaced = CollectionProperty(type=UnflatReplaced)
 
 
 def unregister() -> None:
+    del bpy.types.Scene.unflat_replaced
     del bpy.types.Collection.unflat
 
 
-CLASSES = (UnflatPart, UnflatPhoto)
+CLASSES = (UnflatPart, UnflatKeptImage, UnflatReplaced, UnflatPhoto)
