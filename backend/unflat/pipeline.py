@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 from unflat_models.base import Progress, UnflatError
 from unflat_models.estimate import Estimate
+from unflat_models.matting.matte import Matte
 
-from unflat.analysis import Analysis, estimating
+from unflat.analysis import Analysis, estimating, matting
 from unflat.analysis.painting import Paintings, painted
 from unflat.depth_maps import maps
 from unflat.depth_maps.reading import DepthFile, check_shape
@@ -59,7 +60,8 @@ class Pipeline:
 
     def mesh(self) -> Scene:
         self.start_on_texture()
-        return build.mesh_scene(self.photo, self.estimate, self.options, self.progress, clean_plate=self.clean_plate)
+        estimate = replace(self.estimate, matte=self._matte())
+        return build.mesh_scene(self.photo, estimate, self.options, self.progress, clean_plate=self.clean_plate)
 
     def relief(self) -> Scene:
         self.start_on_texture()
@@ -89,6 +91,16 @@ class Pipeline:
                 self.photo.texture()
 
         threading.Thread(target=make, name="texture").start()
+
+    def _matte(self) -> Matte | None:
+        """Only a mesh has soft outlines. Their coverage joins the analysis, to be stored with it."""
+        # A rebuild must work without the model and the GPU that the first run had.
+        options = replace(self.options, model="builtin", device="cpu") if self.stored else self.options
+        matte = matting.find_matte(self.photo, self.analysis, options, self.progress)
+        if matte is None:
+            return None
+        self.analysis = replace(self.analysis, coverage=matte.coverage)
+        return matting.unpainted(matte, self.analysis.estimate, self.edited)
 
     def _ssi_map(self, kind: MapKind) -> maps.DepthMap:
         if self.depth_file:

@@ -8,7 +8,7 @@ from unflat_models import gpu_checks
 from unflat_models.runtime import devices
 from unflat_models.runtime.devices import Device
 
-QUICK = ["--side", "64", "--networks", "high-resolution", "si"]
+QUICK = ["--side", "64", "--networks", "high-resolution", "si", "matting"]
 WITH_TORCH_AND_NUMPY_ONLY = """
 import runpy, sys
 sys.modules.update(dict.fromkeys(["cv2", "safetensors", "huggingface_hub", "PIL", "scipy", "transformers", "unflat"]))
@@ -20,7 +20,7 @@ def test_they_need_only_torch_and_numpy_and_say_what_they_left_out(monkeypatch):
     monkeypatch.setenv("UNFLAT_FP32", "1")
     command = [sys.executable, "-c", WITH_TORCH_AND_NUMPY_ONLY, "--device", "cpu", *QUICK]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert printed.count("% ok") == 2 and "were not checked" in printed
+    assert printed.count("% ok") == 3 and "were not checked" in printed
 
 
 def test_a_device_that_computes_wrongly_fails_them(monkeypatch, capsys):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from unflat_models.estimate import Estimate
 
 from unflat.options import Options
@@ -18,6 +19,7 @@ class Analysis:
     height: int
     fov_x_degrees: float  # the lens to use when the user names none
     fov_from: str  # "exif" or "model"; "user" if there was no other
+    coverage: np.ndarray | None = None  # of the estimate's soft outlines, once a mesh has needed them
 
     def lens(self, options: Options) -> tuple[float, str]:
         """Degrees, and where they came from."""

@@ -1,16 +1,22 @@
 """An Analysis as the bytes that the add-on keeps in a .blend. Every later release must go on reading each version."""
 
+import io
 import json
+from dataclasses import replace
 
+import cv2
 import numpy as np
+from PIL.PngImagePlugin import PngImageFile
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
+from unflat_models.matting import sides
 
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
 from unflat.archives import pack, unpack
 
 VERSION = 1
-MAX_BYTES = 8 * MAX_ESTIMATE_SIDE**2
+MAX_COVERAGE_SIDE = 8192
+MAX_BYTES = 8 * MAX_ESTIMATE_SIDE**2 + MAX_COVERAGE_SIDE**2
 
 
 def store(analysis: Analysis) -> bytes:
@@ -28,7 +34,11 @@ def store(analysis: Analysis) -> bytes:
         "measured": estimate.measured,
     }
     sky = np.rint(estimate.sky * 255).astype(np.uint8)
-    return pack({"facts": facts, "inverse_depth": estimate.inverse_depth, "sky": sky})
+    members = {"inverse_depth": estimate.inverse_depth, "sky": sky}
+    if analysis.coverage is not None:
+        facts["sides_version"] = sides.VERSION
+        members["coverage"] = cv2.imencode(".png", analysis.coverage)[1]
+    return pack({"facts": facts, **members})
 
 
 def restore(data: bytes) -> Analysis:
@@ -49,11 +59,20 @@ def restore(data: bytes) -> Analysis:
         )
         size = int(facts["width"]), int(facts["height"])
         analysis = Analysis(estimate, *size, float(facts["photo_fov_x_degrees"]), str(facts["fov_from"]))
+        if facts.get("sides_version") == sides.VERSION:  # any other coverage is found again
+            analysis = replace(analysis, coverage=_decoded_coverage(members["coverage"].tobytes()))
         if _is_sound(analysis):
             return analysis
-    except (KeyError, OverflowError, TypeError, ValueError):
+    except (KeyError, OSError, OverflowError, SyntaxError, TypeError, ValueError):
         pass
     raise UnflatError("The depth stored with this photo is damaged. Import the photo again.")
+
+
+def _decoded_coverage(png: bytes) -> np.ndarray:
+    image = PngImageFile(io.BytesIO(png))
+    if image.mode != "L" or max(image.size) > MAX_COVERAGE_SIDE:
+        raise ValueError("not a coverage map")
+    return np.array(image)
 
 
 def _is_sound(analysis: Analysis) -> bool:

@@ -13,6 +13,7 @@ from unflat_models.checks import random_models, self_test
 from unflat_models.networks import configs, si
 from unflat_models.networks.dinov2 import PATCH, SIZES, TAPS, DinoV2, normalise
 from unflat_models.networks.high_resolution import CELL, STANDARD_TOKENS, HighResolution
+from unflat_models.networks.matting import GUIDES, MattingNetwork
 from unflat_models.networks.whole_picture import WholePicture, WholePictureConfig, token_grid
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels, to_numpy
@@ -70,6 +71,17 @@ def _si(device: Device) -> Pass:
     return _on_device(device, network)
 
 
+def _matting(device: Device) -> Pass:
+    matting = device.place(MattingNetwork(configs.MATTING))
+
+    def network(pixels: Tensor) -> Tensor:
+        half = pixels.sigmoid()  # any maps serve, and any picture of twice their size
+        guides = torch.cat([half, half[:, : GUIDES - 3]], dim=1)
+        return matting.refine(functional.interpolate(half, scale_factor=2), *matting(half, guides))
+
+    return _on_device(device, network)
+
+
 def _moge(size: str, device: Device) -> Pass:
     camera = self_test.render_room(16, 16).truth
     network = random_models.random_moge(random_models.moge_config(size))
@@ -119,6 +131,7 @@ OURS: dict[str, Callable[[Device], Pass]] = {
     "whole-picture": partial(_whole_picture, configs.WHOLE_PICTURE),
     "high-resolution": _high_resolution,
     "si": _si,
+    "matting": _matting,
     "depth-anything-v2-s": _depth_anything,
     **{f"moge-2-{size}": partial(_moge, size) for size in random_models.MOGE_SIZES},
 }

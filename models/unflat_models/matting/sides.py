@@ -17,6 +17,7 @@ SKY_STEP = 0.25  # from the farthest possible land to the sky
 WEAK_STEP, STRONG_STEP = 0.03, 0.06  # in damped log inverse depth; an outline begins strong and may go on weak
 FEWEST_STRONG = 4  # pixels of an outline
 LEAST_STEEPNESS = 0.2  # the share of its step that an outline takes within three pixels
+LEAST_SHARE_OF_NEIGHBOUR, NEIGHBOURHOOD_RAMPS = 0.35, 5
 RAMP = 0.004  # of the long side: how far an estimate's step may spread to either side
 REACH = 0.024  # of the long side: how far strands are looked for
 FULL_REACH_STEP = 0.25  # a smaller step has a narrower band, or slopes would drown it
@@ -87,13 +88,15 @@ def _sides(heights: np.ndarray, is_sky: np.ndarray) -> Sides:
 def _outlines(heights: np.ndarray, rise: np.ndarray, ramp: int) -> np.ndarray:
     """bool: the first near pixel of each step, by morphological gradients and hysteresis."""
     top, foot = dilate(heights, ramp), erode(heights, ramp)
-    # Over twice the distance a slope rises twice as much, and a step no more.
-    step = 2 * (top - foot) - (dilate(top, ramp) - erode(foot, ramp))
+    # A step is what is left of the rise once the steeper of the slopes beside it is taken away.
+    step = top - foot - 2 * np.maximum(dilate(top, ramp) - top, foot - erode(foot, ramp))
     is_near = 2 * heights > top + foot
     weak = is_near & ~erode(is_near, 1) & (step > WEAK_STEP) & (rise > LEAST_STEEPNESS * (top - foot))
+    # A small step close to a large one would take the band that the large one's strands need.
+    weak &= top - foot > LEAST_SHARE_OF_NEIGHBOUR * dilate(step * weak, NEIGHBOURHOOD_RAMPS * ramp)
     count, lines = cv2.connectedComponents(weak.view(np.uint8))
     is_kept = np.bincount(lines[weak & (step > STRONG_STEP)], minlength=count) >= FEWEST_STRONG
-    return is_kept.take(lines)
+    return is_kept[lines]
 
 
 def _tops_and_feet(heights: np.ndarray, outlines: np.ndarray, ramp: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """How the networks that we ship are built. Training begins with these, and the GPU checks run them."""
 
 from unflat_models.networks.high_resolution import HighResolutionConfig
+from unflat_models.networks.matting import MattingConfig
 from unflat_models.networks.si import SiConfig
 from unflat_models.networks.whole_picture import WholePictureConfig
 
@@ -18,3 +19,4 @@ HIGH_RESOLUTION = HighResolutionConfig(
     "dinov2_vits14", widths=(32, 48, 96, 128), receptive_field=518, lora_rank=24, lora_scale=0.4
 )
 SI = SiConfig(widths=(32, 64, 96, 128))
+MATTING = MattingConfig()

@@ -116,6 +116,11 @@ def locate(model: str) -> Located:
     return Located(model, spec.file.path)
 
 
+def stages_of(model: str) -> Path:
+    """The folder of our own networks for this model, whether or not the model itself is there."""
+    return SHIPPED if model in (AUTO, BUILTIN, *MODELS) or not model else Path(model).expanduser()
+
+
 def spec_of(name: str) -> ModelSpec:
     if name not in MODELS:
         raise UnflatError(f"There is no model called {name!r}. The models are {', '.join([*MODELS, BUILTIN])}.")

@@ -9,11 +9,14 @@ import torch
 
 from unflat_models.networks import configs
 from unflat_models.networks.high_resolution import HighResolution
+from unflat_models.networks.matting import MattingNetwork
 from unflat_models.networks.si import SiConfig, SiNetwork
 from unflat_models.networks.whole_picture import WholePicture
 from unflat_models.store.stage_files import Stage
 from unflat_models.training.high_resolution import HighResolutionTask
 from unflat_models.training.loop import Schedule, fit, process_group, resumed_config
+from unflat_models.training.matting.library import Library
+from unflat_models.training.matting.task import MattingTask
 from unflat_models.training.samples import FrameSampler
 from unflat_models.training.si import SiTask
 from unflat_models.training.whole_picture import WholePictureTask
@@ -24,6 +27,7 @@ RECIPES = {
     Stage.WHOLE_PICTURE: (WholePicture, configs.WHOLE_PICTURE, Schedule(steps=8000, batch=24, rate=1.2e-3)),
     Stage.HIGH_RESOLUTION: (HighResolution, configs.HIGH_RESOLUTION, Schedule(steps=6000, batch=10, rate=1.8e-3)),
     Stage.SI: (SiNetwork, configs.SI, Schedule(steps=5000, batch=16, rate=2.5e-3)),
+    Stage.MATTING: (MattingNetwork, configs.MATTING, Schedule(steps=6000, batch=96, rate=2.5e-3)),
 }
 
 
@@ -41,11 +45,13 @@ def train(
     """`changes` replace fields of every stage's Schedule."""
     sampler = FrameSampler(data, by_frame)
     with process_group(device_name) as device:
+        schedule: Schedule
         tasks = {
             Stage.DRAFT: lambda network: WholePictureTask(network, sampler, float(ordinal_loss)),
             Stage.WHOLE_PICTURE: lambda network: WholePictureTask(network, sampler, float(ordinal_loss)),
             Stage.HIGH_RESOLUTION: lambda network: HighResolutionTask(network, sampler, float(ordinal_loss)),
             Stage.SI: lambda network: SiTask(network, sampler, device, folder),
+            Stage.MATTING: lambda network: MattingTask(network, Library(data, sampler, schedule.steps)),
         }
         for stage in stages:
             kind, config, schedule = RECIPES[stage]

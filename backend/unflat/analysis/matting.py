@@ -1,0 +1,40 @@
+"""An estimate's soft outlines: from the outline network, or from the coverage that was stored."""
+
+from dataclasses import replace
+
+import numpy as np
+from unflat_models import soft_outlines
+from unflat_models.base import Progress
+from unflat_models.estimate import Estimate
+from unflat_models.matting.matte import Matte
+from unflat_models.matting.sides import sides_of_depth
+from unflat_models.store import catalogue
+
+from unflat.analysis import Analysis
+from unflat.options import Options
+from unflat.photo import Photo
+
+
+def find_matte(photo: Photo, analysis: Analysis, options: Options, progress: Progress) -> Matte | None:
+    """None for a quality whose outlines stay hard."""
+    if options.quality not in soft_outlines.COVERAGE_SIZES:
+        return None
+    estimate = analysis.estimate
+    sides = sides_of_depth(estimate.inverse_depth, estimate.sky)
+    if analysis.coverage is not None:
+        return sides.with_coverage(analysis.coverage)
+    progress("Tracing hair and leaves", 0)
+    rgb = photo.rgb(soft_outlines.COVERAGE_SIZES[options.quality])
+    folder = catalogue.stages_of(options.model)
+    coverage = soft_outlines.coverage(rgb, sides, measured=estimate.measured, folder=folder, device=options.device)
+    return sides.with_coverage(coverage)
+
+
+def unpainted(matte: Matte, original: Estimate, edited: Estimate) -> Matte:
+    """Where the artist has painted, that depth stands, whichever side the network saw."""
+    is_painted = (edited.inverse_depth != original.inverse_depth) | (edited.is_sky != original.is_sky)
+    if not is_painted.any():
+        return matte
+    own = np.arange(is_painted.size, dtype=np.int32).reshape(is_painted.shape)
+    near_at, far_at = (np.where(is_painted, own, side) for side in (matte.near_at, matte.far_at))
+    return replace(matte, band=matte.band & ~is_painted, near_at=near_at, far_at=far_at)
