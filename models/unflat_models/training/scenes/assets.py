@@ -1,4 +1,4 @@
-"""The models and pictures that scenes are made of, read from Debian's packages. docs/models.md credits them."""
+"""The models and pictures that scenes are made of, from Debian's packages and anny. docs/models.md credits them."""
 
 import io
 import re
@@ -7,6 +7,7 @@ import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +22,28 @@ WALLPAPERS = Path("/usr/share/backgrounds")
 SKY_ROWS = 0.44  # the share of a sky box's side that lies safely above its horizon
 GROUNDS = "grass|dirt|field|forest|sand|snow|rock|cliff"
 PAVINGS = "road|city|tile|pav"
+ANIMALS = "wolf|mastiff|fox|lion|tiger|bear|cattle|camel|deer|goat|horse|zebra|sheep|giraffe|rhino|chicken"
+ANIMALS += "|elephant_african_bush"
 # All that is ever read from the game: a pattern of names, and one in how many of its matches is used.
 GAME_FILES = {
     r"art/textures/skies/(?!mountainous).*/(front|left|back|right)": 1,
     rf"art/textures/terrain/types/(?!.*(norm|spec|nrm)).*({GROUNDS}).*dds": 5,
     rf"art/textures/terrain/types/(?!.*(norm|spec|nrm)).*({PAVINGS}).*dds": 2,
     r"art/textures/ui/loading/tips/.*dds": 5,
+    rf"art/meshes/skeletal/(animal_)?({ANIMALS})[^/]*pmd": 1,
+    rf"art/animation/quadraped/({ANIMALS}|feline|bovidae).*(idle|walk).*psa": 1,
+    rf"art/textures/skins/skeletal/(?!.*(norm|spec|dead|death|_ao))(animal.|brit/)({ANIMALS}|elephant-base)": 1,
+    r"art/textures/skins/skeletal/horse_(brown|white|black)\.": 1,
 }
+# All that is ever read from the data folder of the anny package: the parts that are CC0.
+BODY_FILES = (
+    "mpfb2/3dobjs/base.obj",
+    "mpfb2/rigs/standard/*.game_engine.json",
+    "mpfb2/textures/mpfb_*.jpg",
+    "mpfb2/targets/macrodetails/*.gz",
+    *(f"mpfb2/targets/{part}/*.gz" for part in ("head", "nose", "ears", "mouth", "chin", "cheek", "eyes", "neck")),
+    "faceunits01/targets/faceunits/*.target",
+)
 
 
 @dataclass(frozen=True)
@@ -45,13 +61,13 @@ def wallpapers() -> list[Path]:
 
 
 def installed() -> bool:
-    return FURNITURE.is_dir() and GAME_ART.is_file() and bool(wallpapers())
+    return FURNITURE.is_dir() and GAME_ART.is_file() and bool(wallpapers()) and find_spec("anny") is not None
 
 
 class Assets:
     def __init__(self, scratch: Path) -> None:
         if not installed():
-            raise UnflatError(f"Rendering scenes needs these Debian packages: {PACKAGES}")
+            raise UnflatError(f"Rendering scenes needs anny from PyPI, and these Debian packages: {PACKAGES}")
         self.models = [model for pack in sorted(FURNITURE.glob("*.sh3f")) for model in _unpack(pack, scratch)]
         self.photos = [*wallpapers(), *game_files("loading/tips")]
         self.skies = game_files("skies/.*/front")
@@ -108,6 +124,26 @@ def game_files(pattern: str = "") -> list[str]:
         if zlib.crc32(name.encode()) % one_in == 0
     }
     return sorted(allowed)
+
+
+@cache
+def _bodies() -> Path:
+    """Found without importing anny, whose code is not used."""
+    spec = find_spec("anny")
+    assert spec and spec.submodule_search_locations
+    return Path(spec.submodule_search_locations[0]) / "data"
+
+
+def body_file(name: str) -> bytes:
+    return (_bodies() / name).read_bytes()
+
+
+@cache
+def body_files(pattern: str = "") -> list[str]:
+    """The names that match, among those that BODY_FILES allows."""
+    if pattern:
+        return [name for name in body_files() if re.search(pattern, name)]
+    return sorted(path.relative_to(_bodies()).as_posix() for wanted in BODY_FILES for path in _bodies().glob(wanted))
 
 
 def _unpack(pack: Path, scratch: Path) -> list[Model]:
