@@ -19,4 +19,4 @@ HIGH_RESOLUTION = HighResolutionConfig(
     "dinov2_vits14", widths=(32, 48, 96, 128), receptive_field=518, lora_rank=24, lora_scale=0.4
 )
 SI = SiConfig(widths=(32, 64, 96, 128))
-MATTING = MattingConfig()
+MATTING = MattingConfig(widths=(32, 64, 96, 128))

@@ -71,7 +71,8 @@ def foregrounds(library: Library, behind: Tensor) -> Layer:
 
 def photographed(light: Tensor) -> Tensor:
     """Linear light as a picture in 0..1, with a camera's noise, sharpening and compression."""
-    rgb = light.clamp(1e-6, 1) ** (log_uniform(light, 0.85, 1.25) / GAMMA)
+    exposure = log_uniform(light, 0.2, 12).clamp(max=1)
+    rgb = (light * exposure).clamp(1e-6, 1) ** (log_uniform(light, 0.85, 1.25) / GAMMA)
     rgb = torch.where(chance(rgb, 0.08), grey(rgb) * uniform(rgb, 0.85, 1, 3), rgb)
     grain = gaussian_blur(torch.randn_like(rgb), uniform(rgb, 0.2, 0.9))
     rgb = rgb + log_uniform(rgb, 0.002, 0.05) * torch.lerp(grey(grain), grain, uniform(rgb, 0, 0.8))

@@ -25,7 +25,7 @@ BACKDROP_FILE_SHARE = 0.4  # of the backdrops; the rest are frames
 BACKDROP_SIDES = (640, 1600)  # a file's short side, before a window is cut from it
 PLACES = 64  # on each cut-out's outline, for crops to be centred on
 PARTING_STEP = 0.15  # in log depth
-FEWEST, MOST, STEPS_A_CUTOUT = 4, 1500, 5  # a short run need not wait for a large library
+FEWEST, MOST, STEPS_A_CUTOUT = 4, 1000, 5  # a short run need not wait for a large library
 THREADS = 4
 
 

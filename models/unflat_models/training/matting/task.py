@@ -28,11 +28,12 @@ from unflat_models.training.matting.library import Library
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch
 
-CROP = 128
+CROP = 192
 MEASURED_SHARE = 0.12
 MIDDLE_LAYER_SHARE = 0.3
-STRAY_PIXELS, MEASURED_STRAY_PIXELS = (0.5, 3.5), (0.25, 0.9)  # at half size: how far a rough outline is off
-REACH_CELLS = (3, 16)  # of the band, on either side
+ENVELOPE_SHARE = 0.35
+STRAY_PIXELS, MEASURED_STRAY_PIXELS = (0.5, 4.5), (0.25, 0.9)  # at half size: how far a rough outline is off
+REACH_CELLS = (3, 22)  # of the band, on either side
 
 
 class Examples(NamedTuple):
@@ -103,17 +104,25 @@ def _spoilt(coverage: Tensor, half_rgb: Tensor, stray: Tensor) -> Tensor:
     shift = shift + uniform(truth, 0, 0.3) * smooth_noise(truth, 4, 2)
     moved = resample(truth, plain_grid(side, truth.device) + shift * stray * 2 / side, "border")
     # Here and there it is far worse: whole gaps are closed, and whole locks lost.
-    is_worse = (2 * smooth_noise(truth, 32) + uniform(truth, -4, 1)).clamp(0, 1)
+    is_worse = (2 * smooth_noise(truth, 32) + uniform(truth, -4, 2)).clamp(0, 1)
     soft = torch.lerp(gaussian_blur(moved, stray * uniform(truth, 0.5, 1.5)), gaussian_blur(moved, 3 * stray), is_worse)
     edges = grey((half_rgb - gaussian_blur(half_rgb, uniform(truth, 2, 6))) * uniform(truth, -1, 1, 3))
     soft = soft + 4 * soft * (1 - soft) * (edges * uniform(truth, 0, 8)).clamp(-0.35, 0.35)
 
-    threshold = uniform(truth, 0.25, 0.62) + uniform(truth, 0, 0.2) * smooth_noise(truth, 20)
+    threshold = uniform(truth, 0.2, 0.62) + uniform(truth, 0, 0.2) * smooth_noise(truth, 20)
     hard = ((soft - threshold.clamp(0.12, 0.85)) * log_uniform(truth, 6, 40) + 0.5).clamp(0, 1)
+    hard = torch.maximum(hard, chance(truth, ENVELOPE_SHARE) * _envelope(moved, stray))
     ramped = gaussian_blur(hard, log_uniform(truth, 0.3, 2.5))
     rough = torch.lerp(ramped, gaussian_blur(hard, 2 * stray), uniform(truth, -0.5, 0.6).clamp(min=0))
     slopes = log_uniform(truth, 0.005, 0.15) * (smooth_noise(truth, 24) + 0.3 * smooth_noise(truth, 4))
     return (rough + slopes).clamp(0, 1)
+
+
+def _envelope(coverage: Tensor, stray: Tensor) -> Tensor:
+    """A morphological closing of all that has any strands, as if the hair were a helmet."""
+    sigma = stray * uniform(coverage, 1, 2.5)
+    grown = gaussian_blur((coverage > uniform(coverage, 0.1, 0.4)).float(), sigma) > 0.16  # one sigma out
+    return (gaussian_blur(grown.float(), sigma) > 0.84).float()
 
 
 def _rise(maps: Tensor) -> Tensor:
