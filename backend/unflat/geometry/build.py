@@ -18,10 +18,12 @@ from unflat.geometry.options import SceneOptions
 from unflat.geometry.placement import Placement, place_estimate
 from unflat.geometry.points import surface_points
 from unflat.geometry.relief import plaque
+from unflat.geometry.rims.layering import hard_layering, soft_layering
+from unflat.geometry.rims.sides import sides_of
+from unflat.geometry.rims.unmixing import unmixed
 from unflat.geometry.scene import FRAME_MARGIN, Layer, LayerName, Scene
 from unflat.geometry.surface.clean import clean_surface
 from unflat.geometry.surface.subject import subject_mask
-from unflat.geometry.surface.wisps import lift_wisps
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 
@@ -52,32 +54,35 @@ def mesh_scene(
     """
     progress("Finding outlines", 0)
     effort, placed = EFFORTS[options.quality], placement_of(photo, estimate, options)
-    surface, wisps = clean_surface(photo, placed, effort.surface_size, fringe=True), None
-    if effort.wisp_texture and options.faces >= FACES_FOR_WISPS:
-        surface, wisps = lift_wisps(photo, surface, effort.wisp_texture)
-    subject = None if options.subject is None else subject_mask(surface, placed, *options.subject)
-    parts = np.zeros(surface.inverse_depth.shape, np.uint8)
-    if wisps is not None:
-        parts[wisps.mask] += 1
+    surface = clean_surface(photo, placed, effort.surface_size)
+    is_soft = effort.rim_texture is not None and options.faces >= FACES_FOR_WISPS and not photo.has_alpha
+    layering = (soft_layering if is_soft else hard_layering)(surface, sides_of(surface, estimate.matte))
+    front, back = layering.front, layering.back
+    subject = None if options.subject is None else layering.with_rim(subject_mask(front, placed, *options.subject))
+    parts = layering.rim.view(np.uint8)
     if subject is not None:
-        parts[subject] += 2
+        layering = layering.kept_whole(subject)
+        parts = layering.rim + 2 * subject.view(np.uint8)
 
     progress("Building the mesh", 0)
     fill_budget = int(FILL_SHARE * options.faces)
-    meshing = Meshing(surface.jump, effort.tolerance, effort.rounds)
+    meshing = Meshing(layering.cut_jump, effort.tolerance, effort.rounds)
     budget = options.faces - fill_budget - SKY_FACES
     with ThreadPoolExecutor(1) as pool:  # both halves spend most of their time outside Python's lock
-        visible = pool.submit(mesh_sheet, surface.inverse_depth * surface.land, budget, meshing, parts, subject)
-        soft = pool.submit(encoded, wisps.picture) if wisps else None
-        disocclusion = Disocclusion(photo, surface, effort, clean_plate)
-        sky = pool.submit(disocclusion.sky) if (surface.inverse_depth == surface.sky).any() else None
+        visible = pool.submit(mesh_sheet, front.inverse_depth * front.land, budget, meshing, parts, subject)
+        background, wisps = photo, None
+        if layering.rim.any():
+            pictures = unmixed(photo.rgb(effort.rim_texture), layering)
+            background, wisps = photo.with_pixels(pictures.background), pool.submit(encoded, pictures.rim)
+        disocclusion = Disocclusion(background, back, effort, clean_plate)
+        sky = pool.submit(disocclusion.sky) if (back.inverse_depth == back.sky).any() else None
         fill = disocclusion.fill(placed.camera.focal, subject, fill_budget, progress)
 
     layers = []
     for number, name in enumerate(PARTS):
         sheet = visible.result().only(visible.result().parts == number)
         if len(sheet.faces):
-            texture = soft.result() if soft and name.endswith("Wisps") else photo.texture()
+            texture = wisps.result() if wisps and name.endswith("Wisps") else photo.texture()
             layers.append(_layer(name, placed, sheet, sheet.uv, texture))
     if fill is not None:
         sheet = kept_behind(fill.sheet, visible.result(), disocclusion.size, surface.jump)
@@ -91,7 +96,7 @@ def mesh_scene(
 def point_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progress: Progress = silent) -> Scene:
     progress("Placing points", 0)
     placed = placement_of(photo, estimate, options)
-    surface = clean_surface(photo, placed, EFFORTS[options.quality].points_size, fringe=False)
+    surface = clean_surface(photo, placed, EFFORTS[options.quality].points_size)
     points = surface_points(photo, placed, surface, options.points)
     return Scene(placed.camera, points=points, subject_distance=placed.subject_distance)
 
@@ -100,7 +105,7 @@ def relief_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progre
     """One closed solid, in millimetres. The depth strength scales its height."""
     progress("Building the relief", 0)
     placed = placement_of(photo, estimate, replace(options, depth_strength=1))
-    surface = clean_surface(photo, placed, EFFORTS[options.quality].surface_size, fringe=False)
+    surface = clean_surface(photo, placed, EFFORTS[options.quality].surface_size)
     return plaque(photo, surface, placed.camera, options)
 
 

@@ -17,23 +17,23 @@ class Effort:
     search_sizes: int  # how many halvings of that the search starts from, plus one
     fill_textures: tuple[int, ...]  # one for each hidden layer
     sky_texture: int
-    wisp_texture: int | None
+    rim_texture: int | None  # None leaves outlines hard
 
 
 EFFORTS = {
     Quality.DRAFT: Effort(
         surface_size=512, points_size=1024, rounds=3, hidden_size=192, search_sizes=1,
         tolerance=Tolerance(outline=0.5, depth=0.008, uv_error=0.2, span=20),
-        fill_textures=(512, 256), sky_texture=1024, wisp_texture=None,
+        fill_textures=(512, 256), sky_texture=1024, rim_texture=None,
     ),
     Quality.STANDARD: Effort(
         surface_size=1024, points_size=2048, rounds=6, hidden_size=768, search_sizes=2,
         tolerance=Tolerance(outline=0.35, depth=0.002, uv_error=0.05, span=24),
-        fill_textures=(2048, 1024, 512), sky_texture=2048, wisp_texture=2048,
+        fill_textures=(2048, 1024, 512), sky_texture=2048, rim_texture=2048,
     ),
     Quality.BEST: Effort(
         surface_size=1536, points_size=4096, rounds=9, hidden_size=1024, search_sizes=3,
         tolerance=Tolerance(outline=0.3, depth=0.001, uv_error=0.04, span=24),
-        fill_textures=(3072, 1536, 768, 768), sky_texture=4096, wisp_texture=4096,
+        fill_textures=(3072, 1536, 768, 768), sky_texture=4096, rim_texture=4096,
     ),
 }  # fmt: skip

@@ -66,6 +66,10 @@ class Photo:
         """uint8 (h, w)"""
         return self._arrays(longest)[1] if self.has_alpha else None
 
+    def with_pixels(self, rgb: np.ndarray) -> "Photo":
+        """A retouched copy, from upright uint8 (h, w, 3) in sRGB."""
+        return Photo(self.name, b"", Image.fromarray(rgb), orientation=1, to_srgb=None)
+
     def texture(self) -> Texture:
         return self._once("texture", self._make_texture)
 

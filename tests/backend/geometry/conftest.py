@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from unflat.geometry.meshing.rasterise import rasterise
 from unflat.photo import read_photo
+from unflat.srgb import LIGHT_OF_CODE, codes_from_light
 from unflat_models.estimate import Estimate, half_width
 
 FOV = 60
@@ -66,24 +67,40 @@ def project():
 
 @pytest.fixture(scope="session")
 def look(project):
-    def render(scene, move=(0, 0, 0), only=None):
-        """Depth (inf in holes) and colour (h, w, 4) of the nearest face at each pixel's centre."""
+    def drawn(scene, layer, move):
+        """Inverse depth (0 where it is not) and colour (h, w, 4) of the layer's nearest face at each pixel's centre."""
         shape = scene.camera.height, scene.camera.width
-        nearest, colour = np.zeros(shape), np.zeros((*shape, 4))
-        for layer in scene.layers:
+        xy, depth = project(scene, layer.vertices, move)
+        values = np.array([np.ones(len(depth)), layer.uv[:, 0], 1 - layer.uv[:, 1]]) / depth
+        inverse, u, v = (rasterise(xy[layer.faces], each[layer.faces], shape) for each in values)
+        nearest = np.zeros(shape)
+        np.maximum.at(nearest.ravel(), inverse.pixels, inverse.values)
+        front = nearest.ravel()[inverse.pixels] == inverse.values
+        texture = np.array(Image.open(io.BytesIO(layer.texture.data)).convert("RGBA"))
+        place = np.zeros((2, nearest.size), np.float32)
+        for axis, fragments in enumerate((u, v)):
+            texels = fragments.values / inverse.values * texture.shape[1 - axis] - 0.5
+            place[axis, inverse.pixels[front]] = texels[front]
+        return nearest, cv2.remap(texture, *place.reshape(2, *shape), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    def render(scene, move=(0, 0, 0), only=None):
+        """Depth (inf in holes) and colour (h, w, 4). Wisps are blended in linear light, and count from half opaque."""
+        shape = scene.camera.height, scene.camera.width
+        nearest, colour = np.zeros(shape), np.zeros((*shape, 4), np.uint8)
+        for layer in sorted(scene.layers, key=lambda layer: layer.name.endswith("Wisps")):
             if only is None or layer.name in only:
-                xy, depth = project(scene, layer.vertices, move)
-                values = np.array([np.ones(len(depth)), layer.uv[:, 0], 1 - layer.uv[:, 1]]) / depth
-                inverse, u, v = (rasterise(xy[layer.faces], each[layer.faces], shape) for each in values)
-                np.maximum.at(nearest.ravel(), inverse.pixels, inverse.values)
-                front = nearest.ravel()[inverse.pixels] == inverse.values
-                texture = np.array(Image.open(io.BytesIO(layer.texture.data)).convert("RGBA"))
-                place = np.zeros((2, nearest.size), np.float32)
-                for axis, scanned in enumerate((u, v)):
-                    texels = scanned.values / inverse.values * texture.shape[1 - axis] - 0.5
-                    place[axis, inverse.pixels[front]] = texels[front]
-                seen = cv2.remap(texture, *place.reshape(2, *shape), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-                colour.reshape(-1, 4)[inverse.pixels[front]] = seen.reshape(-1, 4)[inverse.pixels[front]]
-        return np.divide(1, nearest, out=np.full(shape, np.inf), where=nearest > 0), colour
+                inverse_depth, seen = drawn(scene, layer, move)
+                shows = counts = inverse_depth > nearest
+                if layer.name.endswith("Wisps"):
+                    counts, seen = shows & (seen[..., 3] > 127), laid_over(seen, colour)
+                nearest[counts], colour[shows] = inverse_depth[counts], seen[shows]
+        return np.divide(1, nearest, out=np.full(shape, np.inf), where=nearest > 0), colour.astype(float)
 
     return render
+
+
+def laid_over(top, bottom):
+    above = top[..., 3:] / 255
+    below = bottom[..., 3:] / 255 * (1 - above)
+    light = LIGHT_OF_CODE[top[..., :3]] * above + LIGHT_OF_CODE[bottom[..., :3]] * below
+    return np.dstack([codes_from_light(light / np.maximum(above + below, 1e-9)), np.rint(255 * (above + below))])

@@ -15,8 +15,8 @@ def test_a_square_is_cut_free_along_its_border_alone():
     cuts = find_cuts(inverse_depth, JUMP)
     assert cuts.vertical[:, 1:-1].sum() == cuts.horizontal[1:-1].sum() == 20
     assert np.array_equal(cuts.pieces() == cuts.pieces()[10, 15], inverse_depth == 1)
-    assert cuts.far_side(inverse_depth).sum() == 40
-    assert (inverse_depth[cuts.far_side(inverse_depth)] == 0.5).all()
+    assert cuts.near_side(inverse_depth).sum() == 36
+    assert (inverse_depth[cuts.near_side(inverse_depth)] == 1).all()
 
 
 def test_a_floor_at_a_grazing_angle_is_not_cut():

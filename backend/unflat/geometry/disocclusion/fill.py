@@ -40,7 +40,6 @@ SKY_FACES = 18
 BACKSTOP_SETBACK = 0.05
 BACKSTOP_CELLS = 24  # along the longer side
 FILL_TOLERANCE = Tolerance(outline=0.6, depth=0.01, uv_error=0.3, span=24)
-GAP_REACH = 24  # pixels from the open sky within which a gap between wisps shows sky
 WIDE = (0.015, 0.06)  # of the longer side: how far in the fill begins to be free invention, and is wholly so
 RETOUCHED = 10  # of 255: how much a clean plate differs from the photo where something was taken out
 FEWEST_FACES = 16  # worth spending on a hidden layer
@@ -55,16 +54,22 @@ class Disocclusion:
         )
         self._visible = self._grid.visible_layer(surface)
         self.size = self._grid.inner
-        self._gaps = np.zeros(surface.inverse_depth.shape, bool) if surface.gaps is None else surface.gaps
         self._retouched = np.zeros(self.size[::-1], bool) if clean_plate is None else self._differs_from(clean_plate)
 
     def fill(self, focal: float, subject: np.ndarray | None, budget: int, progress: Progress) -> TexturedSheet | None:
         """`focal` is in picture widths. The `subject` mask is filled behind entirely, and lends the fill nothing."""
         surface, effort, grid, visible = self._surface, self._effort, self._grid, self._visible
         parallax = np.where(grid.padded(self._retouched, 0), OUTSIDE, REACH * focal * self.size[0]).astype(np.float32)
+        if subject is not None and surface.under_rim is not None:
+            subject = subject & ~surface.under_rim
+        self._front = surface.inverse_depth if subject is None else np.where(subject, OUTSIDE, surface.inverse_depth)
         if subject is not None:
             taken_out = dilate(grid.padded(resize_nearest(subject, self.size), 0), 1) & (visible.nearest > 0)
-            visible = replace(visible, nearest=np.where(taken_out, np.float32(OUTSIDE), visible.nearest))
+            visible = replace(
+                visible,
+                nearest=np.where(taken_out, np.float32(OUTSIDE), visible.nearest),
+                under_rim=visible.under_rim & ~taken_out,
+            )
         count = len(effort.fill_textures)
         layers = hidden_layers(visible, parallax, surface.jump, count, surface.sky, surface.farthest_land)
 
@@ -109,7 +114,7 @@ class Disocclusion:
         if self._clean_plate is not None:
             plate = resize_linear(self._clean_plate.rgb(max(size_of(shown))), size_of(shown))
             paste_where(frame, plate, self._retouched)
-        paste_where(frame, shown, ~self._surface.land | (self._gaps & dilate(~self._surface.land, GAP_REACH)))
+        paste_where(frame, shown, ~self._surface.land)
         flat = _grid_sheet(np.full((4, 4), sky, np.float32))
         uv = np.interp(flat.uv, np.linspace(0, 1, 4), (-SKY_SKIRT, 0, 1, 1 + SKY_SKIRT))
         is_unreduced = max(self._photo.width, self._photo.height) <= self._effort.sky_texture
@@ -135,9 +140,9 @@ class Disocclusion:
         if self._clean_plate is not None:
             self._grid.paste(picture, self._clean_plate, self._retouched)
         # Where the layer is not behind the visible surface, it may show in that surface's place.
-        front = self._surface.inverse_depth
+        front = self._front
         own = resize_nearest(self._grid.cropped(np.where(hole, log_inverse_depth, -np.inf)), size_of(front))
-        self._grid.paste(picture, self._photo, (damped_log(front) < own + self._surface.jump / 2) | self._gaps)
+        self._grid.paste(picture, self._photo, damped_log(front) < own + self._surface.jump / 2)
         return picture
 
     def _inpaint(

@@ -72,7 +72,12 @@ class PaddedGrid:
             safe = pure & dilate(unsafe, 1) & (depth - erode(depth, stray + 1) < 2 * surface.jump)
             unsafe &= np.abs(nearest_fill(depth, safe) - depth) < surface.jump
             cv2.copyTo(nearest_fill(features, safe), unsafe.view(np.uint8), features)
-        return VisibleLayer(nearest, farthest, features, pure)
+        under_rim = np.zeros(nearest.shape, bool)
+        if surface.under_rim is not None:
+            fine = resize_nearest(surface.inverse_depth * surface.under_rim, size_of(fine))
+            under = dilate(self.padded(cv2.dilate(fine, block, anchor=start)[:: self._pooling, :: self._pooling], 0), 1)
+            under_rim = (under > 0) & (damped_log(nearest) < damped_log(under) + surface.jump)
+        return VisibleLayer(nearest, farthest, features, pure, under_rim)
 
     def zoom_for(self, longest: int) -> int:
         """The zoom that makes the photo about this long, or no sharper than it is."""

@@ -41,6 +41,7 @@ class VisibleLayer:
     farthest: np.ndarray  # the least
     features: np.ndarray  # uint8 (h, w, 4): colour and texture energy
     pure: np.ndarray  # bool (h, w): the pixels that surely have their own surface's colour
+    under_rim: np.ndarray  # bool (h, w): the pixels that the first hidden layer must show in the surface's place
 
 
 def hidden_layers(
@@ -59,8 +60,8 @@ def hidden_layers(
         shown[..., field] = _steady_slope(visible.nearest, axis) * (visible.nearest > sky)
     wavefront = _Wavefront(visible, parallax, jump, sky, land)
     layers = []
-    for _ in range(count):
-        reached = wavefront.advance(state)[1:-1, 1:-1]
+    for index in range(count):
+        reached = wavefront.advance(state, np.pad(visible.under_rim & (index == 0), 1))[1:-1, 1:-1]
         if not reached.any():
             break
         features, orientation, travelled = (shown[..., field].copy() for field in (FEATURES, ORIENTATION, TRAVELLED))
@@ -94,11 +95,11 @@ class _Wavefront:
         self._ceiling = np.pad(visible.farthest * np.float32(1 + jump), 1).ravel()
         self._offsets = (STEPS[:, :1] + STEPS[:, 1:] * (visible.nearest.shape[1] + 2)).astype(np.int64)
 
-    def advance(self, state: np.ndarray) -> np.ndarray:
+    def advance(self, state: np.ndarray, given: np.ndarray) -> np.ndarray:
         """Writes the next layer over `state`, ring by ring from the far side of each cut. Returns where it did."""
         inverse_depth, cells = state[..., INVERSE_DEPTH].copy(), state.reshape(-1, FIELDS)
         limit = np.minimum((inverse_depth.ravel() + DISTANT) / (1 + self._jump / 4) - DISTANT, self._ceiling)
-        front = self._seeds(inverse_depth, cells[:, TRAVELLED], limit)
+        front = np.union1d(self._seeds(inverse_depth, cells[:, TRAVELLED], limit), np.flatnonzero(given))
         reached = np.zeros(len(cells), bool)
         reached[front] = True
         closed = reached | (limit <= 0)

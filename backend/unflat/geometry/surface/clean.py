@@ -8,7 +8,6 @@ from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_
 
 from unflat.geometry.placement import ALL_SKY, Placement
 from unflat.geometry.surface.cuts import find_cuts, sharpened, without_crumbs
-from unflat.geometry.surface.fringe import with_fringe
 from unflat.geometry.surface.thin import steadied
 from unflat.photo import Photo
 
@@ -25,7 +24,7 @@ class Surface:
     sky: float
     jump: float
     stray: int  # pixels by which its outlines may miss the photo's
-    gaps: np.ndarray | None = None  # bool (h, w): where wisps let the background show
+    under_rim: np.ndarray | None = None  # bool (h, w): what is seen only through a rim, and so is part of the fill
 
     @property
     def land(self) -> np.ndarray:
@@ -36,8 +35,8 @@ class Surface:
         return self.sky * SKY_DISTANCE
 
 
-def clean_surface(photo: Photo, placed: Placement, longest: int, *, fringe: bool) -> Surface:
-    """Edges are one pixel sharp and nothing flies or crumbles. With `fringe`, near sides own the mixed pixels."""
+def clean_surface(photo: Photo, placed: Placement, longest: int) -> Surface:
+    """Edges are one pixel sharp and nothing flies or crumbles."""
     size = fit_size(size_of(placed.solid), longest)
     solid, is_sky = resize_nearest(placed.solid, size), resize_nearest(placed.sky, size)
     jump = MEASURED_JUMP if placed.measured else ESTIMATED_JUMP
@@ -55,8 +54,6 @@ def clean_surface(photo: Photo, placed: Placement, longest: int, *, fringe: bool
     land = without_crumbs(land, find_cuts(land, jump), max(round((CRUMB * max(size)) ** 2), 3))
     if not land.any():
         raise UnflatError(ALL_SKY)
-    if fringe:
-        land = with_fringe(land, find_cuts(land, jump), resize_linear(photo.rgb(max(size)), size), jump, stray)
     inverse_depth = np.maximum(land, np.float32(sky))
     if (alpha := photo.alpha(max(size))) is not None:
         inverse_depth *= dilate(resize_linear(alpha, size) > 0, 2)  # the texture's alpha draws the outline

@@ -27,13 +27,13 @@ class Cuts:
         """bool (h, w): the pixels that touch a cut."""
         return self.vertical[:, :-1] | self.vertical[:, 1:] | self.horizontal[:-1] | self.horizontal[1:]
 
-    def far_side(self, inverse_depth: np.ndarray) -> np.ndarray:
-        """bool (h, w): the pixels that have something nearer across a cut."""
-        far = np.zeros(inverse_depth.shape, bool)
-        for cuts, values, marks in ((self.horizontal, inverse_depth, far), (self.vertical.T, inverse_depth.T, far.T)):
-            marks[:-1] |= cuts[1:-1] & (values[:-1] < values[1:])
-            marks[1:] |= cuts[1:-1] & (values[1:] < values[:-1])
-        return far
+    def near_side(self, inverse_depth: np.ndarray) -> np.ndarray:
+        """bool (h, w): the pixels that have something farther across a cut."""
+        near = np.zeros(inverse_depth.shape, bool)
+        for cuts, values, marks in ((self.horizontal, inverse_depth, near), (self.vertical.T, inverse_depth.T, near.T)):
+            marks[:-1] |= cuts[1:-1] & (values[:-1] > values[1:])
+            marks[1:] |= cuts[1:-1] & (values[1:] > values[:-1])
+        return near
 
     def meeting(self) -> np.ndarray:
         """uint8 (h + 1, w + 1): how many cuts meet at each pixel corner."""

@@ -1,0 +1,90 @@
+"""Parts the surface into a near and a far layer along its outlines, and says how much of each pixel the near covers."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from unflat_models.imaging import Size, dilate, nearest_fill, resize_linear, resize_nearest
+
+from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF, Sides
+from unflat.geometry.rims.steps import grown, is_step, smoothed
+from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.cuts import find_cuts, without_crumbs
+
+MARGIN = 2  # pixels by which a rim goes on past its mixed pixels, since a mesh follows an outline only so closely
+BRIDGE = 2  # pixels: one rim spans gaps twice this wide, which saves meshing every strand
+SMALLEST_ISLAND = 12  # pixels
+
+
+@dataclass(frozen=True)
+class Layering:
+    """All but the coverage have the surface's size."""
+
+    front: Surface  # what is meshed: the near sides grown over their rims
+    back: Surface  # what the fill continues: the near sides shrunk to what is opaque
+    rim: np.ndarray  # bool: where the front is see-through
+    zone: np.ndarray  # bool: the rim and a little of both its sides
+    is_near: np.ndarray  # bool, in the zone: more of the pixel is the rim's own surface than is not
+    is_matted: np.ndarray  # bool: the coverage here is that of the rim's own surface
+    coverage: np.ndarray
+
+    @property
+    def cut_jump(self) -> float:
+        """The step at which the mesh opens by itself. Where there are rims, a lesser one is better stretched."""
+        return self.front.jump * (1 if self.back.under_rim is None else 2)
+
+    def opacity(self, size: Size) -> np.ndarray:
+        """uint8, meaningful in the zone. An outline that has no coverage is only smoothed."""
+        hard = cv2.GaussianBlur(self.is_near * np.uint8(255), (3, 3), 0.6)
+        matted = resize_nearest(self.is_matted, size).view(np.uint8)
+        return cv2.copyTo(resize_linear(self.coverage, size), matted, resize_linear(hard, size))
+
+    def with_rim(self, thing: np.ndarray) -> np.ndarray:
+        """The mask, in which each pixel of the rims goes with the surface that it belongs to."""
+        return np.where(self.rim, nearest_fill(thing, self.is_near), thing)
+
+    def kept_whole(self, thing: np.ndarray) -> "Layering":
+        """Without the rims that have a part of this mask behind them as well."""
+        behind_is_thing = nearest_fill(thing, self.zone & ~self.rim & ~self.is_near)
+        return replace(self, rim=self.rim & ~(thing & behind_is_thing))
+
+
+def hard_layering(surface: Surface, sides: Sides) -> Layering:
+    """No rims: the near sides take the mixed pixels, which would otherwise stay behind as a ghost."""
+    radius = 2 if surface.stray and not sides.is_sure.any() else 1
+    hard = sides.parted_at(HALF)
+    edges = find_cuts(hard, surface.jump).near_side(hard)
+    surface = replace(surface, inverse_depth=grown(hard, edges, surface.jump, radius) * (hard > 0))
+    nowhere = np.zeros_like(sides.is_sure)
+    return Layering(surface, surface, nowhere, nowhere, nowhere, nowhere, sides.coverage)
+
+
+def soft_layering(surface: Surface, sides: Sides) -> Layering:
+    jump = surface.jump
+    touched, hard, opaque = (sides.parted_at(coverage) for coverage in (FAINTEST, HALF, DENSEST))
+    cuts = find_cuts(touched, jump)
+    touched = without_crumbs(touched, cuts, SMALLEST_ISLAND)
+    front = grown(touched, cuts.near_side(touched), jump, MARGIN, BRIDGE)
+    back = np.minimum(opaque, front)
+    under_rim = is_step(front, back, jump)
+
+    # The depth that parts a rim's own surface from what is behind it, carried a little way to both sides.
+    middle = np.where(under_rim, (front + back) / 2, np.float32(0))
+    middle = np.where(under_rim, middle, dilate(middle, MARGIN + 2))
+    zone = middle > 0
+    is_near = zone & (hard > middle)
+    rim = under_rim | (dilate(under_rim, MARGIN) & is_near)
+    is_matted = sides.is_sure & (sides.near > middle) & (sides.far < middle)
+
+    unsteady = rim | is_near if surface.stray else under_rim
+    front = smoothed(front, unsteady & (front > surface.sky), jump)
+    back = np.where(under_rim, back, front)
+    return Layering(
+        replace(surface, inverse_depth=front),
+        replace(surface, inverse_depth=back, stray=0, under_rim=under_rim),
+        rim,
+        zone,
+        is_near,
+        is_matted,
+        sides.coverage,
+    )

@@ -1,0 +1,49 @@
+"""The outline network's matte, on the cleaned surface."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from unflat_models.imaging import dilate, erode, resize_linear, resize_nearest, size_of
+from unflat_models.matting.matte import Matte
+
+from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.cuts import damped_log
+
+FAINTEST, HALF, DENSEST = 10, 127, 240  # coverage, of 255; past the first and the last it is none, or all
+LEAP = 2  # pixels over which the coverage may leap where the bands of two outlines meet
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The two surfaces that meet at the nearest outline. Far from any, both are the pixel's own."""
+
+    surface: Surface
+    near: np.ndarray  # float32, inverse depth at the surface's size
+    far: np.ndarray
+    coverage: np.ndarray  # uint8, of any size: the near side's share of each pixel
+
+    @cached_property
+    def is_sure(self) -> np.ndarray:
+        """bool: where the coverage parts two surfaces, and not the bands of two outlines on one surface."""
+        return damped_log(erode(self.near, LEAP)) - damped_log(dilate(self.far, LEAP)) > self.surface.jump / 2
+
+    def parted_at(self, coverage: int) -> np.ndarray:
+        """Inverse depth in which the near sides have every pixel that they cover by more than this."""
+        chosen = np.where(self._small_coverage > coverage, self.near, self.far)
+        return np.where(self.is_sure, chosen, self.surface.inverse_depth)
+
+    @cached_property
+    def _small_coverage(self) -> np.ndarray:
+        return resize_linear(self.coverage, size_of(self.near))
+
+
+def sides_of(surface: Surface, matte: Matte | None) -> Sides:
+    """Without a matte, outlines stay where the depth has them."""
+    own = surface.inverse_depth
+    if matte is None:
+        return Sides(surface, own, own, np.zeros(own.shape, np.uint8))
+    as_estimated = resize_nearest(own, size_of(matte.band))
+    near, far = (resize_nearest(as_estimated.take(at), size_of(own)) for at in (matte.near_at, matte.far_at))
+    is_matted = resize_nearest(matte.band, size_of(own)) & (np.minimum(far, own) > 0)  # a cut-out has its own alpha
+    return Sides(surface, np.where(is_matted, near, own), np.where(is_matted, far, own), matte.coverage)
