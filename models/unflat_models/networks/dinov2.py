@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 PATCH = 14  # pixels along a token's side
 TRAINED_GRID = 37  # tokens along a side of the stored position grid
@@ -15,6 +16,8 @@ META_POSITION_OFFSET = 0.1  # Meta's code resizes the position grid as if it wer
 PIXEL_MEAN = (0.485, 0.456, 0.406)
 PIXEL_STD = (0.229, 0.224, 0.225)
 SIZES = {"dinov2_vits14": (384, 12, 6), "dinov2_vitb14": (768, 12, 12), "dinov2_vitl14": (1024, 24, 16)}
+# Not cuDNN's, which plans anew for each count of tokens, and so for nearly every photo.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 _RENAMES = (
     (r"^embeddings\.patch_embeddings\.projection", "patch_embed.proj"),
@@ -57,7 +60,8 @@ class Attention(nn.Module):
         query, key, value = self.qkv(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         if query.is_cpu and query.dtype == torch.bfloat16:
             return self.proj(_attend_by_products(query, key, value))
-        mixed = functional.scaled_dot_product_attention(query, key, value)
+        with sdpa_kernel(ATTENTION_KERNELS):
+            mixed = functional.scaled_dot_product_attention(query, key, value)
         return self.proj(mixed.transpose(1, 2).flatten(2))
 
 
