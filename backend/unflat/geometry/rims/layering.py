@@ -7,12 +7,13 @@ import numpy as np
 from unflat_models.imaging import Size, dilate, nearest_fill, resize_linear, resize_nearest
 
 from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF, Sides
-from unflat.geometry.rims.steps import grown, is_step, smoothed
 from unflat.geometry.surface.clean import Surface
-from unflat.geometry.surface.cuts import find_cuts, without_crumbs
+from unflat.geometry.surface.cuts import DISTANT, find_cuts, without_crumbs
+from unflat.geometry.surface.steps import grown, is_step, smoothed
 
 MARGIN = 2  # pixels by which a rim goes on past its mixed pixels, since a mesh follows an outline only so closely
 BRIDGE = 2  # pixels: one rim spans gaps twice this wide, which saves meshing every strand
+SAME_SURFACE = 1.5  # jumps
 SMALLEST_ISLAND = 12  # pixels
 
 
@@ -77,7 +78,7 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     is_matted = sides.is_sure & (sides.near > middle) & (sides.far < middle)
 
     unsteady = rim | is_near if surface.stray else under_rim
-    front = smoothed(front, unsteady & (front > surface.sky), jump)
+    front = smoothed(front, unsteady & (front > surface.sky), SAME_SURFACE * jump * (front + DISTANT))
     back = np.where(under_rim, back, front)
     return Layering(
         replace(surface, inverse_depth=front),

@@ -8,6 +8,7 @@ from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_
 
 from unflat.geometry.placement import ALL_SKY, Placement
 from unflat.geometry.surface.cuts import find_cuts, sharpened, without_crumbs
+from unflat.geometry.surface.terraces import without_terraces
 from unflat.geometry.surface.thin import steadied
 from unflat.photo import Photo
 
@@ -50,7 +51,8 @@ def clean_surface(photo: Photo, placed: Placement, longest: int) -> Surface:
     sky = float(inverse_depth.min() / np.float32(SKY_DISTANCE))
 
     land = sharpened(inverse_depth, jump, ramp) * ~is_sky
-    land = land if placed.measured else steadied(land, jump)
+    if not placed.measured:
+        land = without_terraces(steadied(land, jump), jump, 2 * ramp // 3)
     land = without_crumbs(land, find_cuts(land, jump), max(round((CRUMB * max(size)) ** 2), 3))
     if not land.any():
         raise UnflatError(ALL_SKY)

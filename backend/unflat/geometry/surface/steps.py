@@ -6,7 +6,6 @@ import numpy as np
 from unflat.geometry.surface.cuts import DISTANT
 
 SMOOTHING_STEPS = ((0, 1), (1, 1), (0, 2), (3, 3), (0, 6), (2, 2), (0, 1))  # rows, columns; each is also turned
-SAME_SURFACE = 1.5  # jumps
 
 
 def grown(inverse_depth: np.ndarray, edges: np.ndarray, jump: float, radius: int, bridge: int = 0) -> np.ndarray:
@@ -22,8 +21,8 @@ def is_step(near: np.ndarray, far: np.ndarray, jump: float) -> np.ndarray:
     return near > far * ratio + DISTANT * (ratio - 1)
 
 
-def smoothed(inverse_depth: np.ndarray, where: np.ndarray, jump: float) -> np.ndarray:
-    """Evened out within each surface, by an edge-avoiding à-trous filter (Dammertz et al. 2010).
+def smoothed(inverse_depth: np.ndarray, where: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """Steps under the `limits` evened out, by an edge-avoiding à-trous filter (Dammertz et al. 2010).
 
     A camera move turns a ripple of one percent in depth into a pixel of raggedness along an outline.
     """
@@ -31,7 +30,7 @@ def smoothed(inverse_depth: np.ndarray, where: np.ndarray, jump: float) -> np.nd
     padded = np.pad(inverse_depth, reach, mode="edge")
     pixels, stride = np.flatnonzero(np.pad(where, reach)), padded.shape[1]
     own = padded.take(pixels)
-    limit = (own + DISTANT) * np.float32(SAME_SURFACE * jump)
+    limit = limits[where]
     for rows, columns in SMOOTHING_STEPS:
         ahead, aside = rows * stride + columns, columns * stride - rows
         differences = (padded.take(pixels + offset) - own for offset in (ahead, -ahead, aside, -aside))
