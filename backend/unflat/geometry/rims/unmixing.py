@@ -83,7 +83,7 @@ def _explained(guess: _Guess) -> tuple[np.ndarray, np.ndarray]:
     precision = 1 / (np.square(opacity * near_deviation) + np.square((1 - opacity) * far_deviation))
     pull = contrast * precision
     evidence, certainty = _dot(shown - far - opacity * contrast, pull), _dot(contrast, pull)
-    opacity = np.clip(opacity + evidence / (certainty + doubt**-2), 0, 1)
+    opacity = np.clip(opacity + evidence / (certainty + 1 / np.square(doubt)), 0, 1)
 
     unexplained = shown - far - opacity * contrast
     deviations = np.clip(unexplained * precision * (1 - opacity) * far_deviation, -KEPT_DEVIATIONS, KEPT_DEVIATIONS)
