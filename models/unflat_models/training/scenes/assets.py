@@ -60,6 +60,14 @@ def wallpapers() -> list[Path]:
     return sorted(WALLPAPERS.glob("*_by_*"))
 
 
+def panoramas() -> list[Path]:
+    """The outdoor HDRIs that come with Blender."""
+    import bpy
+
+    folder = Path(bpy.utils.system_resource("DATAFILES", path="studiolights/world"))
+    return [folder / f"{name}.exr" for name in ("city", "courtyard", "forest", "sunset")]
+
+
 def installed() -> bool:
     return FURNITURE.is_dir() and GAME_ART.is_file() and bool(wallpapers()) and find_spec("anny") is not None
 

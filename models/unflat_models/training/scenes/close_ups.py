@@ -1,18 +1,21 @@
-"""Scenes with a near subject: table tops, products, people and animals."""
+"""Still lifes, table tops and flower beds, with everything at its true size."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
-import bpy
 import numpy as np
-from mathutils import Matrix, Vector
 
-from unflat_models.training.scenes import materials, outdoors, procedural, rooms, textures
+from unflat_models.training.rng import Rng
+from unflat_models.training.scenes import materials, plants, procedural, thin
 from unflat_models.training.scenes.cameras import Setting, Viewpoint, framing, heading
 from unflat_models.training.scenes.furniture import Furnisher
-from unflat_models.training.scenes.model_meshes import points_of
+from unflat_models.training.scenes.props import NOT_FIXTURES, Props
+from unflat_models.training.scenes.room import Room
 from unflat_models.training.scenes.scene import Pose, Scene
 from unflat_models.training.scenes.sky import add_sky
+
+OPEN_WORK = "bicycle|bike$|scooter|yamaha|chair|stool|plant|ficus|guitar|ladder|clothes horse|racket|stroller|basket"
 
 
 def studio(scene: Scene) -> np.ndarray:
@@ -27,142 +30,211 @@ def studio(scene: Scene) -> np.ndarray:
     ]
     grid = np.array([[(x, y, z) for x in (-30, 30)] for y, z in profile])
     colour = rng.pick([rng.grey(0.85, 0.95), rng.grey(0.02, 0.9), rng.colour()])
-    scene.put(procedural.sheet(scene, grid, scene.paint(colour, rng.uniform(0.4, 1))), Matrix())
+    scene.instance(procedural.sheet(scene, grid, scene.paint(colour, rng.uniform(0.4, 1))), Pose())
     scene.lamp("AREA", (rng.uniform(-3, 3), -3, 3), 150, 2, (0, 1, -0.8))
-    return add_sky(scene)
+    return add_sky(scene, brightness=0.4)
+
+
+def _views(rng: Rng, scale: float, steepest: float, height: float) -> Callable[[], Viewpoint]:
+    """Along +Y, at an arrangement about `scale` metres wide on the origin."""
+
+    def view() -> Viewpoint:
+        target = np.array([scale * rng.normal(0, 0.12), 0, height * rng.uniform(0.3, 0.7)])
+        direction = heading(rng.normal(math.pi / 2, 0.3), -rng.uniform(0, rng.pick([20, 20, steepest])))
+        blur = rng.log_uniform(0.004, 0.025) * rng.chance(0.15)
+        return framing(rng, target, scale * rng.uniform(0.6, 1.25), direction, rng.log_uniform(18, 70), blur)
+
+    return view
 
 
 def still_life(scene: Scene) -> Setting:
-    """Things crowded on a floor or a table before a wall, or a few on a sweep."""
+    """Things crowded on a table or a floor before a wall, or a few on a sweep."""
     rng = scene.rng
-    furnisher, plain, scale = Furnisher(scene, 1), rng.chance(0.2), rng.log_uniform(0.7, 3)
-    if plain:
-        sky, scale = studio(scene), min(scale, 1.2)
-    else:
-        sky, behind = add_sky(scene, brightness=0.6), scale * rng.uniform(0.35, 1)
-        cover = rng.pick([materials.board, materials.fabric, materials.floor])(scene)
-        drop = rng.pick([0, 0.75]) * (scale < 2)
-        scene.shape(Pose(z=-0.04), (scale * rng.uniform(1.2, 3), scale * rng.uniform(0.8, 1.5), 0.04), cover)
-        scene.shape(Pose(z=-drop - 0.11), (60, 60, 0.1), materials.floor(scene) if drop else cover)
-        wall = Pose(0, behind + drop * rng.uniform(0, 2), -drop, rng.normal(0, 0.25))
-        scene.shape(
-            wall.at(y=0.1),
-            (40, 0.1, 12),
-            materials.wall(scene) if rng.chance(0.7) else materials.printed(scene, 2 * scale),
-        )
-        scene.lamp("AREA", (rng.uniform(-3, 3), -3, 3), rng.log_uniform(80, 400), rng.log_uniform(0.3, 3), (0, 1, -0.8))
-        for _ in range(rng.randint(1, 6)):
-            pose, wide, high = (
-                wall.at(scale * rng.uniform(-0.9, 0.9), -0.2),
-                scale * rng.uniform(0.3, 0.9),
-                drop + scale * rng.uniform(0.3, 1),
-            )
-            if rng.chance(0.3):
-                furnisher.shelves(pose, (wide, 0.3, high))
-            elif rng.chance(0.25):
-                procedural.drape(scene, pose, wide, 2 * high, materials.fabric(scene))
-            else:
-                scene.shape(
-                    pose.at(yaw=rng.normal(0, 0.2)),
-                    (wide, 0.03, high),
-                    rng.pick(furnisher.covers),
-                    tilt=rng.uniform(0, 0.2),
-                )
-    large = scene.assets.find("^(?!.*(plug|switch|socket))", "^(?!Doors)", (0.15 * scale, 0.9 * scale))
-    for number in range(rng.randint(1, 3) if plain else rng.randint(6, 26)):
-        x, y = scale * rng.uniform(-1, 1, 2) * (0.6, 0.35) * (number > 0)
+    if rng.chance(0.15):
+        return _product(scene)
+    furnisher, scale = Furnisher(scene, 1.5), rng.pick([rng.uniform(0.7, 1.4), rng.uniform(1.8, 3.8)])
+    sky, is_on_floor = add_sky(scene, brightness=0.15), scale > 1.5
+    _backdrop(furnisher, scale, drop=0 if is_on_floor else 0.75)
+    large = scene.assets.find(NOT_FIXTURES, "^(?!Doors|Char)", (0.16 * scale, 0.45 * scale))
+    open_work = scene.assets.find(OPEN_WORK, longest=(0.2 * scale, 0.65 * scale))
+    for number in range(rng.randint(40, 110)):
+        x, y = scale * rng.uniform(-1, 1, 2) * (0.6, 0.33) * (1 if number else 0.3)
         pose = Pose(x, y, 0, rng.normal(0, 0.8))
-        if number < 4:
-            model = rng.pick(large)
-            scene.model(model, pose, scale * rng.uniform(0.3, 0.65) / max(model.size))
-        elif rng.chance(0.1):
-            tip = pose.at(scale * rng.normal(0, 0.12), scale * rng.normal(0, 0.12), scale * rng.uniform(0.2, 0.6))
-            scene.rod(
-                tuple(pose.position),
-                tuple(tip.position),
-                scale * rng.log_uniform(0.004, 0.02),
-                rng.pick(furnisher.covers),
+        size = min(scale * rng.uniform(0.15, 0.4), 0.7)
+        if number < 6:
+            furnisher.model(rng.pick(open_work if number < 2 and open_work else large), pose)
+        elif rng.chance(0.04):
+            tip = pose.point(*scale * rng.normal((0, 0, 0.4), 0.12))
+            thin.wire(
+                scene,
+                pose.position,
+                tip,
+                rng.pick([0, 0.2 * scale]),
+                scale * rng.log_uniform(0.005, 0.02),
+                scene.paint(furnisher.props.colour()),
             )
-        else:
-            furnisher.prop(pose, scale * rng.uniform(0.1, 0.4))
+        elif scene.claim(pose, (0.45 * size + 0.06, 0.45 * size + 0.06, size)):
+            plinth = scale * rng.uniform(0.03, 0.25) * (y > 0 and rng.chance(0.6))
+            if plinth:
+                scene.shape(pose, (0.9 * size, 0.7 * size, plinth), furnisher.props.covers)
+            furnisher.props.any(pose.at(z=plinth), size)
+    scene.flush()
+    return Setting(_views(rng, scale, 55, 0.35 * scale), sky)
+
+
+def _backdrop(furnisher: Furnisher, scale: float, drop: float) -> None:
+    scene, rng = furnisher.scene, furnisher.rng
+    scene.shape(Pose(z=-drop - 0.1), (60, 60, 0.1), materials.floor(scene))
+    if drop:
+        scene.shape(Pose(z=-0.04), (1.7 * scale, scale, 0.04), furnisher.boards[0])
+        if rng.chance(0.4):
+            procedural.throw(scene, Pose(), 1.7 * scale, scale, 0.3, 0.012, furnisher.props.cloths[0])
+    wall = Pose(0, 0.2 + scale * rng.uniform(0.4, 0.7) + drop * rng.pick([0, 0, 2]), -drop, rng.normal(0, 0.25))
+    plaster = materials.wall(scene) if rng.chance(0.8) else materials.printed(scene, 1.5 * scale)
+    scene.shape(wall.at(y=0.1), (40, 0.1, 12), plaster)
+    scene.shape(wall.at(rng.pick([-1, 1]) * (1 + scale * rng.uniform(0.7, 2))), (0.1, 4, 12), plaster)
+    for side in (-1, 1):
+        place = np.array([side * rng.uniform(0.3, 2), -rng.uniform(1, 3), rng.uniform(1, 3)]) * max(scale / 2, 1)
+        scene.lamp("AREA", place, rng.log_uniform(25, 120) * max(scale / 2, 1) ** 2, rng.log_uniform(0.2, 2), -place)
+    for x in np.arange(-1.2, 1.3, 0.6) * scale:
+        pose, wide, high = wall.at(x, -0.15), scale * rng.uniform(0.4, 0.58), drop + scale * rng.uniform(0.3, 0.9)
+        kind = rng.pick(["shelves", "shelves", "drape", "poster", "poster", "ladder", "", ""])
+        if kind == "shelves":
+            furnisher.shelves(pose, (wide, 0.3, min(high, 2.3)))
+        elif kind == "drape":
+            procedural.drape(scene, pose, 1.5 * wide, 2 * high, rng.pick(furnisher.props.cloths))
+        elif kind == "poster":
+            lift = drop * rng.random()
+            scene.shape(
+                pose.at(z=lift, yaw=rng.normal(0, 0.2)), (wide, 0.03, high - lift), furnisher.props.covers, tilt=0.1
+            )
+        elif kind:
+            thin.ladder(scene, pose.at(y=-0.2), 2, 0.35, furnisher.metal)
+
+
+def _product(scene: Scene) -> Setting:
+    rng, sky = scene.rng, studio(scene)
+    model = rng.pick(scene.assets.find(NOT_FIXTURES, "^(?!Doors|Char)", (0.1, 1)))
+    scene.model(model, Pose(yaw=rng.normal(0, 0.7)))
+    scale, props = 2 * max(model.size), Props(scene)
+    for _ in range(rng.randint(0, 4)):
+        props.any(Pose(yaw=rng.angle()).at(scale * rng.uniform(0.35, 0.6)), scale / 3)
+    scene.flush()
+    return Setting(_views(rng, scale, 70, model.size[2]), sky)
+
+
+def table_top(scene: Scene) -> Setting:
+    """Cups, dishes and other small things from 15 cm to a metre away, with a room behind them."""
+    rng = scene.rng
+    room = Room(
+        scene, (rng.uniform(3.5, 5), rng.uniform(4, 5.5), 2.7), 1, rng.pick(["Kitchen", "Kitchen", "Office", "Bedroom"])
+    )
+    props, top, size = room.props, Pose(0, 0, 0.75, rng.angle()), (rng.uniform(1, 1.8), rng.uniform(0.7, 1), 0.04)
+    scene.claim(top.at(z=-0.75), (2, 2, 0.75), force=True)
+    surface = rng.pick(
+        [
+            materials.photographed(scene, f"{materials.WOODS}|{materials.STONES}", 0.5, 0.35),
+            *room.furnisher.boards[:1],
+            props.cloths[0],
+        ]
+    )
+    scene.shape(top.at(z=-0.04), size, surface)
+    scene.shape(top.at(z=-0.75), (0.12, 0.12, 0.71), props.metal, "cylinder")
+    places = [top.at(x * size[0], y * size[1], yaw=rng.angle()) for x in (-0.3, 0, 0.3) for y in (-0.22, 0.22)]
+    subjects = [
+        (place, rng.pick([_cup_and_saucer, _dish, _small_model, _small_model])(props, place)) for place in places
+    ]
+    props.scatter(top, size[0], 0.1, rng.uniform(0, 2), 0.25)
+    room.storage(rng.randint(3, 7))
+    setting = room.finish(rng.randint(2, 8), rng.randint(1, 6))
 
     def view() -> Viewpoint:
-        target = scale * np.array([rng.normal(0, 0.12), 0, rng.uniform(0.1, 0.28)])
-        direction = heading(rng.normal(math.pi / 2, 0.3), -rng.uniform(0, rng.pick([22, 22, 65])))
-        blur = rng.log_uniform(0.005, 0.03) * rng.chance(0.25)
-        return framing(rng, target, scale * rng.uniform(0.6, 1.4), direction, rng.log_uniform(15, 75), blur)
+        place, across = rng.pick(subjects)
+        direction = heading(rng.angle(), -rng.uniform(5, rng.pick([35, 85])))
+        target = place.position + across * rng.normal((0, 0, 0.2), (0.12, 0.12, 0))
+        blur = rng.log_uniform(0.003, 0.025) * rng.chance(0.5)
+        return framing(rng, target, across * rng.log_uniform(1.3, 4), direction, rng.uniform(28, 72), blur)
+
+    return replace(setting, view=view)
+
+
+def _cup_and_saucer(props: Props, place: Pose) -> float:
+    """Like the two below, returns its size."""
+    scene, rng, tint = props.scene, props.rng, props.colour()
+    saucer, wide, high = rng.uniform(0.12, 0.16), rng.uniform(0.065, 0.095), rng.uniform(0.05, 0.085)
+    scene.shape(place, (saucer, saucer, 0.018), props.glaze, "bowl", tint=tint)
+    scene.shape(place.at(z=0.003), (wide, wide, high), props.glaze, "cup", tint=tint)
+    scene.shape(place.at(z=0.7 * high), (0.89 * wide, 0.89 * wide, 0.001), props.glaze, "cylinder", tint=rng.timber())
+    handle = [
+        place.point(0.45 * wide + 0.028 * math.sin(turn), 0, high * (0.6 + 0.25 * math.cos(turn)))
+        for turn in np.linspace(0, 3.3, 9)
+    ]
+    thin.polyline(scene, np.array(handle), 0.008, scene.paint(tint, 0.15))
+    spoon = rng.pick(scene.assets.find("^(spoon|fork)$"))
+    scene.model(spoon, place.at(0, -0.4 * saucer, 0.014, math.pi / 2), 0.65)
+    return saucer
+
+
+def _dish(props: Props, place: Pose) -> float:
+    """A plate or a bowl of fruit or other food."""
+    scene, rng = props.scene, props.rng
+    wide, piece, tint = rng.uniform(0.16, 0.28), rng.log_uniform(0.02, 0.075), rng.colour((0.95, 1.3), 1, 0.6)
+    scene.shape(place, (wide, wide, wide * rng.uniform(0.08, 0.35)), props.glaze, "bowl", tint=props.colour())
+    kind = rng.pick(["ball", "ball", "pad"])
+    for _ in range(int(0.5 * (wide / piece) ** 2)):
+        out = rng.random() ** 0.5
+        spot = place.at(yaw=rng.angle()).at(0.28 * wide * out, 0, 0.015 + 0.2 * wide * (1 - out) * rng.random())
+        scene.shape(
+            spot,
+            tuple(piece * rng.uniform(0.8, 1.1, 3)),
+            props.matt,
+            kind,
+            rng.normal(0, 0.3),
+            tuple(tint * rng.normal(1, 0.06, 3)),
+        )
+    return wide
+
+
+def _small_model(props: Props, place: Pose) -> float:
+    model = props.rng.pick([model for model in props.models if max(model.size) < 0.4])
+    props.scene.model(model, place)
+    return max(model.size)
+
+
+def flower_bed(scene: Scene) -> Setting:
+    rng, sky = scene.rng, add_sky(scene)
+    scene.shape(Pose(z=-0.1), (400, 400, 0.1), materials.ground(scene, "grass|dirt|forest", 1.2))
+    kinds = [
+        plants.flowers(scene),
+        plants.flowers(scene),
+        plants.flowers(scene),
+        plants.house_plant(scene),
+        plants.tuft(scene),
+    ]
+    height, bush, plant = rng.uniform(0.3, 0.7), plants.bush(scene), plants.tree_planter(scene)
+    for _ in range(rng.randint(30, 300)):
+        scene.instance(
+            rng.pick(kinds),
+            Pose(rng.normal(0, 1), rng.normal(0.9, 0.9), 0, rng.angle()),
+            height * rng.uniform(0.5, 1.2),
+        )
+    for _ in range(rng.randint(5, 30)):
+        scene.instance(bush, Pose(rng.normal(0, 5), rng.uniform(3.5, 12), 0, rng.angle()), rng.uniform(0.8, 2.2))
+        plant(Pose(rng.normal(0, 25), rng.uniform(10, 60)), rng.uniform(5, 14))
+    if rng.chance(0.5):
+        thin.railing(
+            scene,
+            Pose(0, rng.uniform(0.5, 3), 0, rng.normal(0, 0.5)),
+            12,
+            rng.uniform(0.7, 1.4),
+            materials.board(scene),
+        )
+    scene.flush()
+
+    def view() -> Viewpoint:
+        target = np.array([rng.normal(0, 0.5), rng.normal(0, 0.3), 0.85 * height])
+        direction = heading(rng.normal(math.pi / 2, 0.4), -rng.uniform(2, 55))
+        blur = rng.log_uniform(0.004, 0.025) * rng.chance(0.5)
+        return framing(rng, target, rng.log_uniform(0.35, 2.2), direction, rng.uniform(25, 70), blur)
 
     return Setting(view, sky)
-
-
-def _grow_hair(scene: Scene, body: bpy.types.Object, pose: Pose, furry: bool) -> None:
-    rng, points = scene.rng, points_of(body.data)
-    colour = rng.pick([rng.timber(), rng.grey(0.05, 0.25), rng.grey()])
-    material = scene.textured(textures.mottled(rng, colour, 0.4), 0.3, 0.5)
-    if furry:
-        body.data.calc_loop_triangles()
-        corners = points[np.array([triangle.vertices for triangle in body.data.loop_triangles])]
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        areas = np.linalg.norm(normals, axis=1).astype(float)
-        chosen = rng.choice(len(areas), 9000, p=areas / areas.sum())
-        roots = (corners[chosen] * rng.dirichlet((1, 1, 1), 9000)[..., None]).sum(axis=1)
-        length = np.ptp(points) * rng.uniform(0.02, 0.07)
-        hair = procedural.strands(scene, roots, normals[chosen], length, length / 9, 0.4, 0.2, material)
-    else:
-        head = points[points[:, 2] > points[:, 2].max() - 0.16].mean(axis=0)
-        outward = rng.normal(size=(5000, 3))
-        outward /= np.linalg.norm(outward, axis=1, keepdims=True)
-        outward = outward[outward[:, 2] + outward[:, 1] > 0.25]  # the face stays clear
-        roots = np.array([head[0], head[1] + 0.02, points[:, 2].max() - 0.1]) + 0.09 * outward
-        hair = procedural.strands(
-            scene,
-            roots,
-            outward,
-            rng.log_uniform(0.05, 0.45),
-            0.005,
-            rng.log_uniform(0.3, 3),
-            rng.log_uniform(0.05, 0.6),
-            material,
-        )
-    scene.put(hair, pose.matrix)
-
-
-def portrait(scene: Scene) -> Setting:
-    """People and animals, in any of the other settings."""
-    rng = scene.rng
-    build = rng.pick([rooms.home, outdoors.street, outdoors.landscape, outdoors.landscape, None])
-    setting = build(scene) if build else None
-    sky = setting.sky if setting else studio(scene)
-    subjects = []
-    for number in range(3 if setting else 1):
-        direction, pose = heading(math.pi / 2, 0), Pose()
-        if setting:  # where one of the setting's own views would see it
-            seen = setting.view()
-            direction = heading(math.atan2(*(seen.target - seen.position)[1::-1]), 0)
-            ahead = seen.position + direction * (1.5 if build is rooms.home else 3 + number)
-            graph = bpy.context.evaluated_depsgraph_get()
-            pose = Pose(*bpy.context.scene.ray_cast(graph, Vector(ahead), Vector((0, 0, -1)))[1])
-        animal = rng.chance(0.35)
-        names = "cat$|dog$|horse$|rabbit|^chicken|teddy|deer" if animal else "^(holding |sitting )?((fe)?male|boy|girl)"
-        model = rng.pick(scene.assets.find(names, "Char|Bedroom|Living"))
-        pose = pose.at(yaw=math.atan2(direction[1], direction[0]) - math.pi / 2 + rng.normal(0, 0.9 if animal else 0.4))
-        body = scene.model(model, pose, tint=rng.colour((0.03, 0.1), 0.3, 0.55))
-        if rng.chance(0.6):
-            _grow_hair(scene, body, pose, animal)
-        subjects.append((pose, model.size, direction, animal))
-
-    def view() -> Viewpoint:
-        pose, size, direction, animal = rng.pick(subjects)
-        span = max(size) * rng.uniform(0.9, 2.2) if animal else rng.log_uniform(0.5, 2.4)
-        target = pose.position + (
-            rng.normal(0, 0.08 * span),
-            0,
-            0.55 * size[2] if animal else max(size[2] - 0.3 * span, size[2] / 2),
-        )
-        pitch = -rng.uniform(3, 50) if animal else rng.normal(-3, 6)
-        along = heading(math.atan2(direction[1], direction[0]) + rng.normal(0, 0.35), pitch)
-        fov = rng.uniform(50, 75) if build is rooms.home else rng.log_uniform(20, 75)
-        shot = framing(rng, target, span, along, fov, rng.log_uniform(0.003, 0.02) * rng.chance(0.55))
-        return replace(shot, aspect=rng.pick([2 / 3, 3 / 4])) if rng.chance(0.4) else shot
-
-    return replace(setting, view=view) if setting else Setting(view, sky)

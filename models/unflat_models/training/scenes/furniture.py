@@ -1,114 +1,168 @@
-"""Furniture built from boxes, and the clutter that lies on it."""
+"""Furniture built from simple solids, with clutter on it."""
 
 import math
 
-from unflat_models.training.scenes import materials, procedural
+import numpy as np
+
+from unflat_models.training.scenes import materials, procedural, thin
 from unflat_models.training.scenes.assets import Model
-from unflat_models.training.scenes.scene import Pose, Scene, Triple
+from unflat_models.training.scenes.props import INDOORS, Props
+from unflat_models.training.scenes.scene import WHITE, Pose, Scene, Triple
+
+HAS_A_TOP = ("table", "desk", "cabinet", "island", "chest", "dresser", "workbench", "stand")
 
 
 class Furnisher:
     """Builds in a few materials that it chooses once, so that a scene's furniture matches."""
 
-    def __init__(self, scene: Scene, untidiness: float) -> None:
+    def __init__(self, scene: Scene, untidiness: float, category: str = INDOORS) -> None:
         self.scene, self.rng, self.untidiness = scene, scene.rng, untidiness
-        rng = scene.rng
         self.boards = [materials.board(scene) for _ in range(3)]
-        self.metal = materials.metal(scene)
-        self.covers = [materials.printed(scene) for _ in range(5)]
-        self.covers += [scene.paint(rng.pick([rng.colour(), rng.grey(), rng.timber()])) for _ in range(7)]
-        small = scene.assets.find("^(?!.*(plug|switch|socket))", "^(?!Doors|Vehicles)", (0.1, 0.6))
-        self.small = [rng.pick(small) for _ in range(14)]
-        self.lumps = [procedural.lump(scene, materials.fabric(scene), 0.06) for _ in range(2)]
+        self.props = Props(scene, category)
+        self.metal = self.props.metal
 
-    def model(self, model: Model, pose: Pose, force: bool = False) -> bool:
+    def model(self, model: Model, pose: Pose) -> bool:
         """Place a model if there is room, with clutter on it if it has a top."""
-        if not self.scene.claim(pose, model.size, force):
+        if not self.scene.claim(pose, model.size):
             return False
-        tint = self.rng.colour(saturation=0.6, darkest=0.4) if self.rng.chance(0.3) else (1, 1, 1)
+        tint = self.rng.colour(saturation=0.6, darkest=0.3) if self.rng.chance(0.35) else WHITE
         self.scene.model(model, pose, tint=tint)
-        if any(word in model.name.lower() for word in ("table", "desk", "cabinet", "bed", "island", "chest")):
+        if any(word in model.name.lower() for word in HAS_A_TOP):
             self.clutter(pose.at(z=model.top), 0.75 * model.size[0], 0.7 * model.size[1])
         return True
 
-    def prop(self, pose: Pose, size: float) -> None:
-        """Any small thing, about `size` metres long."""
-        rng, scene = self.rng, self.scene
-        if rng.chance(0.55):
-            model = rng.pick(self.small)
-            scene.model(model, pose, min(1.3, 1.4 * size / max(model.size)))
-        elif rng.chance(0.15):
-            procedural.plant(scene, rng.pick(self.lumps), pose, size)
-        else:
-            kind = rng.pick(["box"] * 6 + ["cylinder", "cylinder", "ball", "cone"])
-            wide = size * rng.uniform(0.3, 1)
-            deep, high = size * rng.uniform(0.3, 1) if kind == "box" else wide, size * rng.log_uniform(0.1, 1.1)
-            scene.shape(pose, (wide, deep, wide if kind == "ball" else high), rng.pick(self.covers), kind)
-
     def clutter(self, top: Pose, width: float, depth: float) -> None:
-        rng = self.rng
-        for _ in range(min(rng.poisson(self.untidiness * 6 * width * depth), 14)):
-            pose = top.at(rng.uniform(-0.5, 0.5) * width, rng.uniform(-0.5, 0.5) * depth, yaw=rng.normal(0, 0.7))
-            self.prop(pose, rng.uniform(0.12, 0.42))
+        self.props.scatter(top, width, depth, self.untidiness * self.rng.uniform(0.6, 1.7))
 
     def table(self, pose: Pose, size: Triple, style: int = 0) -> None:
         width, depth, height = size
         self.scene.shape(pose.at(z=height - 0.035), (width, depth, 0.035), self.boards[style])
+        frame, leg = (self.boards[style], 0.06) if style else (self.metal, 0.035)
+        self.scene.shape(pose.at(z=height - 0.035 - leg), (width - 0.14, depth - 0.14, leg), frame)
         for x in (-1, 1):
             for y in (-1, 1):
-                leg = pose.at(x * (width / 2 - 0.06), y * (depth / 2 - 0.06))
-                self.scene.shape(leg, (0.04, 0.04, height - 0.035), self.boards[style] if style else self.metal)
-        self.clutter(pose.at(z=height), 0.85 * width, 0.75 * depth)
+                foot = pose.at(x * (width / 2 - 0.06), y * (depth / 2 - 0.06))
+                self.scene.shape(foot, (leg, leg, height - 0.035), frame)
+        self.clutter(pose.at(z=height), 0.88 * width, 0.8 * depth)
 
-    def cabinet(self, pose: Pose, size: Triple, style: int = 1) -> None:
-        width, depth, height = size
-        self.scene.shape(pose, (width, depth - 0.04, height - 0.03), self.boards[style])
-        self.scene.shape(pose.at(z=height - 0.03), (width, depth, 0.03), self.boards[style - 1])
-        columns, rows = max(1, round(width / 0.55)), self.rng.pick([1, 1, 2, 3])
-        wide, high = width / columns, (height - 0.12) / rows
+    def desk(self, pose: Pose, size: Triple) -> None:
+        rng, (width, depth, height) = self.rng, size
+        self.table(pose, size)
+        for x in rng.pick([(0,), (-0.28, 0.28), (0.2,)]):
+            self.props.monitor(pose.at(x, 0.18 * depth, height, rng.normal(-x, 0.15)))
+        if rng.chance(0.6):
+            self.cabinet(pose.at(rng.pick([-1, 1]) * (width / 2 - 0.33)), (0.42, 0.8 * depth, 0.6), bare=True)
+        if rng.chance(0.25):  # a cubicle's screen
+            self.scene.shape(pose.at(y=depth / 2), (width, 0.04, rng.uniform(1.1, 1.6)), self.props.cloths[0])
+
+    def cabinet(self, pose: Pose, size: Triple, style: int = 1, bare: bool = False) -> None:
+        scene, (width, depth, height) = self.scene, size
+        scene.shape(pose, (width, depth - 0.04, height - 0.03), self.boards[style], tint=(0.9, 0.9, 0.9))
+        scene.shape(pose.at(z=height - 0.03), (width + 0.01, depth, 0.03), self.boards[style - 1])
+        columns, is_framed = max(1, round(width / 0.52)), self.rng.chance(0.4)
+        wide = width / columns
         for column in range(columns):
+            rows = self.rng.pick([1, 1, 2, 4]) if pose.z == 0 else 1
+            high = (height - 0.11) / rows
             for row in range(rows):
-                door = pose.at((column + 0.5) * wide - width / 2, 0.01 - depth / 2, 0.08 + row * high)
-                self.scene.shape(door, (wide - 0.015, 0.02, high - 0.015), self.boards[style])
-                self.scene.shape(door.at(y=-0.025, z=0.7 * high), (0.12, 0.015, 0.015), self.metal)
-        self.clutter(pose.at(z=height), 0.9 * width, 0.6 * depth)
+                door = pose.at((column + 0.5) * wide - width / 2, 0.01 - depth / 2, 0.07 + row * high)
+                scene.shape(door, (wide - 0.012, 0.02, high - 0.012), self.boards[style])
+                if is_framed and high > 0.25:
+                    scene.shape(door.at(y=-0.01, z=0.06), (wide - 0.13, 0.02, high - 0.13), self.boards[style])
+                handle = (0.014, 0.014, 0.12) if rows == 1 else (0.14, 0.014, 0.014)
+                side = (rows == 1) * (0.5 - column % 2) * (wide - 0.1)
+                scene.shape(door.at(side, -0.035, 0.55 * high), handle, self.metal)
+        if not bare:
+            self.clutter(pose.at(z=height), 0.9 * width, 0.7 * depth)
 
     def shelves(self, pose: Pose, size: Triple) -> None:
-        rng, scene = self.rng, self.scene
-        width, depth, height = size
-        material, levels = rng.pick([*self.boards, self.metal]), max(1, round(height / rng.uniform(0.35, 0.6)))
-        for side in (-1, 1):
-            scene.shape(pose.at(side * width / 2), (0.025, depth, height), material)
-        gap = height / levels
+        """A bookcase, or an open rack on four posts."""
+        rng, scene, (width, depth, height) = self.rng, self.scene, size
+        is_rack, share_of_books = rng.chance(0.3), rng.pick([0.1, 0.6, 0.95])
+        material = self.metal if is_rack else rng.pick(self.boards)
+        levels, bays = max(1, round(height / rng.uniform(0.32, 0.48))), max(1, round(width / 0.85))
+        for x in np.linspace(-width / 2, width / 2, bays + 1):
+            for y in (-depth / 2, depth / 2) if is_rack else (0,):
+                scene.shape(pose.at(x, y), (0.03, 0.03 if is_rack else depth + 0.004, height + 0.028), material)
+        if not is_rack and rng.chance(0.7):
+            scene.shape(pose.at(y=depth / 2), (width, 0.01, height), material)
+        gap, wide = height / levels, width / bays
         for level in range(levels + 1):
             scene.shape(pose.at(z=level * gap), (width, depth, 0.025), material)
-            books, x = rng.chance(0.5), 0.06 - width / 2
-            while level < levels and x < width / 2 - 0.1:
-                place, wide = pose.at(x, z=level * gap + 0.025), rng.uniform(0.03, 0.09)
-                if books:
-                    scene.shape(place, (wide, 0.7 * depth, gap * rng.uniform(0.5, 0.8)), rng.pick(self.covers))
+            for bay in range(bays):
+                shelf = pose.at((bay + 0.5) * wide - width / 2, z=level * gap + 0.025)
+                if level < levels and rng.chance(share_of_books):
+                    self.props.books(shelf.at(y=-0.1 * depth), wide - 0.05, 0.65 * depth, gap - 0.04)
                 else:
-                    self.prop(place.at(0.05), 0.65 * gap)
-                x += wide + 0.3 * rng.chance(0.12) if books else rng.uniform(0.25, 0.6)
+                    self.props.scatter(shelf, wide - 0.1, 0.2, 1 + self.untidiness, min(gap - 0.05, 0.4))
 
     def seats(self, table: Pose, size: Triple, chair: Model, sides: tuple[float, ...] = (0, math.pi)) -> None:
-        count = max(1, int(size[0] / 0.7))
+        count = max(1, int(size[0] / 0.62))
         for side in sides:
             for seat in range(count):
-                if self.rng.chance(0.85):
-                    x, y = (seat + 0.5 - count / 2) * size[0] / count, size[1] / 2 + self.rng.uniform(-0.05, 0.3)
+                if self.rng.chance(0.88):
+                    x, y = (seat + 0.5 - count / 2) * size[0] / count, size[1] / 2 + self.rng.uniform(-0.08, 0.25)
                     place = table.at(yaw=side).at(x, y, yaw=self.rng.normal(0, 0.15))
                     self.scene.claim(place, chair.size, force=True)
                     self.scene.model(chair, place)
 
-    def railing(self, pose: Pose, length: float, height: float) -> None:
-        gap, bar = self.rng.log_uniform(0.12, 1.5), self.rng.log_uniform(0.015, 0.08)
-        material = self.rng.pick([self.metal, self.boards[0]])
-        for post in range(min(int(length / gap) + 1, 120)):
-            self.scene.shape(pose.at(post * gap - length / 2), (bar, 0.03, height), material)
-        for share in (0.3, 0.95):
-            self.scene.shape(pose.at(z=share * height), (length, 0.04, 0.04), material)
+    def sofa(self, pose: Pose, size: Triple) -> None:
+        scene, rng, (width, depth, height) = self.scene, self.rng, size
+        cloth, arm = materials.fabric(scene), rng.uniform(0.1, 0.26)
+        scene.shape(pose.at(z=0.05), (width - 0.04, depth - 0.04, 0.27), cloth, "pad")
+        scene.shape(pose.at(y=depth / 2 - 0.1, z=0.05), (width, 0.2, height - 0.15), cloth, "pad")
+        for side in (-1, 1):
+            scene.shape(pose.at(side * (width - arm) / 2, z=0.03), (arm, depth, 0.58), cloth, "pad")
+        seats = max(1, round((width - 2 * arm) / 0.7))
+        wide = (width - 2 * arm) / seats
+        for seat in range(seats):
+            place = pose.at((seat + 0.5 - seats / 2) * wide, z=0.29)
+            scene.shape(place.at(y=-0.08), (wide, depth - 0.16, 0.17), cloth, "pad")
+            scene.shape(place.at(y=depth / 2 - 0.33, z=0.13), (wide, 0.2, height - 0.4), cloth, "pad", 0.22)
+            if rng.chance(0.55):
+                self._pillow(place.at(rng.normal(0, 0.12), -0.07, 0.32, rng.normal(0, 0.35)), 0.45, -1.1)
 
-    def stairs(self, pose: Pose, width: float, steps: int) -> None:
+    def bed(self, pose: Pose, size: Triple) -> None:
+        scene, rng, (width, length, height) = self.scene, self.rng, size
+        scene.shape(pose.at(z=0.08), (width - 0.05, length - 0.05, height - 0.08), self.props.matt, "pad")
+        scene.shape(pose.at(y=length / 2 - 0.03), (width + 0.06, 0.06, rng.uniform(0.8, 1.3)), self.boards[0])
+        creases, cover = rng.log_uniform(0.01, 0.06), materials.fabric(scene)
+        procedural.throw(scene, pose.at(y=-0.15, z=height), width, length - 0.35, rng.uniform(0.2, 0.5), creases, cover)
+        for x in (-width / 4, width / 4):
+            self._pillow(pose.at(x, length / 2 - 0.3, height + 0.08), min(width / 2, 0.7), -rng.uniform(0.1, 0.9))
+        for _ in range(rng.poisson(self.untidiness)):
+            self.props.any(pose.at(rng.normal(0, 0.25), rng.normal(0, 0.4), height + creases, rng.angle()), 0.5)
+
+    def _pillow(self, pose: Pose, width: float, tilt: float) -> None:
+        self.scene.shape(pose, (width, 0.44, 0.17), self.rng.pick(self.props.cloths), "pillow", tilt)
+
+    def clothes_rail(self, pose: Pose, size: Triple) -> None:
+        width, _, height = size
+        corners = [pose.point(side * width / 2, z=z) for side, z in ((-1, 0), (-1, height), (1, height), (1, 0))]
+        thin.polyline(self.scene, np.array(corners), 0.03, self.metal)
+        for x in np.arange(0.1 - width / 2, width / 2, self.rng.uniform(0.08, 0.2)):
+            self.props.garment(pose.at(x, z=height - 0.04, yaw=self.rng.normal(math.pi / 2, 0.2)))
+
+    def boxes(self, pose: Pose, size: Triple) -> None:
+        rng, z = self.rng, 0.0
+        while z < size[2] - 0.2:
+            wide, deep, high = rng.uniform((0.6 * size[0], 0.6 * size[1], 0.2), (size[0], size[1], 0.45))
+            tint = np.array((0.66, 0.52, 0.36)) * rng.uniform(0.8, 1.2) if rng.chance(0.6) else self.props.colour()
+            place = pose.at(z=z, yaw=rng.normal(0, 0.15))
+            self.scene.shape(place, (wide, deep, high), self.props.matt, tint=tuple(tint))
+            self.scene.shape(place.at(0, -deep / 2, 0.3 * high), (0.2, 0.004, 0.4 * high), self.props.covers)
+            z += high
+
+    def stairs(self, pose: Pose, size: Triple) -> None:
+        """Rising along the pose's x, with a banister on the near side."""
+        length, width, height = size
+        steps, is_open = round(height / 0.18), self.rng.chance(0.4)
         for step in range(steps):
-            self.scene.shape(pose.at(y=0.28 * (step - steps / 2)), (width, 0.28, 0.17 * (step + 1)), self.boards[2])
+            top, tread = height * (step + 1) / steps, pose.at(((step + 0.5) / steps - 0.5) * length)
+            riser = 0.05 if is_open else top
+            self.scene.shape(tread.at(z=top - riser), (length / steps, width, riser), self.boards[2])
+            self.scene.rod(
+                tread.point(0, -0.47 * width, top), tread.point(0, -0.47 * width, top + 0.85), 0.025, self.metal
+            )
+        ends = pose.point(-length / 2, -0.47 * width, 0.94), pose.point(length / 2, -0.47 * width, height + 0.94)
+        self.scene.rod(*ends, 0.05, self.metal)

@@ -12,7 +12,7 @@ import numpy as np
 from unflat_models.base import Progress, UnflatError, silent
 from unflat_models.training.frames import SPHERE_META, write_frame
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes import close_ups, outdoors, rooms
+from unflat_models.training.scenes import close_ups, outdoors, rooms, streets
 from unflat_models.training.scenes.assets import Assets
 from unflat_models.training.scenes.cameras import Setting, Viewpoint
 from unflat_models.training.scenes.render import preview_depth, render_frame, render_sphere, set_up_renderer
@@ -24,15 +24,23 @@ LEAST_OUTLINE_SHARE = 0.05  # of a preview's pixels
 
 # A data set's name, its builder and the views of each scene. Scene numbers go round this list.
 SCENE_MIX: list[tuple[str, Callable[[Scene], Setting], int]] = [
-    ("homes", rooms.home, 7),
-    ("streets", outdoors.street, 7),
-    ("workplaces", rooms.workplace, 7),
+    ("homes", rooms.home, 6),
+    ("streets", streets.street, 7),
+    ("workplaces", rooms.workplace, 6),
     ("still_lifes", close_ups.still_life, 4),
-    ("halls", rooms.hall, 7),
-    ("landscapes", outdoors.landscape, 5),
-    ("homes", rooms.home, 7),
-    ("portraits", close_ups.portrait, 6),
+    ("halls", rooms.hall, 6),
+    ("landscapes", outdoors.landscape, 4),
+    ("close_ups", close_ups.table_top, 5),
+    ("vistas", outdoors.waterfront, 4),
+    ("homes", rooms.home, 6),
+    ("streets", streets.street, 7),
+    ("workplaces", rooms.workplace, 6),
     ("still_lifes", close_ups.still_life, 4),
+    ("homes", rooms.home, 6),
+    ("vistas", outdoors.town, 4),
+    ("halls", rooms.hall, 6),
+    ("landscapes", close_ups.flower_bed, 3),
+    ("vistas", outdoors.waterfront, 4),
 ]
 
 

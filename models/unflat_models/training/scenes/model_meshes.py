@@ -11,6 +11,8 @@ from mathutils import Matrix
 from unflat_models.training.rng import linear
 from unflat_models.training.scenes.assets import Model
 
+SMOOTHEST = 0.28  # below this roughness, one sample a pixel leaves specks in all but metals
+
 
 def points_of(mesh: Any) -> np.ndarray:
     points = np.empty(3 * len(mesh.vertices), np.float32)
@@ -47,7 +49,7 @@ def _bodywork(mesh: Any) -> Any:
         is_trim = max(inputs["Base Color"].default_value[:3]) < 0.25 and not inputs["Base Color"].links
         if inputs["Alpha"].default_value == 1 and not is_trim:
             inputs["Base Color"].default_value, inputs["Roughness"].default_value = (1, 1, 1, 1), 0.3
-            inputs["Coat Weight"].default_value = 1
+            inputs["IOR"].default_value = 1.9
             return mesh.materials[int(index)]
     return None
 
@@ -59,7 +61,7 @@ def _make_tintable(material: Any, tinted: bool) -> None:
     nodes["Principled BSDF"].distribution = "GGX"
     inputs["Metallic"].default_value = inputs["Emission Strength"].default_value = 0
     inputs["Specular IOR Level"].default_value = 0.4
-    inputs["Roughness"].default_value = max(inputs["Roughness"].default_value, 0.25)
+    inputs["Roughness"].default_value = max(inputs["Roughness"].default_value, SMOOTHEST)
     tint = nodes.new("ShaderNodeVectorMath")
     tint.operation = "MULTIPLY"
     tint.inputs[0].default_value = np.minimum(linear(inputs["Base Color"].default_value[:3]), 0.85)
@@ -73,8 +75,9 @@ def _make_tintable(material: Any, tinted: bool) -> None:
             link(source.outputs["Alpha"], cut.inputs[0])
             link(cut.outputs[0], inputs["Alpha"])
     if not inputs["Alpha"].links and inputs["Alpha"].default_value < 1:  # glass is a shiny surface with a depth
-        inputs["Alpha"].default_value, inputs["Roughness"].default_value = 1, 0.05
-        tint.inputs[0].default_value = np.array(tint.inputs[0].default_value) * 0.25
+        inputs["Alpha"].default_value = inputs["Metallic"].default_value = 1
+        inputs["Roughness"].default_value = 0.03
+        tint.inputs[0].default_value = 0.04 + np.array(tint.inputs[0].default_value) * 0.15
     tint.inputs[1].default_value = (1, 1, 1)
     if tinted:
         link(nodes.new("ShaderNodeObjectInfo").outputs["Color"], tint.inputs[1])

@@ -13,7 +13,7 @@ from mathutils import Matrix, Vector
 
 from unflat_models.training.rng import Colour, Rng, linear
 from unflat_models.training.scenes.assets import Assets, Model
-from unflat_models.training.scenes.model_meshes import model_mesh
+from unflat_models.training.scenes.model_meshes import SMOOTHEST, model_mesh
 from unflat_models.training.scenes.shapes import TEMPLATES, Placement, instantiate
 
 Triple = Sequence[float]
@@ -87,7 +87,8 @@ class Scene:
         material.node_tree.nodes["Principled BSDF"].distribution = "GGX"
         inputs = material.node_tree.nodes["Principled BSDF"].inputs
         inputs["Base Color"].default_value = inputs["Emission Color"].default_value = (*linear(colour), 1)
-        inputs["Roughness"].default_value = self.rng.uniform(0.25, 1) if roughness is None else roughness
+        roughness = self.rng.uniform(0.25, 1) if roughness is None else roughness
+        inputs["Roughness"].default_value = roughness if metal else max(roughness, SMOOTHEST)
         inputs["Emission Strength"].default_value = glow
         inputs["Metallic"].default_value = float(metal)
         return material
@@ -188,6 +189,9 @@ class Scene:
         thing.matrix_world = matrix
         bpy.context.scene.collection.objects.link(thing)
         return thing
+
+    def instance(self, mesh: Any, pose: Pose, scale: float = 1) -> None:
+        self.put(mesh, pose.matrix @ Matrix.Scale(scale, 4))
 
     def model(self, model: Model, pose: Pose, scale: float = 1, tint: Colour = WHITE) -> Any:
         thing = self.put(model_mesh(model), pose.matrix @ Matrix.Scale(scale, 4))
