@@ -10,6 +10,7 @@ from . import connection
 # In order of registration. Each lists its CLASSES and may have a register() and an unregister() of its own.
 MODULES = (
     "ui.properties",
+    "ui.handlers",
     "ui.progress",
     "ui.timers",
     "ui.setup_operators",

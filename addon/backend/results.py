@@ -59,6 +59,8 @@ class SceneResult:
     layers: tuple[Layer, ...]  # of a mesh
     points: Points | None
     depth: "ndarray | None"  # of a displaced grid
+    clean_plate: bytes  # without its metadata; empty if there is none
+    subject_distance: float
     covered_move: float  # how far a camera can leave the photo's before a hole shows; 0 if unknown
     notes: list[str]
 
@@ -101,7 +103,9 @@ def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
         layers=tuple(layer(entry) for entry in manifest["layers"]),
         points=_record(Points, arrays) if "positions" in arrays else None,
         depth=arrays.get("depth"),
-        covered_move=manifest.get("covered_move", 0) * manifest.get("subject_distance", 0),
+        clean_plate=arrays["clean_plate"].tobytes() if "clean_plate" in arrays else b"",
+        subject_distance=manifest["subject_distance"],
+        covered_move=manifest.get("covered_move", 0) * manifest["subject_distance"],
         notes=manifest["notes"],
     )
 

@@ -2,14 +2,31 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
 from ..backend.results import Layer, SceneResult, Texture
-from . import displaced, edits, images, kinds, looks, materials, meshes, photos, points, requests, roles
+from . import (
+    displaced,
+    edits,
+    grades,
+    images,
+    kinds,
+    looks,
+    materials,
+    meshes,
+    nodes,
+    photos,
+    points,
+    requests,
+    roles,
+    sharing,
+    textures,
+)
+from .parts import Parts
 
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 NEAR_CLIP = 0.05  # of the distance to the nearest thing
@@ -22,6 +39,7 @@ def new_photo(scene: bpy.types.Scene, name: str) -> bpy.types.Collection:
     scene.collection.children.link(photo)
     photo.unflat.format_version = photos.FORMAT_VERSION
     photo.unflat.units_per_metre = units_per_metre(scene)
+    photo.unflat.camera_height *= photo.unflat.units_per_metre
     return photo
 
 
@@ -32,29 +50,50 @@ def units_per_metre(scene: bpy.types.Scene) -> float:
 
 def build(photo: bpy.types.Collection, result: SceneResult, *, new_fill: bool = False) -> list[str]:
     """Returns notes for the artist. `new_fill` replaces the hidden layer's texture even if it was painted."""
-    return _Builder(photo, result, new_fill).run()
+    return _Builder(photo, result, new_fill).build()
+
+
+def refresh(photo: bpy.types.Collection, result: SceneResult) -> list[str]:
+    """Renews only the parts that are in the scene, and of those that were edited only the texture."""
+    return _Builder(photo, result, new_fill=False).refresh()
 
 
 class _Builder:
     def __init__(self, photo: bpy.types.Collection, result: SceneResult, new_fill: bool) -> None:
-        self.photo, self.settings = photo, photo.unflat
+        sharing.make_single_user(photo)
+        self.photo, self.settings, self.parts = photo, photo.unflat, Parts(photo)
         self.result, self.new_fill = result, new_fill
         self.scale = self.settings.units_per_metre
         self.camera_matrix = Matrix(result.camera.to_world)
         self.camera_matrix.translation *= self.scale
+        self.picture, self.grade = textures.picture_image(photo), grades.of_photo(photo)
         self.built_roles: set[str] = set()
         self.notes: list[str] = list(result.notes)
 
-    def run(self) -> list[str]:
+    def build(self) -> list[str]:
+        has_new_lens = not math.isclose(self.settings.fov_x_degrees, self.result.camera.fov_x_degrees, rel_tol=1e-6)
         self._record_lens()
         self.settings.covered_move = self.result.covered_move * self.scale
-        self._part(roles.ROOT, Matrix(), lambda name: None).empty_display_size = ROOT_SIZE_METRES * self.scale
+        self.parts.ensure(roles.ROOT, Matrix(), lambda name: None).empty_display_size = ROOT_SIZE_METRES * self.scale
         builders = {kinds.MESH: self._layers, kinds.POINTS: self._points, kinds.DISPLACED: self._displaced}
-        self._camera(distances=builders[kinds.named(self.result.kind)]())
+        self._camera(builders[kinds.named(self.result.kind)](), has_new_lens)
         for role, part in photos.parts(self.photo).items():
             if role not in self.built_roles:
-                _unlink(part)
+                self.settings.parts[role].has_own_grade = grades.of_part(part) != self.grade
+                self.parts.unlink(role)
+        self.parts.unlink_emptied()
         self.settings.built_request = requests.signature(self.photo)
+        return self.notes
+
+    def refresh(self) -> list[str]:
+        present, edited = photos.parts(self.photo), edits.edited_parts(self.photo)
+        for layer in self.result.layers:
+            if (role := layer.name.upper()) in edited:
+                self._renew_texture(role, layer.texture)
+            elif role in present:
+                self._layer(layer)
+        if roles.POINTS in present.keys() - edited:
+            self._points()
         return self.notes
 
     def _record_lens(self) -> None:
@@ -65,132 +104,102 @@ class _Builder:
         settings.focal_length = self.result.focal_35mm
         settings.use_focal_length = settings.lens_from == "user"
 
-    def _name(self, role: str) -> str:
-        return self.photo.name if role == roles.ROOT else f"{self.photo.name} {role.title()}"
-
-    def _part(self, role: str, matrix: Matrix, new_data: Callable[[str], Any]) -> bpy.types.Object:
-        """The object of a role, made if need be, and put at `matrix` plus whatever the artist has moved it by."""
-        if role not in self.settings.parts:
-            self.settings.parts.add().name = role
-        record = self.settings.parts[role]
-        if record.object is None:
-            record.object = bpy.data.objects.new(self._name(role), new_data(self._name(role)))
-            record.object.parent = self._parent(role)
-            record.object.visible_shadow = role not in roles.BACKGROUND
-            record.object.matrix_basis = matrix
-        elif not np.allclose(record.built_matrix, matrix, rtol=0, atol=1e-6):
-            record.object.matrix_basis = record.object.matrix_basis @ record.built_matrix.inverted_safe() @ matrix
-        record.built_matrix = matrix
-        if not record.object.users_collection:
-            self.photo.objects.link(record.object)
-        self.built_roles.add(role)
-        return record.object
-
-    def _parent(self, role: str) -> bpy.types.Object | None:
-        parent = roles.PARENTS.get(role, roles.ROOT)
-        return parent and (photos.part(self.photo, parent) or photos.part(self.photo, roles.ROOT))
-
     def _mesh_part(
-        self, role: str, mesh: bpy.types.Mesh, matrix: Matrix, initialise: Callable[[bpy.types.Object], None]
+        self, role: str, mesh: bpy.types.Mesh, matrix: Matrix, new_material: Callable[[], bpy.types.Material]
     ) -> bpy.types.Object:
-        """`initialise` gives a new object its material and modifier; an old one keeps its own."""
-        was_in_scene = photos.part(self.photo, role) is not None
-        part = self._part(role, matrix, lambda name: mesh)
-        if part.data == mesh:
-            initialise(part)
-        else:
-            _replace_mesh(part, mesh)
+        """A part that was there before keeps its material. One that comes into the scene takes the photo's look."""
+        record, was_in_scene = self.settings.parts.get(role), photos.part(self.photo, role) is not None
+        old = record and record.object
+        part = self.parts.ensure_mesh(role, matrix, mesh)
+        if part != old:
+            mesh.materials.append(new_material())
         if not was_in_scene:
+            if not self.settings.parts[role].has_own_grade or part != old or self._is_ungraded_main(role, part):
+                grades.give(part, self.grade)
+            if role in roles.WITH_PICTURE and self.picture is not None:
+                textures.show_picture(self.photo, part, self.picture)
             looks.apply_to_part(part, role, self.settings.look)
-        edits.record_build(self.settings.parts[role])
+        self.settings.parts[role].property_unset("has_own_grade")
+        self.built_roles.add(role)
         return part
 
-    def _image(self, role: str, texture: Texture) -> bpy.types.Image:
-        if texture.is_picture:  # parts share it, painting included
-            for part in photos.parts(self.photo, roles.WITH_PICTURE).values():
-                for node in looks.texture_nodes_of(part):
-                    if node.image is not None and images.started_as(node.image, texture.data):
-                        return node.image
-        return images.from_file_bytes(self.photo.name if texture.is_picture else self._name(role), texture.data)
+    def _is_ungraded_main(self, role: str, part: bpy.types.Object) -> bool:
+        """Such a part may have left the scene in 0.1.0, which noted nothing."""
+        return role == kinds.named(self.result.kind).role and grades.of_part(part) == grades.PLAIN
 
     def _material(self, role: str, texture: Texture) -> bpy.types.Material:
-        image = self._image(role, texture)
-        return materials.textured(
-            self._name(role), image, has_alpha=texture.has_alpha, projected=role == roles.DISPLACED
-        )
+        name = self.parts.name(role)
+        if texture.is_picture:  # parts share it, painting included
+            image = self.picture = self.picture or images.from_file_bytes(self.photo.name, texture.data)
+        else:
+            image = textures.new_image(self.photo, name, texture)
+        return materials.textured(name, image, has_alpha=texture.has_alpha, projected=role == roles.DISPLACED)
 
     def _layers(self) -> np.ndarray:
         layers = sorted(self.result.layers, key=lambda layer: layer.name.upper() in roles.PARENTS)  # parents first
         return np.concatenate([self._layer(layer) for layer in layers])
 
     def _layer(self, layer: Layer) -> np.ndarray:
-        role, texture = layer.name.upper(), layer.texture
-        vertices = layer.vertices * self.scale
-        mesh = meshes.from_faces(self._name(role), vertices, layer.faces, layer.uv)
-        part = self._mesh_part(role, mesh, Matrix(), lambda new: mesh.materials.append(self._material(role, texture)))
-        if not texture.is_picture:  # the photo itself never changes
-            for node in looks.texture_nodes_of(part):
-                self._renew_texture(node, role, texture)
+        role, vertices = layer.name.upper(), layer.vertices * self.scale
+        mesh = meshes.from_faces(self.parts.name(role), vertices, layer.faces, layer.uv)
+        self._mesh_part(role, mesh, Matrix(), lambda: self._material(role, layer.texture))
+        self._renew_texture(role, layer.texture)
         return self._distances(vertices)
 
-    def _renew_texture(self, node: bpy.types.Node, role: str, texture: Texture) -> None:
-        old = node.image
-        if old is not None and images.started_as(old, texture.data):
-            return
-        new = self._image(role, texture)
-        if old is not None and images.is_painted(old):
-            # A texture of another shape is laid out differently, and the painting would land in the wrong places.
-            if images.have_same_aspect(old, new) and not (self.new_fill and role == roles.FILL):
-                bpy.data.images.remove(new)
-                return
-            self.notes.append(f"{self._name(role)} has a new texture. Your painted one is kept as “{old.name}”")
-        node.image = new
-        images.release(old, node.image)
+    def _renew_texture(self, role: str, texture: Texture) -> None:
+        if not texture.is_picture:
+            replace_painted = self.new_fill and role == roles.FILL
+            self.notes += textures.renew(self.photo, role, self.parts.name(role), texture, replace_painted)
 
     def _points(self) -> np.ndarray:
-        cloud, name = self.result.points, self._name(roles.POINTS)
+        cloud, name = self.result.points, self.parts.name(roles.POINTS)
         assert cloud is not None
         positions = cloud.positions * self.scale
         mesh = meshes.from_points(name, positions, cloud.colours, cloud.normals, cloud.radii * self.scale)
-
-        def initialise(part: bpy.types.Object) -> None:
-            mesh.materials.append(materials.for_points(name))
-            points.add_modifier(part, mesh.materials[0])
-
-        self._mesh_part(roles.POINTS, mesh, Matrix(), initialise)
+        part = self._mesh_part(roles.POINTS, mesh, Matrix(), lambda: materials.for_points(name))
+        if points.modifier_of(part) is None:  # it is new, or the artist has applied it
+            points.add_modifier(part, _first_material(part))
         return self._distances(positions)
 
     def _displaced(self) -> np.ndarray:
         assert self.result.depth is not None
-        depth = self.result.depth * self.scale
+        depth, subject = self.result.depth * self.scale, self.result.subject_distance * self.scale
         frame = displaced.frame_of(self.settings.width, self.settings.height, self.result.camera.fov_x_degrees)
-        mesh = displaced.flat_picture(self._name(roles.DISPLACED), frame)
-
-        def initialise(grid: bpy.types.Object) -> None:
-            mesh.materials.append(self._material(roles.DISPLACED, self.result.picture))
-            displaced.add_modifier(grid, mesh.materials[0], depth.shape)
-
-        displaced.set_depth(self._mesh_part(roles.DISPLACED, mesh, self.camera_matrix, initialise), depth, frame)
+        mesh = displaced.flat_picture(self.parts.name(roles.DISPLACED), frame)
+        material = partial(self._material, roles.DISPLACED, self.result.picture)
+        grid = self._mesh_part(roles.DISPLACED, mesh, self.camera_matrix, material)
+        if displaced.modifier_of(grid) is None:  # it is new, or the artist has applied it
+            displaced.add_modifier(grid, _first_material(grid), depth.shape)
+            nodes.set_input(displaced.modifier_of(grid), "Depth Strength", self.settings.depth_strength)
+        displaced.set_depth(self.photo, grid, depth, frame, subject)
         solid = depth[np.isfinite(depth) & (depth > 0)]
-        nearest, middle, farthest = solid.min(), np.median(solid), solid.max() * displaced.SKY_DISTANCE
-        return middle * (np.array([nearest, farthest]) / middle) ** 2  # room for twice the Depth Strength
+        extremes = np.array([solid.min(), solid.max() * displaced.SKY_DISTANCE])
+        return subject * (extremes / subject) ** 2  # room for twice the Depth Strength
 
     def _distances(self, positions: np.ndarray) -> np.ndarray:
         """Along the view axis."""
         matrix = np.array(self.camera_matrix, np.float32)
         return (matrix[:3, 3] - positions) @ matrix[:3, 2]
 
-    def _camera(self, distances: np.ndarray) -> None:
-        """Its sensor has the photo's shape and a full frame's diagonal, so its lens reads as the panel's does."""
-        lens = self._part(roles.CAMERA, self.camera_matrix, _new_camera).data
-        width, height = self.settings.width, self.settings.height
-        millimetres_per_pixel = FULL_FRAME_DIAGONAL_MM / math.hypot(width, height)
-        lens.sensor_fit = "HORIZONTAL"
-        lens.sensor_width, lens.sensor_height = width * millimetres_per_pixel, height * millimetres_per_pixel
-        lens.angle_x = math.radians(self.result.camera.fov_x_degrees)
-        lens.clip_start = min(NEAR_CLIP * float(distances.min()), 0.1 * self.scale)
-        lens.clip_end = max(FAR_CLIP * float(distances.max()), 100 * self.scale)
-        lens.display_size = ROOT_SIZE_METRES * self.scale
+    def _camera(self, distances: np.ndarray, has_new_lens: bool) -> None:
+        """Its sensor has the photo's shape and a full frame's diagonal, so its lens reads as the panel's does.
+
+        What the artist has set on it stays, unless the photo's lens has changed or something would be clipped.
+        """
+        record = self.settings.parts.get(roles.CAMERA)
+        is_new = record is None or record.object is None
+        lens = self.parts.ensure(roles.CAMERA, self.camera_matrix, _new_camera).data
+        if is_new or has_new_lens:
+            width, height = self.settings.width, self.settings.height
+            millimetres_per_pixel = FULL_FRAME_DIAGONAL_MM / math.hypot(width, height)
+            lens.sensor_fit = "HORIZONTAL"
+            lens.sensor_width, lens.sensor_height = width * millimetres_per_pixel, height * millimetres_per_pixel
+            lens.angle_x = math.radians(self.result.camera.fov_x_degrees)
+        near = min(NEAR_CLIP * float(distances.min()), 0.1 * self.scale)
+        far = max(FAR_CLIP * float(distances.max()), 100 * self.scale)
+        if is_new:
+            lens.clip_start, lens.clip_end, lens.display_size = near, far, ROOT_SIZE_METRES * self.scale
+        lens.clip_start, lens.clip_end = min(lens.clip_start, near), max(lens.clip_end, far)
 
 
 def _new_camera(name: str) -> bpy.types.Camera:
@@ -199,18 +208,5 @@ def _new_camera(name: str) -> bpy.types.Camera:
     return camera
 
 
-def _replace_mesh(part: bpy.types.Object, mesh: bpy.types.Mesh) -> None:
-    old, name = part.data, part.data.name
-    for material in old.materials:
-        mesh.materials.append(material)
-    part.data = mesh
-    if not old.users:
-        bpy.data.meshes.remove(old)
-        mesh.name = name
-
-
-def _unlink(part: bpy.types.Object) -> None:
-    """Takes a part that this build lacks out of the scene. It comes back with its material and modifiers."""
-    _replace_mesh(part, bpy.data.meshes.new(part.data.name))
-    for collection in part.users_collection:
-        collection.objects.unlink(part)
+def _first_material(part: bpy.types.Object) -> bpy.types.Material | None:
+    return next(iter(looks.materials_of(part)), None)

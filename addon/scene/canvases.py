@@ -8,7 +8,7 @@ import numpy as np
 
 from ..backend.jobs import JobError
 from ..backend.results import SceneResult
-from . import images
+from . import images, sharing
 from .options import Values
 
 DEPTH_STEPS, SKY_STEPS = 65535, 255
@@ -33,6 +33,7 @@ def _map(photo: bpy.types.Collection, name: str, steps: int) -> np.ndarray:
 
 def depth_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
     """Normalised inverse depth: white is near."""
+    sharing.own_canvas(photo, "depth_canvas")
     if photo.unflat.depth_canvas is None:
         values = _map(photo, "inverse_depth", DEPTH_STEPS)
         photo.unflat.depth_canvas = images.from_values(f"{photo.name} Painted Depth", values, is_float=True)
@@ -41,6 +42,7 @@ def depth_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
 
 def sky_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
     """Lighter than mid grey is sky."""
+    sharing.own_canvas(photo, "sky_canvas")
     if photo.unflat.sky_canvas is None:
         is_sky = _map(photo, "sky", SKY_STEPS) > 0.5
         picture = images.scaled_pixels(photo.unflat.picture, *is_sky.shape[::-1])

@@ -2,6 +2,8 @@
 
 import math
 import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -41,23 +43,74 @@ def from_values(name: str, values: np.ndarray, *, is_float: bool) -> bpy.types.I
     return image
 
 
+def rgba_of(image: bpy.types.Image) -> np.ndarray:
+    """uint8 (h, w, 4), as an 8-bit file would hold it."""
+    pixels = _floats(image)
+    if image.is_float and not image.colorspace_settings.is_data:
+        pixels[..., :3] = to_srgb(pixels[..., :3])
+    pixels *= 255
+    return np.rint(pixels.clip(0, 255, out=pixels), out=pixels).astype(np.uint8, order="C")
+
+
+def set_rgba(image: bpy.types.Image, rgba: np.ndarray) -> None:
+    image.pixels.foreach_set(np.divide(rgba[::-1], 255, dtype=np.float32).ravel())
+
+
+def to_srgb(light: np.ndarray) -> np.ndarray:
+    light = light.clip(0, 1)
+    return np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
 def pixels_of(image: bpy.types.Image) -> np.ndarray:
     """float32 (h, w, 3), as stored: a photo's values are sRGB."""
+    return _floats(image)[..., :3]
+
+
+def _floats(image: bpy.types.Image) -> np.ndarray:
     width, height = image.size
     if not width:
         raise JobError(f"Blender cannot read the image “{image.name}”")
     pixels = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(pixels)
-    return pixels.reshape(height, width, -1)[::-1, :, :3]
+    return pixels.reshape(height, width, -1)[::-1]
+
+
+@contextmanager
+def scratch(content: bytes | np.ndarray) -> Iterator[bpy.types.Image]:
+    """A passing image of a file, or of uint8 (h, w, 4)."""
+    if isinstance(content, bytes):
+        image = from_file_bytes("Unflat scratch", content)
+    else:
+        height, width = content.shape[:2]
+        image = bpy.data.images.new("Unflat scratch", width, height, alpha=bool((content[..., 3] < 255).any()))
+        set_rgba(image, content)
+    try:
+        yield image
+    finally:
+        bpy.data.images.remove(image)
 
 
 def scaled_pixels(data: bytes, width: int, height: int) -> np.ndarray:
-    image = from_file_bytes("Unflat scratch", data)
-    try:
+    with scratch(data) as image:
         image.scale(width, height)
         return pixels_of(image)
-    finally:
-        bpy.data.images.remove(image)
+
+
+def encoded(rgba: np.ndarray) -> bytes:
+    """A PNG file."""
+    with scratch(rgba) as image:
+        image.pack()
+        return image.packed_file.data
+
+
+def keep_strokes(image: bpy.types.Image) -> None:
+    if image.is_dirty and image.packed_file is not None:
+        image.pack()
+
+
+def is_pristine(image: bpy.types.Image) -> bool:
+    """Whether it is ours and still as we made it, packed or not."""
+    return ORIGINAL_IMAGE in image and not image.is_dirty and started_as(image, file_bytes(image))
 
 
 def is_painted(image: bpy.types.Image) -> bool:
@@ -72,33 +125,17 @@ def started_as(image: bpy.types.Image, data: bytes) -> bool:
     return image.get(ORIGINAL_IMAGE) == _checksum(data)
 
 
-def have_same_aspect(first: bpy.types.Image, second: bpy.types.Image) -> bool:
-    return math.isclose(first.size[0] * second.size[1], first.size[1] * second.size[0], rel_tol=0.01)
+def have_same_aspect(first: Sequence[int], second: Sequence[int]) -> bool:
+    return min(*first, *second) > 0 and math.isclose(first[0] * second[1], first[1] * second[0], rel_tol=0.01)
 
 
 def file_bytes(image: bpy.types.Image) -> bytes:
     """The image as a file, with any painting that is not saved yet. The image itself is left as it is."""
     if image.is_dirty or image.source == "GENERATED":
-        return _encoded(image)
+        return encoded(rgba_of(image))
     if image.packed_file is not None:
         return image.packed_file.data
     return read_file(Path(bpy.path.abspath(image.filepath, library=image.library)))
-
-
-def _encoded(image: bpy.types.Image) -> bytes:
-    width, height = image.size
-    pixels = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(pixels)
-    if image.is_float and not image.colorspace_settings.is_data:
-        light = pixels.reshape(-1, 4)[:, :3].clip(0, 1)
-        pixels.reshape(-1, 4)[:, :3] = np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
-    copy = bpy.data.images.new("Unflat scratch", width, height, alpha=bool((pixels[3::4] < 1).any()))
-    try:
-        copy.pixels.foreach_set(pixels)
-        copy.pack()
-        return copy.packed_file.data
-    finally:
-        bpy.data.images.remove(copy)
 
 
 def read_file(path: Path) -> bytes:
@@ -112,17 +149,20 @@ def read_file(path: Path) -> bytes:
         raise JobError(f"Cannot read {path}: {error.strerror}") from error
 
 
-def release(old: bpy.types.Image | None, successor: bpy.types.Image) -> None:
-    """Hands its name on if nothing uses it any more. Painting is never thrown away."""
-    if old is None or old.users:
+def release(
+    photo: bpy.types.Collection, old: bpy.types.Image | None, successor: bpy.types.Image, is_superseded: bool = False
+) -> None:
+    """Hands its name on if nothing uses it any more. Painting stays with the photo, unless the successor has it."""
+    if old is None:
         return
-    if is_painted(old):
-        old.use_fake_user = True
-        return
-    name = old.name
-    bpy.data.images.remove(old)
-    if successor.users == 1:
-        successor.name = name
+    if is_painted(old) and not is_superseded:
+        keep_strokes(old)
+        photo.unflat.kept_images.add().image = old
+    elif not old.users:
+        name = old.name
+        bpy.data.images.remove(old)
+        if successor.users == 1:
+            successor.name = name
 
 
 def _checksum(data: bytes) -> str:

@@ -8,7 +8,16 @@ from . import catcher, materials, nodes, photos, roles
 def materials_of(part: bpy.types.Object) -> list[bpy.types.Material]:
     modifier = nodes.modifier_with(part, "Material")
     found = [slot.material for slot in part.material_slots] + [modifier and nodes.get_input(modifier, "Material")]
-    return [material for material in dict.fromkeys(found) if material is not None]
+    return [material for material in dict.fromkeys(found) if isinstance(material, bpy.types.Material)]
+
+
+def swap_materials(part: bpy.types.Object, swaps: dict[bpy.types.Material, bpy.types.Material]) -> None:
+    for slot in part.material_slots:
+        if slot.material in swaps:
+            slot.material = swaps[slot.material]
+    modifier = nodes.modifier_with(part, "Material")
+    if modifier is not None and (old := nodes.get_input(modifier, "Material")) in swaps:
+        nodes.set_input(modifier, "Material", swaps[old])
 
 
 def texture_nodes_of(part: bpy.types.Object) -> list[bpy.types.Node]:
@@ -29,7 +38,7 @@ def apply_to_part(part: bpy.types.Object, role: str, look: str) -> None:
 
 
 def apply(photo: bpy.types.Collection) -> None:
-    for role, part in photos.parts(photo).items():
+    for role, part in photos.members(photo):
         apply_to_part(part, role, photo.unflat.look)
     for scene in bpy.data.scenes:
         in_scene = photos.photos_in(scene)

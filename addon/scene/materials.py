@@ -1,5 +1,7 @@
 """The photo's materials. Each holds the nodes of every look; switching the look only moves a link."""
 
+from typing import Any
+
 import bpy
 
 from .nodes import Graph, Socket
@@ -77,6 +79,22 @@ def _node(material: bpy.types.Material | None, name: str) -> bpy.types.Node | No
 def texture_node(material: bpy.types.Material | None) -> bpy.types.Node | None:
     """None in a material of the artist's own."""
     return _node(material, _TEXTURE)
+
+
+def source_node(material: bpy.types.Material | None) -> Any:
+    """Where its colours come from: the texture, or the attribute of points. None unless it is ours."""
+    nodes = material.node_tree.nodes if material and material.node_tree else ()
+    attributes = (node for node in nodes if node.type == "ATTRIBUTE" and node.attribute_name == COLOUR_ATTRIBUTE)
+    return texture_node(material) or next(attributes, None)
+
+
+def colour_node(material: bpy.types.Material | None) -> Any:
+    """The reroute labelled Photo, which has those colours after any grade."""
+    return _node(material, _COLOUR)
+
+
+def is_ours(material: bpy.types.Material | None) -> bool:
+    return colour_node(material) is not None and source_node(material) is not None
 
 
 def has_alpha(material: bpy.types.Material) -> bool:

@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+from mathutils import Matrix, Vector
 
 from .materials import COLOUR_ATTRIBUTE, NORMAL_ATTRIBUTE, UV_MAP
 
@@ -72,3 +73,25 @@ def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
 
 def corners_of(mesh: bpy.types.Mesh) -> np.ndarray:
     return read(mesh, ".corner_vert", "value", 1, np.int32).ravel()
+
+
+def centre_of(mesh: bpy.types.Mesh) -> Vector:
+    return Vector(np.median(positions_of(mesh), axis=0))
+
+
+def is_flat_shaded(mesh: bpy.types.Mesh) -> bool:
+    is_sharp = read(mesh, "sharp_face", "value", 1, np.bool_)
+    return bool(is_sharp.size and is_sharp.all())
+
+
+def transform(mesh: bpy.types.Mesh, matrix: Matrix) -> None:
+    """With the normals and radii of points, which Blender takes for plain numbers."""
+    if matrix == Matrix():
+        return
+    mesh.transform(matrix)
+    if NORMAL_ATTRIBUTE in mesh.attributes and RADIUS_ATTRIBUTE in mesh.attributes:
+        normals = read(mesh, NORMAL_ATTRIBUTE, "vector", 3) @ np.array(matrix.to_3x3().inverted_safe())
+        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+        radii = read(mesh, RADIUS_ATTRIBUTE, "value", 1) * matrix.median_scale
+        mesh.attributes[NORMAL_ATTRIBUTE].data.foreach_set("vector", _flat(normals))
+        mesh.attributes[RADIUS_ATTRIBUTE].data.foreach_set("value", _flat(radii))

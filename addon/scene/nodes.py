@@ -97,6 +97,12 @@ class ModifierGraph(Graph):
         return self.tree
 
 
+def add_first(owner: bpy.types.Object, name: str, tree: bpy.types.NodeTree) -> None:
+    """Ahead of any modifiers of the artist's."""
+    owner.modifiers.new(name, "NODES").node_group = tree
+    owner.modifiers.move(len(owner.modifiers) - 1, 0)
+
+
 def _identifier(modifier: bpy.types.Modifier, name: str) -> str | None:
     if modifier.type != "NODES" or modifier.node_group is None:
         return None

@@ -17,7 +17,12 @@ def part(photo: bpy.types.Collection, role: str) -> bpy.types.Object | None:
     record = photo.unflat.parts.get(role)
     if record is None or record.object is None or not record.object.users_collection:
         return None
-    return record.object if role not in roles.GEOMETRY or record.object.type == "MESH" else None  # it was converted
+    return record.object if role in (roles.ROOT, roles.CAMERA) or _has_vertices(record.object) else None
+
+
+def _has_vertices(thing: bpy.types.Object) -> bool:
+    """Not so of a part that was converted, or of an absent one, which Append puts into the scene all the same."""
+    return thing.type == "MESH" and (bool(thing.data.vertices) or thing.data.is_editmode)
 
 
 def parts(photo: bpy.types.Collection, wanted: Iterable[str] = roles.GEOMETRY) -> dict[str, bpy.types.Object]:
@@ -26,6 +31,11 @@ def parts(photo: bpy.types.Collection, wanted: Iterable[str] = roles.GEOMETRY) -
 
 def geometry(photo: bpy.types.Collection) -> list[bpy.types.Object]:
     return list(parts(photo).values())
+
+
+def main_role(photo: bpy.types.Collection) -> str | None:
+    """Of the part that shows most of the picture."""
+    return next(iter(parts(photo, roles.MAIN)), None)
 
 
 def owns(photo: bpy.types.Collection, thing: bpy.types.Object) -> bool:
@@ -43,7 +53,7 @@ def contents(photo: bpy.types.Collection) -> list[bpy.types.Object]:
 
 def role_of(photo: bpy.types.Collection, thing: bpy.types.Object) -> str | None:
     """Of a mesh that is a part, or a piece that Separate or Duplicate made of one. None for the artist's own."""
-    if thing.type != "MESH":
+    if not _has_vertices(thing):
         return None
     records = [record for record in photo.unflat.parts if record.object and record.object.type == "MESH"]
     own = next((record.name for record in records if record.object == thing), None) or thing.get(ROLE)
@@ -62,6 +72,13 @@ def members(photo: bpy.types.Collection) -> list[tuple[str, bpy.types.Object]]:
 def every_photo() -> list[bpy.types.Collection]:
     """In any scene or none, and even with no object left."""
     return [collection for collection in bpy.data.collections if collection.unflat.format_version]
+
+
+def objects_of_others(photo: bpy.types.Collection) -> set[bpy.types.Object]:
+    """Those of all other photos, in the scene or out of it."""
+    others = [other for other in every_photo() if other != photo]
+    recorded = {record.object for other in others for record in other.unflat.parts if record.object}
+    return recorded | {thing for other in others for thing in other.objects}
 
 
 def has_geometry(photo: bpy.types.Collection) -> bool:

@@ -25,10 +25,19 @@ def signature(photo: bpy.types.Collection) -> str:
     return json.dumps(rebuild_request(photo))
 
 
-def is_rebuild_due(photo: bpy.types.Collection) -> bool:
+def built_request(photo: bpy.types.Collection) -> dict[str, Any] | None:
+    """The last build's, or None if it is damaged. Only options and kinds of scene pass, as a file may be anyone's."""
     try:
         built = dict(json.loads(photo.unflat.built_request))
     except (TypeError, ValueError):
+        return None
+    fields = {option.field for option in OPTIONS}
+    is_scene = built.get("kind") in [kind.id.lower() for kind in kinds.KINDS]
+    return {field: value for field, value in built.items() if field in fields} if is_scene else None
+
+
+def is_rebuild_due(photo: bpy.types.Collection) -> bool:
+    if (built := built_request(photo)) is None:
         return True
     # An option that is newer than the file was at its default when the photo was built.
     defaults = {option.name: photo.unflat.bl_rna.properties[option.name].default for option in OPTIONS}

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from . import meshes, photos, roles
+from . import edits, meshes, photos, roles
 from .affine import transformed as transformed
 from .displaced import frame_of
 
@@ -51,7 +51,9 @@ def _nearest_point(mesh: bpy.types.Mesh, origin: Vector, direction: Vector) -> V
 
 def _in_picture(settings: bpy.types.PropertyGroup, role: str, local: Vector) -> tuple[float, float]:
     """Goes by where things were built, so that moving the camera or a part changes nothing."""
-    seen = settings.parts[roles.CAMERA].built_matrix.inverted() @ settings.parts[role].built_matrix @ local
+    record = settings.parts[role]
+    built = record.built_matrix @ edits.applied_transform(record.object.data).inverted_safe() @ local
+    seen = settings.parts[roles.CAMERA].built_matrix.inverted() @ built
     width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
     across, down = 0.5 + seen.x / -seen.z / width, 0.5 - seen.y / -seen.z / height
     return min(max(across, 0), 1), min(max(down, 0), 1)

@@ -65,7 +65,9 @@ class UNFLAT_OT_finish_painting(Rebuild, JobOperator):
     bl_label = "Apply Painting"
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        keep_painting()
+        from ..scene import textures
+
+        textures.keep_painting()
         if context.area is not None and context.area.type == "IMAGE_EDITOR":
             context.area.ui_type = "VIEW_3D"
         return Rebuild.invoke(self, context, event)
@@ -92,21 +94,11 @@ def _draw_painting_bar(header: bpy.types.Header, context: bpy.types.Context) -> 
             header.layout.label(text=" ".join(HINTS[canvas]))
 
 
-@bpy.app.handlers.persistent
-def keep_painting(*_: object) -> None:
-    """Saving a .blend drops strokes on a packed image unless it is packed again."""
-    for image in bpy.data.images:
-        if image.is_dirty and image.packed_file is not None and photos.ORIGINAL_IMAGE in image:
-            image.pack()
-
-
 def register() -> None:
     bpy.types.IMAGE_MT_editor_menus.append(_draw_painting_bar)
-    bpy.app.handlers.save_pre.append(keep_painting)
 
 
 def unregister() -> None:
-    bpy.app.handlers.save_pre.remove(keep_painting)
     bpy.types.IMAGE_MT_editor_menus.remove(_draw_painting_bar)
 
 

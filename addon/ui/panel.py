@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..scene import catcher, kinds, nodes, options, photos, requests
+from ..scene import catcher, grades, kinds, nodes, options, photos, requests
 from . import preferences, progress, video_task
 from .layouts import LARGE_BUTTON, PhotoPanel, Sidebar, draw_hint, draw_options, draw_outcome, draw_paragraph, split
 from .photo_operator import NeedsPhoto, photo_of
@@ -56,6 +56,22 @@ class UNFLAT_OT_add_sun(NeedsPhoto, bpy.types.Operator):
         from ..scene import staging
 
         staging.add_sun(context, photo_of(context))
+        return {"FINISHED"}
+
+
+class UNFLAT_OT_share_grade(NeedsPhoto, bpy.types.Operator):
+    """Give all of the photo's parts the colour nodes that its surface has before the reroute labelled Photo"""
+
+    bl_idname = "unflat.share_grade"
+    bl_label = "Grade All Parts Alike"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..scene import sharing
+
+        photo = photo_of(context)
+        sharing.make_single_user(photo)
+        grades.share(photo)
         return {"FINISHED"}
 
 
@@ -191,6 +207,8 @@ def _draw_photo(layout: bpy.types.UILayout, context: bpy.types.Context, photo: b
         draw_paragraph(layout, reason)
     else:
         _draw_look(layout, context, photo.unflat)
+        if grades.is_uneven(photo):
+            layout.operator("unflat.share_grade", icon="COLOR")
 
 
 def _draw_look(layout: bpy.types.UILayout, context: bpy.types.Context, settings: bpy.types.PropertyGroup) -> None:
@@ -233,6 +251,7 @@ def _draw_size(column: bpy.types.UILayout, settings: bpy.types.PropertyGroup) ->
 CLASSES = (
     UNFLAT_OT_show_photo,
     UNFLAT_OT_add_sun,
+    UNFLAT_OT_share_grade,
     UNFLAT_OT_restore_scene,
     UNFLAT_MT_photos,
     UNFLAT_PT_main,

@@ -33,8 +33,9 @@ EXPORT_FORMATS = (
 
 
 def _apply_look(settings: "UnflatPhoto", context: bpy.types.Context) -> None:
-    from ..scene import looks, staging
+    from ..scene import looks, sharing, staging
 
+    sharing.make_single_user(settings.id_data)
     looks.apply(settings.id_data)
     staging.show_colours(context, settings.id_data)
 
@@ -49,6 +50,7 @@ class UnflatPart(bpy.types.PropertyGroup):
     # While it is out of the scene: where it stood in the photo's built space, and what was applied to its mesh.
     rest_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
     applied_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
+    has_own_grade: BoolProperty(default=True)  # and whether its grade differed from the rest of the photo's
 
 
 class UnflatKeptImage(bpy.types.PropertyGroup):
@@ -73,7 +75,7 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     lens_from: StringProperty()  # user, exif or model
     units_per_metre: FloatProperty(default=1, min=1e-9)
     covered_move: FloatProperty()  # how far a camera can leave the photo's before a hole shows; 0 if unknown
-    built_request: StringProperty()  # only ever compared, to see whether a rebuild is due
+    built_request: StringProperty()  # JSON
 
     # What the backend needs to rebuild, so that neither the photo's file nor a network is needed again.
     picture: StringProperty(subtype="BYTE_STRING")

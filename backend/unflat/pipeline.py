@@ -15,7 +15,7 @@ from unflat.analysis.painting import Paintings, painted
 from unflat.depth_maps import maps
 from unflat.depth_maps.reading import DepthFile, check_shape
 from unflat.geometry import build
-from unflat.geometry.scene import Camera, Scene
+from unflat.geometry.scene import Scene
 from unflat.options import MapKind, Options
 from unflat.photo import Photo
 
@@ -70,7 +70,7 @@ class Pipeline:
     def points(self) -> Scene:
         return build.point_scene(self.photo, self.estimate, self.options, self.progress)
 
-    def displaced(self) -> tuple[Camera, np.ndarray]:
+    def displaced(self) -> tuple[Scene, np.ndarray]:
         return build.place(self.photo, self.estimate, self.options)
 
     def depth_map(self, kind: MapKind) -> maps.DepthMap:

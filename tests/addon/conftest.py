@@ -100,6 +100,11 @@ def import_room(addon, scene, make_photo):
 
 
 @pytest.fixture
+def work(addon, import_room, make_photo):
+    return runpy.run_path(str(Path(__file__).with_name("workbench.py")))["Workbench"](addon, import_room, make_photo)
+
+
+@pytest.fixture
 def render(tmp_path):
     """Renders the scene's camera with Cycles at pixel centres. Gives uint8 (h, w, 4), rows from the top down."""
 

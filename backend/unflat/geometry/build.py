@@ -8,7 +8,6 @@ from unflat_models.base import Progress, silent
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import resize_linear, size_of
 
-from unflat.geometry.camera import Camera
 from unflat.geometry.disocclusion.fill import SKY_FACES, Disocclusion
 from unflat.geometry.effort import EFFORTS
 from unflat.geometry.meshing.clearance import kept_behind
@@ -32,12 +31,12 @@ FACES_FOR_WISPS = 20_000  # a smaller budget has none to spare for a second outl
 PARTS: tuple[LayerName, ...] = ("Surface", "Wisps", "Subject", "Subject Wisps")  # numbered: wisps + 2 * subject
 
 
-def place(photo: Photo, estimate: Estimate, options: SceneOptions) -> tuple[Camera, np.ndarray]:
-    """The placed camera, and float32 (h, w) metres along its axis: inf for sky, 0 where transparent."""
+def place(photo: Photo, estimate: Estimate, options: SceneOptions) -> tuple[Scene, np.ndarray]:
+    """A scene of only the placed camera, and float32 (h, w) metres along its axis: inf for sky, 0 where transparent."""
     placed = placement_of(photo, estimate, options)
     depth = np.where(placed.solid, 1 / placed.inverse_depth, np.float32(0))
     depth[placed.sky] = np.inf
-    return placed.camera, depth
+    return Scene(placed.camera, subject_distance=placed.subject_distance), depth
 
 
 def mesh_scene(

@@ -48,6 +48,8 @@ def _photo_result(request: JobRequest, progress: Progress) -> Result:
         "inverse_depth": painting.as_picture(pipeline.edited.inverse_depth, analysis.estimate),
         "sky": pipeline.edited.sky,
     }
+    if pipeline.clean_plate:
+        members["clean_plate"] = pipeline.clean_plate.texture().data
     layers = []
     for layer in scene.layers:
         key = "picture" if layer.texture == picture else f"{layer.name}.texture"
@@ -78,8 +80,8 @@ def _scene(kind: str, pipeline: Pipeline) -> tuple[Scene, dict[str, Any]]:
     if kind == "points":
         scene = pipeline.points()
         return scene, dict(vars(scene.points))
-    camera, depth = pipeline.displaced()
-    return Scene(camera), {"depth": depth}
+    scene, depth = pipeline.displaced()
+    return scene, {"depth": depth}
 
 
 def _facts(pipeline: Pipeline, scene: Scene) -> dict[str, Any]:
@@ -90,13 +92,10 @@ def _facts(pipeline: Pipeline, scene: Scene) -> dict[str, Any]:
         "camera": size | {"fov_x_degrees": fov, "to_world": scene.camera.to_world.tolist()},
         "fov_from": analysis.lens(pipeline.options)[1],
         "focal_35mm": focal_from_fov(fov, **size),
+        "subject_distance": float(scene.subject_distance),
     }
     if scene.layers:
-        facts |= {
-            "subject_distance": float(scene.subject_distance),
-            "margin": float(scene.margin),
-            "covered_move": COVERED_MOVE,
-        }
+        facts |= {"margin": float(scene.margin), "covered_move": COVERED_MOVE}
     return facts
 
 

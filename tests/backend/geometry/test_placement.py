@@ -13,7 +13,8 @@ from unflat_models.imaging import pixel_centres
 def placed(yard, as_photo, as_estimate):
     def run(depth=yard.depth, up=(0, 1, 0), **options):
         """The camera, and each pixel's place in the world."""
-        camera, metres = place(as_photo(yard.rgb), as_estimate(depth, up=up), SceneOptions(**options))
+        scene, metres = place(as_photo(yard.rgb), as_estimate(depth, up=up), SceneOptions(**options))
+        camera = scene.camera
         return camera, camera.world_points(pixel_centres((192, 144)), np.where(np.isinf(metres), 0, metres))
 
     return run
