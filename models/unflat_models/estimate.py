@@ -27,6 +27,7 @@ class Estimate:
     model: str
     lens_response: float = 0.0  # how the range of log depth grows with the width of the view, as a power
     measured: bool = False  # the depth is the user's own, in metres: no lens changes its values
+    principal_point: tuple[float, float] = (0.5, 0.5)  # where the view axis meets the picture, from 0 to 1
     matte: Matte | None = None  # its soft outlines, where a mesh is to have them
     is_coarse: bool = False  # far below the picture's resolution, so that the high-resolution pass adds to it
 

@@ -40,13 +40,19 @@ def estimate(
     quality: Quality = Quality.STANDARD,
     device: str = AUTO,
     disparity: np.ndarray | None = None,
+    guide: Callable[[Estimate], Estimate] | None = None,
     progress: Progress = silent,
 ) -> Estimate:
     """Depth, sky, lens and up for uint8 (h, w, 3), at its size.
 
     A disparity map, float32 with larger values nearer, takes the model's place and is given its true shape.
+    A guide corrects the coarse estimate before its outlines are sharpened.
     """
-    return _run_stages(lambda refiner: refiner.refine, rgb, model, quality, device, disparity, progress)
+
+    def last_stage(refiner: "Refiner") -> Callable[[np.ndarray, Estimate, Quality], Estimate]:
+        return lambda rgb, coarse, quality: refiner.refine(rgb, guide(coarse) if guide else coarse, quality)
+
+    return _run_stages(last_stage, rgb, model, quality, device, disparity, progress)
 
 
 def ssi_maps(

@@ -7,8 +7,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from unflat_models.estimate import half_width
-from unflat_models.imaging import pixel_centres, size_of
+from unflat_models.estimate import Estimate, half_width
+from unflat_models.imaging import Size, pixel_centres, size_of
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,12 @@ class Camera:
     height: int
     fov_x_degrees: float
     to_world: np.ndarray  # float (4, 4), rigid
+    principal_point: tuple[float, float] = (0.5, 0.5)  # where the view axis meets the picture
+
+    @classmethod
+    def of(cls, estimate: Estimate, size: Size) -> "Camera":
+        """At the origin, for a photo of this size."""
+        return cls(*size, estimate.fov_x_degrees, np.eye(4), estimate.principal_point)
 
     @property
     def focal(self) -> float:
@@ -32,7 +38,7 @@ class Camera:
     def rays(self, uv: np.ndarray) -> np.ndarray:
         """(..., 3) in camera axes: the points at a depth of 1."""
         width, height = self._extent
-        x, y = (uv[..., 0] - 0.5) * width, (0.5 - uv[..., 1]) * height
+        x, y = (uv[..., 0] - self.principal_point[0]) * width, (self.principal_point[1] - uv[..., 1]) * height
         return np.stack([x, y, np.full_like(x, -1)], axis=-1)
 
     def depth_of(self, points: np.ndarray) -> np.ndarray:
@@ -42,15 +48,15 @@ class Camera:
     def project(self, points: np.ndarray) -> np.ndarray:
         """Picture coordinates (..., 2) of points in camera axes."""
         width, height = self._extent
-        return 0.5 + points[..., :2] / self.depth_of(points)[..., None] / (width, -height)
+        return points[..., :2] / self.depth_of(points)[..., None] / (width, -height) + self.principal_point
 
     def normals(self, inverse_depth: np.ndarray) -> np.ndarray:
         """float32 (h, w, 3) in camera axes, unit length, facing the camera. They hold right up to an outline."""
         along_u, along_v = (gentler_slope(inverse_depth, axis) * inverse_depth.shape[axis] for axis in (1, 0))
-        uv = pixel_centres(size_of(inverse_depth))
+        uv = pixel_centres(size_of(inverse_depth)) - np.array(self.principal_point, np.float32)
         width, height = self._extent
         # A plane's inverse depth is linear in the picture, and its coefficients are the plane's normal.
-        at_centre = inverse_depth - along_u * (uv[..., 0] - 0.5) - along_v * (uv[..., 1] - 0.5)
+        at_centre = inverse_depth - along_u * uv[..., 0] - along_v * uv[..., 1]
         normals = np.stack([-along_u / width, along_v / height, at_centre], axis=-1)
         return normals / np.sqrt(np.einsum("...i,...i", normals, normals))[..., None]
 

@@ -44,7 +44,7 @@ class Floor:
 
 def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, options: SceneOptions) -> Placement:
     """`size` is the photo's; `opaque` is a bool map at the estimate's size, for a photo with transparency."""
-    camera = Camera(*size, estimate.fov_x_degrees, np.eye(4))
+    camera = Camera.of(estimate, size)
     sky = estimate.is_sky
     if opaque is not None:
         # The artist's own outline outranks the network's guess, but a hole in a measured map has no depth.

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from PIL import Image
 from unflat_models.base import UnflatError
-from unflat_models.imaging import fit_size, nearest_fill
+from unflat_models.imaging import Size, fit_size, nearest_fill
 
 from unflat.photo.colour import Conversion, eight_bit
 from unflat.photo.decoding import decoding, open_image
@@ -22,7 +22,7 @@ REDUCTION_SLACK = 0.97  # a quarter of a phone's 4000 pixels is as good as 1024
 BLEED_SIDE = 1024
 LARGE_JPEG_BYTES = 8_000_000
 FINE_QUANTIZATION = 8  # mean step of the brightness table: about 9 at our own quality, and 3 at a camera's finest
-LOSSLESS_FORMATS = ("PNG", "TIFF", "BMP", "TGA")
+LOSSLESS_FORMATS = ("PNG", "TIFF", "BMP", "TGA", "GIF", "PSD", "PPM")
 
 UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -45,13 +45,18 @@ class Photo:
         self.name = name
         self.width, self.height = image.size[::-1] if orientation in SIDEWAYS else image.size
         self.fov_x_degrees: float | None = None  # as its EXIF states
-        self._data = data
+        self.fov_of_part: Callable[[int, int], float | None] = lambda width, height: None  # if it describes only that
+        self.data = data
         self._image = image
         self._is_jpeg = image.format in ("JPEG", "MPO")
         self._uprighting = UPRIGHTING.get(orientation)
         self._to_srgb = to_srgb
         self._made: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
+
+    @property
+    def size(self) -> Size:
+        return self.width, self.height
 
     @property
     def has_alpha(self) -> bool:
@@ -70,13 +75,25 @@ class Photo:
         """A retouched copy, from upright uint8 (h, w, 3) in sRGB."""
         return Photo(self.name, b"", Image.fromarray(rgb), orientation=1, to_srgb=None)
 
+    def cropped(self, box: tuple[int, int, int, int]) -> "Photo":
+        """Opaque, and with the lens that the EXIF states if that describes a picture of this shape."""
+        left, top, right, bottom = box
+        part = self.with_pixels(self.rgb()[top:bottom, left:right])
+        part._image.format = "PNG" if self._image.format in LOSSLESS_FORMATS else None
+        part.fov_x_degrees, part.fov_of_part = self.fov_of_part(*part.size), self.fov_of_part
+        return part
+
+    def turned_upright(self, stored: Image.Image) -> Image.Image:
+        """A picture that lies as this one does in its file."""
+        return stored if self._uprighting is None else stored.transpose(self._uprighting)
+
     def texture(self) -> Texture:
         return self._once("texture", self._make_texture)
 
     def _make_texture(self) -> Texture:
         is_as_shown = self._image.mode == "RGB" and self._uprighting is None and self._to_srgb is None
         fits = max(self.width, self.height) <= MAX_TEXTURE_SIDE
-        stripped = without_metadata(self._data) if self._is_jpeg and is_as_shown and fits else None
+        stripped = without_metadata(self.data) if self._is_jpeg and is_as_shown and fits else None
         if stripped and not (len(stripped) > LARGE_JPEG_BYTES and self._is_barely_compressed()):
             return Texture(stripped, "jpeg")
         colours, alpha = self._upright(MAX_TEXTURE_SIDE)
@@ -95,7 +112,7 @@ class Photo:
             colours, alpha = self._upright(longest)
             return np.asarray(colours), None if alpha is None else np.asarray(alpha)
 
-        return self._once(fit_size((self.width, self.height), longest), make)
+        return self._once(fit_size(self.size, longest), make)
 
     def _upright(self, longest: int) -> tuple[Image.Image, Image.Image | None]:
         """Colours and alpha. Shrinking comes first, since it makes every other step cheap."""
@@ -103,8 +120,7 @@ class Photo:
         image, frame = self._decoded(self._reduction_for(max(size)))
         if (0, 0, *size) != frame:
             image = image.resize(size, Image.Resampling.BICUBIC, frame, reducing_gap=2)
-        if self._uprighting is not None:
-            image = image.transpose(self._uprighting)
+        image = self.turned_upright(image)
         alpha = image.getchannel("A") if image.has_transparency_data else None
         if alpha is not None:
             image = _bled(image, alpha)
@@ -122,7 +138,7 @@ class Photo:
 
         def decode() -> tuple[Image.Image, tuple[float, float, float, float]]:
             with decoding(self.name):
-                image = open_image(self._data, self.name) if self._is_jpeg else self._image
+                image = open_image(self.data, self.name) if self._is_jpeg else self._image
                 drafted = reduction > 1 and image.draft(None, (image.width // reduction, image.height // reduction))
                 image.load()
                 return self._with_real_alpha(eight_bit(image)), drafted[1] if drafted else (0, 0, *image.size)
@@ -134,7 +150,7 @@ class Photo:
             return image
         alpha = np.asarray(image.getchannel("A"))
         # Screenshots as BMP, and TGAs that declare no alpha, leave the fourth byte of each pixel at zero.
-        may_be_padding = self._image.format == "BMP" or (self._image.format == "TGA" and not self._data[17] & 0x0F)
+        may_be_padding = self._image.format == "BMP" or (self._image.format == "TGA" and not self.data[17] & 0x0F)
         if alpha.min() == 255 or (may_be_padding and not alpha.any()):
             return image.convert(image.mode.removesuffix("A"))
         if alpha.max() < 128:

@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from unflat_models.alignment import FARTHEST_OVER_OWN, fit_line
 from unflat_models.base import Quality
 from unflat_models.estimate import Estimate
 from unflat_models.refinement.boost import boost
@@ -15,8 +16,6 @@ from unflat_models.sources.whole_picture import WholePicturePass
 from unflat_models.store.stage_files import SHIPPED, whole_picture_file
 
 SECOND_PASS_TOKENS = {Quality.STANDARD: 1700, Quality.BEST: 3000}
-FARTHEST_OVER_OWN = 3  # how much farther than our own farthest a foreign disparity map may reach
-FIT_ROUNDS = 8
 
 
 class Builtin:
@@ -46,23 +45,8 @@ class Builtin:
         disparity = (disparity - disparity.min()) / (np.ptp(disparity) or 1)
         given = cv2.resize(disparity, own.sky.shape[::-1], interpolation=cv2.INTER_AREA)[solid]
         wanted = own.inverse_depth[solid]
-        scale, shift = _fit_line(given, wanted)
+        scale, shift = fit_line(given, wanted)
         inverse_depth = np.maximum(scale * disparity + shift, wanted.min() / FARTHEST_OVER_OWN)
         # What the map shows as near is not sky, whatever it looks like.
         sky = cv2.resize(settled(own.sky), disparity.shape[::-1]) * (disparity <= np.percentile(given, 25))
         return replace(own, inverse_depth=inverse_depth.astype(np.float32), sky=sky, is_coarse=False)
-
-
-def _fit_line(given: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
-    """A positive scale and a shift, by relative error. Matching spreads stops our own errors flattening the map."""
-    weights = trust = 1 / wanted
-    for _ in range(FIT_ROUNDS):
-        means = [np.average(values, weights=weights) for values in (given, wanted)]
-        spreads = [
-            np.average(np.abs(values - mean), weights=weights)
-            for values, mean in zip((given, wanted), means, strict=True)
-        ]
-        scale = float(spreads[1] / max(spreads[0], 1e-6))
-        shift = float(means[1] - scale * means[0])
-        weights = trust / (1 + ((scale * given + shift) / wanted - 1) ** 2 / 0.3**2)
-    return scale, shift
