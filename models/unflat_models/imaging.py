@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 Size = tuple[int, int]
+DAMPING = 0.3  # of the median inverse depth
 
 
 def size_of(grid: np.ndarray) -> Size:
@@ -61,6 +62,12 @@ def nearest_fill(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
         return grid
     _, labels = cv2.distanceTransformWithLabels((~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
     return grid[known].take(labels - 1, axis=0)
+
+
+def damping_of(inverse_depth: np.ndarray, sky: np.ndarray) -> np.float32:
+    """Added to inverse depth before its log is taken, so that distant steps count by parallax, not by ratio."""
+    sampled, is_land = inverse_depth[::4, ::4], sky[::4, ::4] <= 0.5
+    return np.float32(DAMPING * np.median(sampled[is_land] if is_land.any() else sampled))
 
 
 def push_pull_fill(picture: np.ndarray, known: np.ndarray) -> np.ndarray:

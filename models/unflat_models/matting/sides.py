@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from unflat_models.imaging import dilate, erode
+from unflat_models.imaging import damping_of, dilate, erode
 from unflat_models.matting.matte import Matte
 
 VERSION = 1
-DAMPING = 0.3  # of the median inverse depth; beyond it, steps count by their parallax more than by their ratio
 SKY_STEP = 0.25  # from the farthest possible land to the sky
 WEAK_STEP, STRONG_STEP = 0.03, 0.06  # in damped log inverse depth; an outline begins strong and may go on weak
 FEWEST_STRONG = 4  # pixels of an outline
@@ -43,10 +42,8 @@ class Sides:
 
 
 def sides_of_depth(inverse_depth: np.ndarray, sky: np.ndarray) -> Sides:
-    sampled, is_land = inverse_depth[::4, ::4], sky[::4, ::4] <= 0.5
-    typical = np.median(sampled[is_land] if is_land.any() else sampled)
-    land = np.log(inverse_depth / typical + np.float32(DAMPING))
-    return _sides(land + sky * (np.float32(np.log(DAMPING) - SKY_STEP) - land), sky > 0.5)
+    land = np.log1p(inverse_depth / damping_of(inverse_depth, sky))
+    return _sides(land - sky * (land + SKY_STEP), sky > 0.5)
 
 
 def sides_of_mask(mask: np.ndarray) -> Sides:

@@ -15,7 +15,9 @@ from unflat_models.networks import si
 from unflat_models.networks.dinov2 import normalise
 from unflat_models.refinement.boost import boost
 from unflat_models.refinement.high_resolution import HighResolutionPass
+from unflat_models.refinement.rims import firmed
 from unflat_models.refinement.sky import anchored, chance_from
+from unflat_models.refinement.straight_edges import straightened
 from unflat_models.refinement.upsample import along_outlines, continue_under_sky
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels, to_numpy
@@ -54,7 +56,9 @@ class Refiner:
         # Picking pixels keeps outlines sharp, but would leave ripples on slopes.
         nearest, linear = resize_nearest(sharp, size_of(rgb)), cv2.resize(sharp, size_of(rgb))
         log_inverse_depth = np.where(np.abs(linear - nearest) < si.TYPICAL_STEP / 4, linear, nearest)
-        return replace(refined, inverse_depth=np.exp(log_inverse_depth), sky=resize_nearest(sky, size_of(rgb)))
+        sky = resize_nearest(sky, size_of(rgb))
+        inverse_depth, sky = straightened(rgb, firmed(np.exp(log_inverse_depth), sky), sky)
+        return replace(refined, inverse_depth=inverse_depth, sky=sky)
 
     def ssi_maps(self, rgb: np.ndarray, coarse: Estimate, quality: Quality) -> tuple[Estimate, np.ndarray, np.ndarray]:
         """The coarse estimate, its disparity in 0..1 with 0 for sky, and the same once boosted."""

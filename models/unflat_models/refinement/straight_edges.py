@@ -1,0 +1,147 @@
+"""An edge that is straight in the photo is all but surely straight in space, where inverse depth is linear along it.
+
+An estimate wavers along such edges, and lets stretches of a thin thing melt into its background. A camera move shows
+the one as a wave and the other as a break.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from unflat_models.imaging import damping_of, resize_linear, scale_size, size_of
+
+SURVEY_SIZE = 1024  # the long side at which edges are found; lengths below are pixels at this size
+SHORTEST = 50
+BESIDE = 3.5  # an edge belongs to the nearest surface within this distance
+REACH = 18  # how far to either side, and past its ends, an edge draws its surface along
+RIPPLE = 3  # what is finer than this is noise at the edge, and is not passed on to its surface
+# Differences in inverse depth, as shares of the damped one:
+STRAIGHT_ENOUGH = 0.004
+ON_THE_LINE = 0.04
+SAME_SURFACE = 0.1
+# Shares of an edge that must lie on its line already:
+LEAST_SUPPORT, LEAST_THIN_SUPPORT = 0.45, 0.15
+THIN_WEIGHT = 3  # of a place where a thin thing stands out; it knows its depth better than one that has melted
+NEARER_COST = 2  # of an outlier before the line, against one behind it: melting only ever takes an edge back
+FEWEST_SAMPLES = 4
+LEVEL_CANDIDATES = 16
+SAME_COLOUR = 45  # levels in 255
+ANCHORS = np.array(list(combinations(np.linspace(0.04, 0.96, 9), 2)))  # pairs of places that candidate lines join
+
+
+@dataclass(frozen=True)
+class Strip:
+    """The pixels around a segment: one row of `pixels` for each step along it, with the edge in the middle."""
+
+    pixels: np.ndarray  # int (steps, 2 * reach + 1), flat indices
+    aside: np.ndarray  # of the same shape: distances from the edge, in pixels at SURVEY_SIZE
+    past_end: np.ndarray  # (steps,): distances beyond the nearer end
+
+
+def straightened(rgb: np.ndarray, inverse_depth: np.ndarray, sky: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Inverse depth and sky, of rgb's size."""
+    is_sky = sky > 0.5
+    depth, damping = inverse_depth * ~is_sky, float(damping_of(inverse_depth, sky))
+    colours = rgb.reshape(-1, 3)
+    for start, end in find_segments(rgb):
+        _straighten(depth.reshape(-1), colours, _strip(start, end, depth.shape), damping)
+    return np.where(depth > 0, depth, inverse_depth), np.where(is_sky & (depth > 0), np.float32(0), sky)
+
+
+def find_segments(rgb: np.ndarray) -> np.ndarray:
+    """(n, 2, 2): both ends' x and y, the longest last. By LSD (von Gioi et al. 2012)."""
+    scale = SURVEY_SIZE / max(rgb.shape[:2])
+    grey = resize_linear(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), scale_size(size_of(rgb), scale))
+    found = cv2.createLineSegmentDetector().detect(grey)[0] if min(grey.shape) > 2 * BESIDE else None
+    segments = np.zeros((0, 2, 2)) if found is None else found.reshape(-1, 2, 2)
+    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
+    return (segments[np.argsort(lengths)][np.sort(lengths) >= SHORTEST] + 0.5) / scale - 0.5
+
+
+def _strip(start: np.ndarray, end: np.ndarray, shape: tuple[int, ...]) -> Strip:
+    """Steps along the axis that the segment mostly follows, so that it meets each pixel once."""
+    unit, extent = max(shape) / SURVEY_SIZE, shape[::-1]
+    major = int(abs(end[1] - start[1]) > abs(end[0] - start[0]))
+    minor, (first, last), reach = 1 - major, sorted((start[major], end[major])), max(round(REACH * unit), 1)
+    slope = (end[minor] - start[minor]) / (end[major] - start[major])
+    along = np.arange(max(round(first) - reach, 0), min(round(last) + reach + 1, extent[major]))[:, None]
+    edge = start[minor] + slope * (along - start[major])
+    across = (np.rint(edge).astype(int) + np.arange(-reach, reach + 1)).clip(0, extent[minor] - 1)
+    x, y = (across, along) if major else (along, across)
+    past_end = np.maximum(first - along, along - last).clip(min=0)[:, 0]
+    return Strip(y * shape[1] + x, np.abs(across - edge) / np.hypot(1, slope) / unit, past_end / unit)
+
+
+def _straighten(depth: np.ndarray, colours: np.ndarray, strip: Strip, damping: float) -> None:
+    """In place, on flat inverse depth that is 0 for sky."""
+    values, within = depth.take(strip.pixels), strip.past_end < 1
+    edge = (values * (strip.aside <= BESIDE)).max(axis=1)[within]
+    if len(edge) < FEWEST_SAMPLES or np.ptp(edge) < STRAIGHT_ENOUGH * damping:
+        return
+    flanks = np.maximum(values[within, 0], values[within, -1])
+    stands_out = edge - flanks > SAME_SURFACE * (edge + damping)
+    stands_out &= stands_out.mean() > LEAST_THIN_SUPPORT
+    line = _fit_line(edge, np.where(stands_out, THIN_WEIGHT, 1), damping)
+    misses = np.abs(line - edge) / (np.abs(line) + damping)
+    is_support = (misses < ON_THE_LINE) & (edge > 0)
+    is_thin = (stands_out & is_support).mean() > LEAST_THIN_SUPPORT
+    if misses.max() < STRAIGHT_ENOUGH or line.min() <= 0 or not (is_thin or is_support.mean() > LEAST_SUPPORT):
+        return
+    shift = (line - edge) * _fade(misses - SAME_SURFACE, SAME_SURFACE)
+    values = _drawn_along(values, strip, edge, shift, damping)
+    if is_thin:
+        values[within] = _mended(values[within], colours[strip.pixels[within]], line[:, None], is_support, damping)
+    depth.put(strip.pixels, values)
+
+
+def _fit_line(edge: np.ndarray, weights: np.ndarray, damping: float) -> np.ndarray:
+    """RANSAC over fixed candidates, then least squares if its inliers lie far enough apart to tell a slope."""
+    along = np.linspace(0, 1, len(edge))
+    first, second = edge[(ANCHORS * len(edge)).astype(int)].T[..., None]
+    sloping = first + (second - first) * (along - ANCHORS[:, :1]) / np.diff(ANCHORS)
+    level = edge[:: max(len(edge) // LEVEL_CANDIDATES, 1), None].repeat(len(edge), axis=1)
+    lines = np.concatenate([level, sloping])
+    nearer = (edge - lines) / (ON_THE_LINE * (np.maximum(lines, edge) + damping))
+    best = (np.minimum(nearer**2, np.where(nearer > 0, NEARER_COST, 1)) @ weights).argmin()
+    is_inlier = np.abs(nearer[best]) < SAME_SURFACE / ON_THE_LINE  # all of a wave, and not only its crests
+    if is_inlier.sum() < FEWEST_SAMPLES or np.ptp(along[is_inlier]) < LEAST_SUPPORT:
+        return lines[best]
+    return np.polyval(np.polyfit(along[is_inlier], edge[is_inlier], 1), along)
+
+
+def _drawn_along(values: np.ndarray, strip: Strip, edge: np.ndarray, shift: np.ndarray, damping: float) -> np.ndarray:
+    """The edge's own surface follows its shift, less and less with distance. Past the ends it follows as they do."""
+    places, pixels_a_unit = np.arange(len(values)), values.shape[1] / (2 * REACH)
+    edge, shift = (np.interp(places, places[strip.past_end < 1], each)[:, None] for each in (edge, shift))
+    shift = cv2.GaussianBlur(shift, (1, 0), 0, sigmaY=RIPPLE * pixels_a_unit)
+    differences = np.abs(values - edge) / (edge + damping)
+    kinship = _fade(differences - SAME_SURFACE / 2, SAME_SURFACE)
+    closeness = _fade(strip.aside - BESIDE, REACH - BESIDE) * _fade(strip.past_end, REACH)[:, None]
+    return np.maximum(values + shift * kinship * closeness, values / 2) * (values > 0)
+
+
+def _mended(
+    values: np.ndarray, colours: np.ndarray, line: np.ndarray, is_support: np.ndarray, damping: float
+) -> np.ndarray:
+    """A thin thing gets its usual cross-section all along, also where it has melted into its background or the sky."""
+    offsets = (values - line) / (line + damping)
+    section = np.median(offsets[is_support], axis=0)
+    columns, middle = np.flatnonzero(np.abs(section) < SAME_SURFACE / 2), len(section) // 2
+    if not len(columns):
+        return values
+    runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
+    body = min(runs, key=lambda run: np.abs(run - middle).min())
+    if body[0] == 0 or body[-1] == len(section) - 1:
+        return values
+    colours, offsets = colours[:, body], offsets[:, body]
+    is_alike = np.abs(colours - np.median(colours[is_support], axis=0)).max(axis=2) < SAME_COLOUR
+    is_its_own = (offsets < SAME_SURFACE) & (is_alike | (offsets > -2 * SAME_SURFACE))
+    mended = values.copy()
+    mended[:, body] = np.where(is_its_own, line + section[body] * (line + damping), values[:, body])
+    return mended
+
+
+def _fade(distance: np.ndarray, reach: float) -> np.ndarray:
+    return 0.5 + 0.5 * np.cos(np.pi * (distance / reach).clip(0, 1))

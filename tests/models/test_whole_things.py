@@ -1,0 +1,80 @@
+"""Rims that do not slide and edges that stay straight, on drawn depth with the faults that estimates have."""
+
+import cv2
+import numpy as np
+import pytest
+from unflat_models.checks.self_test import render_room
+from unflat_models.refinement.rims import firmed
+from unflat_models.refinement.straight_edges import straightened
+
+HEIGHT, WIDTH = 768, 1024
+ROWS, COLUMNS = np.indices((HEIGHT, WIDTH), np.float32)
+NO_SKY = np.zeros((HEIGHT, WIDTH), np.float32)
+
+
+def picture_of(mask):
+    return np.dstack([np.where(mask, 40, 200).astype(np.uint8)] * 3)
+
+
+def waviness(values):
+    places = np.arange(len(values))
+    return np.abs(values / np.polyval(np.polyfit(places, values, 1), places) - 1).max()
+
+
+def test_a_rim_that_slides_back_joins_its_body():
+    inside = 200 - np.hypot(ROWS - 384, COLUMNS - 512)
+    sliding = np.where(inside > 0, 1 - 0.15 * (1 - inside / 14).clip(0, 1), 0.3).astype(np.float32)
+    firm, rim = firmed(sliding, NO_SKY), (inside > 1) & (inside < 8)
+    assert (1 - firm[rim]).mean() < 0.4 * (1 - sliding[rim]).mean()
+    assert firm.max() <= 1.005 and np.abs(firm - sliding)[inside < -1].max() < 1e-3
+
+
+def test_a_table_top_keeps_its_slope_up_to_its_far_edge():
+    table = np.where(ROWS > 400, (ROWS - 250) / 300, 0.2).astype(np.float32)
+    assert firmed(table, NO_SKY) == pytest.approx(table, rel=0.003)
+
+
+@pytest.mark.parametrize("lean", [0, 0.4, -1.5])
+def test_a_wavering_pole_is_straightened_and_keeps_its_slope(lean):
+    is_pole = (np.abs(COLUMNS - 512 - lean * (ROWS - 384)) < 5 * np.hypot(1, lean)) & (np.abs(ROWS - 384) < 250)
+    true = 0.7 + ROWS / 2000
+    wavering = np.where(is_pole, true * (1 + 0.05 * np.sin(ROWS / 15)), 0.3).astype(np.float32)
+    found, _ = straightened(picture_of(is_pole), wavering, NO_SKY)
+    middle = is_pole & (np.abs(ROWS - 384) < 230)
+    assert np.abs(found / true - 1)[middle].mean() < 0.3 * np.abs(wavering / true - 1)[middle].mean()
+    assert (found[cv2.dilate(is_pole.view(np.uint8), np.ones((5, 5))) == 0] == np.float32(0.3)).all()
+
+
+@pytest.mark.parametrize("into_sky", [False, True])
+def test_a_stretch_of_pole_that_has_melted_comes_back(into_sky):
+    is_pole = (np.abs(COLUMNS - 500) < 4) & (ROWS > 100)
+    is_kept = is_pole & (np.abs(ROWS - 300) > 60)
+    sky = np.float32(~is_kept & into_sky)
+    found, found_sky = straightened(picture_of(is_pole), np.where(is_kept, 1, 0.3).astype(np.float32), sky)
+    assert found[120:750, 500] == pytest.approx(1, abs=0.01) and not found_sky[120:750, 500].any()
+    assert (found_sky[:, 510] == into_sky).all()
+
+
+def test_the_edge_of_a_wall_is_straightened_with_the_wall_beside_it():
+    is_wall = COLUMNS > 400
+    wavering = np.where(is_wall, 1 + 0.03 * np.sin(ROWS / 40), 0.3).astype(np.float32)
+    found, _ = straightened(picture_of(is_wall), wavering, NO_SKY)
+    assert waviness(found[20:-20, 403]) < 0.005
+    assert np.abs(np.diff(found[:, 402:], axis=1)).max() < 0.006  # and no ledge is left
+
+
+def test_true_depth_is_left_as_it_is():
+    room = render_room(768, 576)
+    true, sky = room.truth.inverse_depth.astype(np.float32), room.truth.sky
+    found, _ = straightened(room.rgb, firmed(true, sky), sky)
+    assert found.dtype == np.float32 and np.abs(found / true - 1).mean() < 0.002
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 3), (40, 30)])
+@pytest.mark.parametrize("sky_share", [0, 0.5, 1])
+def test_noise_of_any_shape_stays_a_sound_estimate(shape, sky_share):
+    rng = np.random.default_rng(0)
+    sky = np.float32(rng.random(shape) < sky_share)
+    stripes = picture_of(np.indices(shape)[1] % 16 < 8)
+    found, found_sky = straightened(stripes, firmed(rng.lognormal(0, 1, shape).astype(np.float32), sky), sky)
+    assert found.shape == found_sky.shape == shape and np.isfinite(found).all() and found.min() > 0
