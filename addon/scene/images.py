@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from ..backend.jobs import JobError
+from . import srgb
 from .photos import ORIGINAL_IMAGE
 
 LARGEST_FILE_BYTES = 1 << 30  # the backend takes no more
@@ -47,18 +48,13 @@ def rgba_of(image: bpy.types.Image) -> np.ndarray:
     """uint8 (h, w, 4), as an 8-bit file would hold it."""
     pixels = _floats(image)
     if image.is_float and not image.colorspace_settings.is_data:
-        pixels[..., :3] = to_srgb(pixels[..., :3])
+        pixels[..., :3] = srgb.to_srgb(pixels[..., :3])
     pixels *= 255
     return np.rint(pixels.clip(0, 255, out=pixels), out=pixels).astype(np.uint8, order="C")
 
 
 def set_rgba(image: bpy.types.Image, rgba: np.ndarray) -> None:
     image.pixels.foreach_set(np.divide(rgba[::-1], 255, dtype=np.float32).ravel())
-
-
-def to_srgb(light: np.ndarray) -> np.ndarray:
-    light = light.clip(0, 1)
-    return np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
 
 
 def pixels_of(image: bpy.types.Image) -> np.ndarray:

@@ -4,12 +4,12 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from . import srgb
 from .materials import COLOUR_ATTRIBUTE, NORMAL_ATTRIBUTE, UV_MAP
 
 RADIUS_ATTRIBUTE = "radius"
 
-_SRGB = np.arange(256) / 255
-_SRGB_TO_LINEAR = np.where(_SRGB <= 0.04045, _SRGB / 12.92, ((_SRGB + 0.055) / 1.055) ** 2.4).astype(np.float32)
+_SRGB_TO_LINEAR = srgb.to_light(np.arange(256) / 255).astype(np.float32)
 
 
 def _flat(values: np.ndarray, dtype: type = np.float32) -> np.ndarray:

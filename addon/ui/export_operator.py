@@ -5,9 +5,12 @@ from pathlib import Path
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..backend.jobs import JobError
+from .. import connection
+from ..backend.jobs import JobError, Steps
+from ..scene import photos
 from . import properties
 from .file_choice import ONCE, path_of
+from .job_operator import JobOperator
 from .photo_operator import NeedsPhoto, photo_of
 
 FORMATS = [name for name, *_ in properties.EXPORT_FORMATS]
@@ -18,11 +21,12 @@ def _format_of(path: Path) -> str | None:
     return named if named in FORMATS else None
 
 
-class UNFLAT_OT_export(NeedsPhoto, bpy.types.Operator):
+class UNFLAT_OT_export(NeedsPhoto, JobOperator):
     """Save the photo's 3D scene for other programs"""
 
     bl_idname = "unflat.export"
     bl_label = "Export"
+    bl_options = {"UNDO"}  # it may first bring textures up to date with the painting
     changes_photo = False
 
     filepath: StringProperty(subtype="FILE_PATH", options=ONCE)
@@ -52,20 +56,20 @@ class UNFLAT_OT_export(NeedsPhoto, bpy.types.Operator):
         before, self.filepath = self.filepath, str(self._target())
         return self.filepath != before
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..scene import exporting, staging
+    def work(self, context: bpy.types.Context) -> Steps[None]:
+        from ..export import exporting
+        from ..scene import rebuilding, staging
 
+        if not self.filepath:
+            raise JobError("Choose a file to export to")
         staging.leave_edit_mode(context)
-        try:
-            if not self.filepath:
-                raise JobError("Choose a file to export to")
-            path = self._target()
-            exporting.export(context, photo_of(context), path, self.file_format)
-        except JobError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+        path, photo = self._target(), photo_of(context)
+        uid = photo.session_uid
+        notes = yield from rebuilding.catch_up_with_painting(connection.backend, photo, self.wait_for_gesture)
+        notes += exporting.export(context, photos.find_again(uid), path, self.file_format)
         self.report({"INFO"}, f"Exported {path.name}")
-        return {"FINISHED"}
+        for note in notes:
+            self.report({"WARNING"}, note)
 
 
 CLASSES = (UNFLAT_OT_export,)

@@ -13,7 +13,7 @@ EXPORT_CONTENTS = {
     "FBX": "Textures, camera and its move",
     "USDZ": "Textures, camera and its move",
     "OBJ": "Textures, in files beside it",
-    "PLY": "One colour for each vertex",
+    "PLY": "Vertex colours, without the sky",
     "STL": "Shape only, without the sky",
 }
 

@@ -75,7 +75,6 @@ def moving_camera(scene):
 @pytest.mark.parametrize("suffix", IMPORTERS)
 def test_a_mesh_comes_back_with_all_its_format_can_hold(addon, import_room, moving_camera, folder, suffix):
     parts = addon("scene.photos").geometry(import_room())
-    parts = [part for part in parts if "Wisps" not in part.name or suffix not in {"ply", "stl"}]
     poses, box, faces = moving_camera(), extent(addon, parts), sum(len(part.data.polygons) for part in parts)
     picture = np.array(bpy.data.images["room"].pixels)
     round_trip(folder / f"my room.{suffix}")

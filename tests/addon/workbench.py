@@ -1,9 +1,19 @@
 """Ordinary Blender work on an imported photo, done with the operators that an artist's keys call."""
 
+from contextlib import contextmanager
+
 import bmesh
 import bpy
 import numpy as np
 from mathutils import Matrix
+
+IMPORTERS = {
+    ".glb": bpy.ops.import_scene.gltf,
+    ".fbx": bpy.ops.import_scene.fbx,
+    ".usdz": bpy.ops.wm.usd_import,
+    ".obj": bpy.ops.wm.obj_import,
+    ".ply": bpy.ops.wm.ply_import,
+}
 
 
 class Workbench:
@@ -107,3 +117,23 @@ class Workbench:
         for thing in bpy.context.view_layer.objects:
             thing.select_set(thing in things)
         bpy.context.view_layer.objects.active = things[0]
+
+    def export(self, path):
+        assert bpy.ops.unflat.export(filepath=str(path)) == {"FINISHED"}
+        return path
+
+    @contextmanager
+    def imported(self, path):
+        """A file in a scene of its own, which looks through the file's camera."""
+        before, source = set(bpy.data.user_map()), bpy.context.scene
+        scene = bpy.context.window.scene = bpy.data.scenes.new("Imported")
+        IMPORTERS[path.suffix](filepath=str(path))
+        scene.camera = next((thing for thing in scene.objects if thing.type == "CAMERA"), None)
+        scene.render.resolution_x, scene.render.resolution_y = source.render.resolution_x, source.render.resolution_y
+        scene.view_settings.view_transform = "Standard"
+        scene.frame_set(source.frame_current)
+        try:
+            yield scene
+        finally:
+            bpy.context.window.scene = source
+            bpy.data.batch_remove(set(bpy.data.user_map()) - before)

@@ -1,0 +1,1 @@
+"""Writing a photo for other programs, through Blender's own exporters."""

@@ -1,0 +1,107 @@
+"""A photo's objects as plain meshes, the way that a render has them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..scene import looks, meshes, photos, points, roles
+from ..scene.edits import BUILT_POSITION
+from ..scene.materials import NORMAL_ATTRIBUTE, PICTURE_ATTRIBUTE
+from .export_scene import ExportScene
+from .files import plain_name
+
+
+@dataclass
+class Item:
+    name: str
+    role: str | None  # None for an object of the artist's own
+    mesh: bpy.types.Mesh
+    materials: list[bpy.types.Material | None]  # by slot, as in the scene
+    matrices: list[Matrix] = field(default_factory=list)  # one for each instance
+
+
+def rendered_objects(view_layer: bpy.types.ViewLayer, photo: bpy.types.Collection) -> list[bpy.types.Object]:
+    def walk(layer: bpy.types.LayerCollection) -> Iterator[bpy.types.Object]:
+        if not layer.collection.hide_render:
+            yield from () if layer.exclude else layer.collection.objects
+            for child in layer.children:
+                yield from walk(child)
+
+    enabled = {thing for thing in walk(view_layer.layer_collection) if not thing.hide_render and thing.visible_camera}
+    return [thing for thing in photos.contents(photo) if thing in enabled]
+
+
+def evaluate(stage: ExportScene, things: list[bpy.types.Object]) -> list[Item]:
+    items: dict[tuple[object, int], Item] = {}
+    with stage.stand_ins(things) as originals:
+        for copy in originals:
+            _set_up_as_for_a_render(copy)
+        depsgraph = stage.depsgraph()
+        for instance in depsgraph.object_instances:
+            evaluated, owner = instance.object, (instance.parent if instance.is_instance else instance.object).original
+            if evaluated.type != "MESH" or not evaluated.data.vertices or not instance.show_self:
+                continue
+            key = owner, evaluated.data.as_pointer()
+            if key not in items:
+                items[key] = _item(stage, originals[owner], evaluated)
+            items[key].matrices.append(stage.in_file(instance.matrix_world, depsgraph))
+    return list(items.values())
+
+
+def _set_up_as_for_a_render(copy: bpy.types.Object) -> None:
+    for modifier in copy.modifiers:
+        modifier.show_viewport = modifier.show_render
+        if hasattr(modifier, "render_levels"):
+            modifier.levels = modifier.render_levels
+    if (to_points := points.modifier_of(copy)) is not None:
+        to_points.show_viewport = False  # exporters drop a point cloud, but keep loose vertices
+
+
+def _item(stage: ExportScene, original: bpy.types.Object, evaluated: bpy.types.Object) -> Item:
+    role, mesh = photos.role_of(stage.photo, original), stage.own(bpy.data.meshes.new_from_object(evaluated))
+    materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
+    for index, material in enumerate(mesh.materials[: len(materials)]):
+        materials[index] = materials[index] or material
+    if role == roles.POINTS:
+        materials = looks.materials_of(original)[-1:]  # the modifier's
+    return Item(plain_name(original.name), role, mesh, materials)
+
+
+def link(stage: ExportScene, items: list[Item], file_format: str) -> None:
+    for item in items:
+        mesh = item.mesh
+        if len(item.matrices) == 1:  # in the mesh, since an object cannot be sheared
+            matrix = item.matrices[0]
+            meshes.transform(mesh, matrix)
+            if matrix.is_negative and mesh.polygons:
+                mesh.flip_normals()
+        if file_format == "PLY" and item.role == roles.POINTS:
+            _name_normals_as_ply_does(mesh)
+        for name in (BUILT_POSITION, PICTURE_ATTRIBUTE, NORMAL_ATTRIBUTE):
+            if name in mesh.attributes:
+                mesh.attributes.remove(mesh.attributes[name])
+        for matrix in item.matrices if len(item.matrices) > 1 else [Matrix()]:
+            thing = stage.link(item.name, mesh)
+            thing.matrix_basis = matrix
+        mesh.name = thing.name
+
+
+def _name_normals_as_ply_does(mesh: bpy.types.Mesh) -> None:
+    normals = meshes.read(mesh, NORMAL_ATTRIBUTE, "vector", 3)
+    for name, values in zip(("nx", "ny", "nz"), normals.T if len(normals) else (), strict=False):
+        mesh.attributes.new(name, "FLOAT", "POINT").data.foreach_set("value", np.ascontiguousarray(values))
+
+
+def triangles(mesh: bpy.types.Mesh, slot: int) -> tuple[np.ndarray, np.ndarray]:
+    """Those with this material: their vertices (n, 3), and their UVs (n, 3, 2), v up."""
+    count = len(mesh.loop_triangles)
+    corners, slots = np.empty(3 * count, np.int32), np.empty(count, np.int32)
+    mesh.loop_triangles.foreach_get("loops", corners)
+    mesh.loop_triangles.foreach_get("material_index", slots)
+    corners = corners.reshape(-1, 3)[slots == slot]
+    layer = next((layer for layer in mesh.uv_layers if layer.active_render), None)
+    uv = meshes.read(mesh, layer.name, "vector", 2) if layer else np.zeros((len(mesh.loops), 2), np.float32)
+    return meshes.corners_of(mesh)[corners], uv[corners]
