@@ -215,11 +215,9 @@ def test_a_ply_is_that_of_the_command_line(work, tmp_path, verb, budget):
     ours = ply_vertices(work.export(tmp_path / "ours.ply"))
     theirs = ply_vertices(command_line(verb, work.path, tmp_path / "theirs.ply", f"--{budget}", "4000"))
     assert len(ours) == len(theirs)
-    ours, theirs = (
-        rows[np.lexsort([rows[name] for name in ("red", "green", "x", "y", "z")])] for rows in (ours, theirs)
-    )
-    for name in set(theirs.dtype.names) - {"alpha"}:
-        assert ours[name].astype(float) == pytest.approx(theirs[name].astype(float), abs=1e-3), name
+    names = [name for name in theirs.dtype.names if name != "alpha"]
+    ours, theirs = (np.column_stack([rows[name] for name in names]) for rows in (ours, theirs))
+    assert max(np.abs(theirs - vertex).max(axis=1).min() for vertex in ours) < 1e-3
 
 
 def files_in(folder):

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 from PIL import Image
 from unflat_models.base import UnflatError
-from unflat_models.imaging import Size, fit_size, nearest_fill
+from unflat_models.imaging import Size, fit_size
 
+from unflat.photo import transparency
 from unflat.photo.colour import Conversion, eight_bit
 from unflat.photo.decoding import decoding, open_image
 from unflat.photo.jpeg import without_metadata
@@ -19,7 +20,6 @@ T = TypeVar("T")
 MAX_TEXTURE_SIDE = 8192
 WORKING_SIDE = 1024  # one reduced decoding of a JPEG serves every size up to this
 REDUCTION_SLACK = 0.97  # a quarter of a phone's 4000 pixels is as good as 1024
-BLEED_SIDE = 1024
 LARGE_JPEG_BYTES = 8_000_000
 FINE_QUANTIZATION = 8  # mean step of the brightness table: about 9 at our own quality, and 3 at a camera's finest
 LOSSLESS_FORMATS = ("PNG", "TIFF", "BMP", "TGA", "GIF", "PSD", "PPM")
@@ -123,7 +123,7 @@ class Photo:
         image = self.turned_upright(image)
         alpha = image.getchannel("A") if image.has_transparency_data else None
         if alpha is not None:
-            image = _bled(image, alpha)
+            image = transparency.bled(image, alpha)
         if self._to_srgb:
             return self._to_srgb(image), alpha
         return image if image.mode == "RGB" else image.convert("RGB"), alpha
@@ -148,26 +148,17 @@ class Photo:
     def _with_real_alpha(self, image: Image.Image) -> Image.Image:
         if not image.has_transparency_data:
             return image
-        alpha = np.asarray(image.getchannel("A"))
+        alpha = image.getchannel("A")
         # Screenshots as BMP, and TGAs that declare no alpha, leave the fourth byte of each pixel at zero.
         may_be_padding = self._image.format == "BMP" or (self._image.format == "TGA" and not self.data[17] & 0x0F)
-        if alpha.min() == 255 or (may_be_padding and not alpha.any()):
+        if not transparency.is_invisible(alpha):
+            return transparency.as_cut_out_or_opaque(image)
+        if may_be_padding:
             return image.convert(image.mode.removesuffix("A"))
-        if alpha.max() < 128:
-            raise UnflatError(f"{self.name} is fully transparent.")
-        return image
+        raise UnflatError(f"{self.name} is fully transparent.")
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._made:
                 self._made[key] = make()
             return self._made[key]
-
-
-def _bled(image: Image.Image, alpha: Image.Image) -> Image.Image:
-    """The colours alone. What an editor left under transparent pixels would fringe the outline, and may be private."""
-    small = np.asarray(image.resize(fit_size(image.size, BLEED_SIDE), Image.Resampling.BOX))
-    is_solid = small[..., -1] >= small[..., -1].max() / 2
-    spread = Image.fromarray(nearest_fill(small, is_solid)).resize(image.size, Image.Resampling.NEAREST)
-    is_visible = alpha.point([0] + [255] * 255)
-    return Image.composite(image, spread, is_visible).convert(image.mode.removesuffix("A"))

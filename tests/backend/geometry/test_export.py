@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import trimesh
+from PIL import Image
 from unflat.export import scene_files
 from unflat.geometry.build import mesh_scene, point_scene, relief_scene
 from unflat.geometry.options import SceneOptions
@@ -95,6 +96,17 @@ def test_layers_can_be_left_out(inputs):
         scene_files(scene, Path("scene.glb"), ["ground"])
     with pytest.raises(UnflatError, match="None of the chosen"):
         scene_files(scene, Path("scene.glb"), ["subject"])
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".obj"])
+def test_a_subject_alone_takes_no_other_part_of_the_photo_along(inputs, yard, as_photo, suffix):
+    rgb = yard.rgb.copy()
+    rgb[-20:, :20] = (255, 0, 255)
+    scene = mesh_scene(as_photo(rgb, "PNG"), inputs[1], SceneOptions(subject=(0.5, 0.5)))
+    files = b"".join(scene_files(scene, Path("subject" + suffix), ["subject"]).values())
+    textures = [np.asarray(Image.open(io.BytesIO(b"\x89PNG" + rest))) for rest in files.split(b"\x89PNG")[1:]]
+    assert np.array_equal(textures[0][72, 96], rgb[72, 96])
+    assert not any((texture[..., :3] == (255, 0, 255)).all(axis=-1).any() for texture in textures)
 
 
 def test_a_format_that_cannot_hold_the_scene_is_refused(inputs):

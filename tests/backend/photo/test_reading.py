@@ -114,6 +114,25 @@ def test_an_opaque_alpha_channel_is_no_alpha(picture, saved):
     assert read_photo(saved(picture.convert("RGBA"), "PNG"), "a").alpha() is None
 
 
+@pytest.mark.parametrize(
+    ("place", "alpha"),
+    [(np.s_[5, 5], 254), (np.s_[5, 5], 0), (np.s_[:], 102), (np.s_[:], 13), (np.s_[:30], 240), (np.s_[:, -1], 60)],
+    ids=["one pixel at 254", "one clear pixel", "40% opacity", "5% opacity", "a faint veil", "a resampled edge"],
+)
+def test_alpha_that_cuts_nothing_out_leaves_an_ordinary_photo(picture, saved, place, alpha):
+    pixels = np.array(picture.convert("RGBA"))
+    pixels[..., 3][place] = alpha
+    photo, is_visible = read_photo(saved(Image.fromarray(pixels), "PNG"), "a"), pixels[..., 3] > 0
+    assert not photo.has_alpha and not photo.texture().has_alpha
+    assert np.array_equal(photo.rgb()[is_visible], pixels[is_visible, :3])
+
+
+def test_a_cut_out_at_low_opacity_is_the_same_cut_out(picture, saved):
+    pixels = np.array(picture.convert("RGBA"))
+    pixels[..., 3] = np.repeat([102, 51, 0], 32)
+    assert read_photo(saved(Image.fromarray(pixels), "PNG"), "a").alpha()[0, ::32].tolist() == [255, 128, 0]
+
+
 def test_broken_tags_do_not_spoil_the_picture(picture, saved, difference):
     photo = read_photo(saved(picture, exif=b"Exif\0\0nonsense, not a TIFF header"), "a")
     assert photo.fov_x_degrees is None
