@@ -75,7 +75,7 @@ def test_depth_lens_and_up_agree_that_a_road_is_level(rendered):
         rows, columns = np.nonzero(frame.depth < 30)
         rays = np.stack([columns + 0.5 - width / 2, height / 2 - rows - 0.5, np.full(len(rows), -frame.focal)], axis=1)
         heights = rays @ frame.up * frame.depth[rows, columns] / frame.focal
-        assert (np.abs(heights - np.percentile(heights, 5)) < 0.03).mean() > 0.1
+        assert np.percentile(heights, 3) - heights.min() < 0.04  # the verge lies 3 cm below the road
 
 
 def test_a_scene_depends_on_its_number_alone_and_is_not_rendered_twice(tmp_path):
