@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
 
 import numpy as np
 from PIL import Image
@@ -24,12 +26,15 @@ GROUNDS = "grass|dirt|field|forest|sand|snow|rock|cliff"
 PAVINGS = "road|city|tile|pav"
 ANIMALS = "wolf|mastiff|fox|lion|tiger|bear|cattle|camel|deer|goat|horse|zebra|sheep|giraffe|rhino|chicken"
 ANIMALS += "|elephant_african_bush"
-# All that is ever read from the game: a pattern of names, and one in how many of its matches is used.
+MONUMENTS = "(persians|ptolemies|seleucids|han|macedonians|kushites|mauryas|carthaginians|iberians)/(temple|fortress)"
+MONUMENTS += "|(han|carthaginians|macedonians)/wonder|ptolemies/lighthouse|romans/(temple_mars|amphitheater_pompeii)"
+# All that is ever read from the game, with the parts of actors: a pattern, and one in how many matches is used.
 GAME_FILES = {
     r"art/textures/skies/(?!mountainous).*/(front|left|back|right)": 1,
     rf"art/textures/terrain/types/(?!.*(norm|spec|nrm)).*({GROUNDS}).*dds": 5,
     rf"art/textures/terrain/types/(?!.*(norm|spec|nrm)).*({PAVINGS}).*dds": 2,
     r"art/textures/ui/loading/tips/.*dds": 5,
+    rf"art/actors/structures/({MONUMENTS})\.xml$": 2,
     rf"art/meshes/skeletal/(animal_)?({ANIMALS})[^/]*pmd": 1,
     rf"art/animation/quadraped/({ANIMALS}|feline|bovidae).*(idle|walk).*psa": 1,
     rf"art/textures/skins/skeletal/(?!.*(norm|spec|dead|death|_ao))(animal.|brit/)({ANIMALS}|elephant-base)": 1,
@@ -54,6 +59,14 @@ class Model:
     size: tuple[float, float, float]  # metres: across, front to back, up
     top: float  # the height at which things stand on it
     rotation: tuple[float, ...]  # 3 × 3, by rows, in the file's Y-up axes
+
+
+class ActorPart(NamedTuple):
+    """Names of the game's files; empty where there is none."""
+
+    actor: str
+    mesh: str
+    texture: str
 
 
 def wallpapers() -> list[Path]:
@@ -131,7 +144,25 @@ def game_files(pattern: str = "") -> list[str]:
         for name in filter(re.compile(wanted).search, _game().namelist())
         if zlib.crc32(name.encode()) % one_in == 0
     }
-    return sorted(allowed)
+    parts = [part for name in allowed if name.startswith("art/actors/") for part in actor_parts(name)]
+    return sorted(allowed.union(*parts) - {""})
+
+
+def actor_parts(actor: str) -> list[ActorPart]:
+    """The first variant of one of the game's actors, and of the structural props that share its origin."""
+    root = ElementTree.fromstring(game_file(actor))
+    mesh, skin = root.findtext(".//mesh"), root.find(".//texture[@name='baseTex']")
+    parts = [
+        ActorPart(
+            actor,
+            f"art/meshes/{mesh}.cached.pmd" if mesh else "",
+            "" if skin is None else f"art/textures/skins/{skin.get('file')}.cached.dds",
+        )
+    ]
+    for prop in root.findall("group[1]/variant[1]/props/prop[@attachpoint='root']"):
+        if re.match("props/structures/(?!decals)", prop.get("actor", "")):
+            parts += actor_parts(f"art/actors/{prop.get('actor')}")
+    return parts
 
 
 @cache

@@ -7,8 +7,10 @@ import numpy as np
 
 from unflat_models.training.rng import Rng
 from unflat_models.training.scenes import landmarks, materials, plants, procedural, textures, thin
+from unflat_models.training.scenes.assets import game_files
 from unflat_models.training.scenes.buildings import Builder
 from unflat_models.training.scenes.cameras import Setting, Viewpoint, everyday_fov, looking
+from unflat_models.training.scenes.monuments import game_monument
 from unflat_models.training.scenes.roadside import Roadside
 from unflat_models.training.scenes.scene import Pose, Scene
 from unflat_models.training.scenes.sky import add_sky
@@ -83,14 +85,18 @@ def landscape(scene: Scene) -> Setting:
 
 def _add_landmark(land: Terrain, builder: Builder) -> None:
     scene, rng = land.scene, land.rng
-    distance = rng.log_uniform(70, 500)
+    distance = rng.log_uniform(45, 400)
     place = Pose(rng.normal(0, 0.2) * distance, distance, 0, rng.pick([0, rng.angle()]))
-    kind = rng.pick(["monument", "monument", "mast", "pylons", "", ""])
+    kind = rng.pick(["monument", "monument", "monument", "mast", "pylons", "", ""])
     line = [place.at(yaw=rng.angle()) if kind == "mast" else place]
     line += [place.at(15, y) for y in (-400, -200, 200, 400)]
     feet = [foot.at(z=max(land.height(foot.x, foot.y), 0)) for foot in line]
-    if kind == "monument":
-        landmarks.monument(scene, feet[0], min(distance * rng.uniform(0.2, 0.5), 90), builder)
+    width = min(distance * rng.uniform(0.25, 0.6), 90)
+    actors = game_files("art/actors/structures/")
+    if kind == "monument" and actors and rng.chance(0.6):
+        game_monument(scene, rng.pick(actors), feet[0], width)
+    elif kind == "monument":
+        landmarks.monument(scene, feet[0], width, builder)
     elif kind == "mast":
         landmarks.mast(scene, feet[0], builder)
     elif kind:

@@ -36,7 +36,7 @@ def set_up_renderer(threads: int, samples: int = 1) -> None:
     render.engine, render.film_transparent = "CYCLES", True
     render.threads_mode, render.threads = "FIXED" if threads else "AUTO", max(threads, 1)
     cycles.samples, cycles.use_adaptive_sampling, cycles.filter_width = samples, False, 1.5 if samples > 1 else 0.01
-    cycles.max_bounces, cycles.transparent_max_bounces, cycles.use_light_tree = 2, 12, False
+    cycles.max_bounces, cycles.transparent_max_bounces, cycles.use_light_tree = 1, 12, False
     cycles.caustics_reflective = cycles.caustics_refractive = False
     cycles.sampling_pattern, cycles.sample_clamp_indirect = "TABULATED_SOBOL", 6
     cycles.denoising_prefilter, cycles.denoising_quality = "NONE", "FAST"

@@ -135,9 +135,7 @@ class Scene:
             vertices, faces, uv, tints = instantiate(template, placements, "repeats" in material)
             if cells := material.get("cells"):
                 uv[..., 0] = (uv[..., 0] + self.rng.integers(cells, size=(len(uv), 1, 1))) / cells
-            mesh = self.mesh(vertices, faces, material, template.smooth, tints)
-            mesh.materials[0] = self._with_tints(material, by_uv=True)
-            mesh.uv_layers.new(do_init=False).uv.foreach_set("vector", uv.ravel())
+            mesh = self.mesh(vertices, faces, material, template.smooth, tints, uv)
             self.put(mesh, Matrix()).visible_shadow = "lets_light_in" not in material
         self._shapes.clear()
 
@@ -148,8 +146,12 @@ class Scene:
         material: Material,
         smooth: bool = False,
         tints: np.ndarray | None = None,
+        uv: np.ndarray | None = None,
     ) -> Any:
-        """Mesh data, for `put` to place as often as wanted. Tints, one sRGB colour a vertex, multiply the material."""
+        """Mesh data, for `put` to place as often as wanted. Tints, one sRGB colour a vertex, multiply the material.
+
+        With texture coordinates, one pair for each corner of each face, a textured material follows those.
+        """
         mesh = bpy.data.meshes.new("mesh")
         mesh.vertices.add(vertices.size // 3)
         mesh.attributes["position"].data.foreach_set("vector", vertices.astype(np.float32).ravel())
@@ -160,10 +162,13 @@ class Scene:
         mesh.update(calc_edges=True)
         if not smooth:
             mesh.shade_flat()
+        if uv is not None:
+            mesh.uv_layers.new(do_init=False).uv.foreach_set("vector", uv.astype(np.float32).ravel())
+            tints = np.ones(vertices.shape) if tints is None else tints
         if tints is not None:
             rgba = np.pad(linear(np.maximum(tints.reshape(-1, 3), 0)), ((0, 0), (0, 1)), constant_values=1)
             mesh.color_attributes.new("tint", "FLOAT_COLOR", "POINT").data.foreach_set("color", rgba.ravel())
-        mesh.materials.append(material if tints is None else self._with_tints(material, by_uv=False))
+        mesh.materials.append(material if tints is None else self._with_tints(material, by_uv=uv is not None))
         return mesh
 
     def _with_tints(self, plain: Material, by_uv: bool) -> Material:

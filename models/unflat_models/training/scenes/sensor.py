@@ -46,10 +46,10 @@ def antialias(rgb: np.ndarray) -> np.ndarray:
     """Smooth the steps of one sample a pixel by blurring along each edge, as FXAA does, so that no edge moves."""
     grey = cv2.GaussianBlur(rgb.astype(np.float32).mean(axis=2), (0, 0), 0.7)
     dx, dy = cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)
-    xx, xy, yy = (cv2.GaussianBlur(product, (0, 0), 1.3) for product in (dx * dx, dx * dy, dy * dy))
+    xx, xy, yy = (cv2.GaussianBlur(product, (0, 0), 2) for product in (dx * dx, dx * dy, dy * dy))
     across = np.arctan2(2 * xy, xx - yy) / 2  # the structure tensor's main axis
     coherence = np.hypot(2 * xy, xx - yy) / (xx + yy + 50)
-    reach = 0.35 + 0.9 * coherence**2
+    reach = 0.25 + coherence**3
     right, down = -np.sin(across) * reach, np.cos(across) * reach
     y, x = np.indices(grey.shape, np.float32)
     before = cv2.remap(rgb, x - right, y - down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
