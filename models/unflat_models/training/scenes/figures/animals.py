@@ -1,6 +1,8 @@
 """Farm and wild animals from 0 A.D., in a frame of their animations, smoothed, at their true size and furred."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from unflat_models.training.scenes.figures import accessories
 from unflat_models.training.scenes.figures.figure import Figure, finish
 from unflat_models.training.scenes.figures.fur import add_fur, add_whiskers
 from unflat_models.training.scenes.figures.surfaces import Surface, length, placing, ramp, texels
+from unflat_models.training.scenes.model_meshes import model_mesh, points_of
 from unflat_models.training.scenes.pmd import GameMesh, read_pmd, read_psa
 from unflat_models.training.scenes.scene import Scene
 
@@ -61,7 +64,7 @@ def animal(scene: Scene) -> Figure:
 
     pixels = picture(rng.pick(game_files(f"skins/skeletal/{breed.skins}")), 512)
     tint = rng.uniform(0.8, 1) * rng.uniform(0.93, 1, 3)
-    hide = Surface(points, mesh.faces, {"uv": mesh.uv}).subdivided().subdivided()
+    hide = _without_cards(Surface(points, mesh.faces, {"uv": mesh.uv})).subdivided().subdivided()
     figure.add(hide, tint, finish(scene, 0.8, pixels))
     if breed.fur:
         from_nose = ramp(length(hide.points - nose), 0.1 * breed.head, 1.5 * breed.head)
@@ -74,6 +77,43 @@ def animal(scene: Scene) -> Figure:
         crown = skull[skull[:, 2] > np.percentile(skull[:, 2], 75)].mean(axis=0)
         accessories.add_hat(figure, placing(crown - (0, 0, 0.1 * breed.head), 0.2 * breed.head), rng.pick(accessories.HATS))
     return figure
+
+
+def _without_cards(hide: Surface) -> Surface:
+    """Whiskers and tufts are drawn on loose cards, which would render solid."""
+    places = np.unique(hide.points.round(5), axis=0, return_inverse=True)[1].ravel()[hide.faces]
+    is_loose = (np.bincount(places.ravel())[places] <= 3).all(axis=1)
+    return Surface(hide.points, hide.faces[~is_loose], hide.values)
+
+
+def furniture_animal(scene: Scene) -> Figure:
+    """One of the furniture packs' animals, furred in the colours of its own materials."""
+    rng = scene.rng
+    model = rng.pick(scene.assets.find("^(siamese cat|cat|dog|bulldog|rabbit|teddy bear)$"))
+    mesh = model_mesh(model)
+    hide = _coloured(mesh)
+    size = 0.3 * max(model.size)
+    upper = hide.points[hide.points[:, 2] > 0.55 * model.size[2]]
+    nose = upper[upper[:, 1].argmin()]
+    figure = Figure(scene, nose + (0, 0.3 * size, 0), size, [mesh], hide.points.min(axis=0), hide.points.max(axis=0))
+    fur = size * rng.log_uniform(0.05, 0.2) * ramp(length(hide.points - nose), 0.1 * size, size)
+    add_fur(figure, hide.carrying(fur=fur[:, None]), nose, rng.log_uniform(0.08, 0.4))
+    return figure
+
+
+def _coloured(mesh: Any) -> Surface:
+    """A Blender mesh as loose triangles, with the `colour` of their corners."""
+    corners = np.array([triangle.loops for triangle in mesh.loop_triangles]).ravel()
+    slots = np.repeat([triangle.material_index for triangle in mesh.loop_triangles], 3)
+    colours = np.empty((len(corners), 3))
+    for slot, material in enumerate(mesh.materials):
+        nodes = material.node_tree.nodes
+        colours[slots == slot] = np.array(nodes["Vector Math"].inputs[0].default_value) ** (1 / 2.2)
+        if (texture := nodes.get("Image Texture")) and mesh.uv_layers:
+            uv = np.array([place.vector for place in mesh.uv_layers[0].uv])[corners[slots == slot]]
+            colours[slots == slot] = texels(picture(Path(texture.image.filepath)), uv)
+    points = points_of(mesh)[np.array([corner.vertex_index for corner in mesh.loops])[corners]]
+    return Surface(points, np.arange(len(corners)).reshape(-1, 3), {"colour": colours})
 
 
 def _nose(mesh: GameMesh, pose: np.ndarray) -> int:

@@ -54,16 +54,16 @@ class Tailor:
         rng, place = self.figure.scene.rng, skin["template"]
         skirted = self.body.female and rng.chance(0.4)
         trouser_hem = rng.pick([-0.3, ANKLE] if skirted else [ANKLE] * 5 + [-0.33])
-        shirt = Cut(rng.uniform(0, 0.1), rng.pick([0.25, 0.35, 0.7, 0.97, 0.97]), rng.pick([0, 0, 0.02, 0.05]))
+        shirt = Cut(rng.uniform(0.05, 0.11), rng.pick([0.25, 0.35, 0.7, 0.97, 0.97]), rng.pick([0, 0, 0.02, 0.05]))
         shirt_cloth = cloth(self.figure.scene, sober=0.2)
 
-        layer = self._loosened(self._at_rest("helper-tights"), 0.004, 0 if skirted else rng.uniform(0.004, 0.03))
+        layer = self._loosened(self._at_rest("helper-tights"), 0.002, 0 if skirted else rng.uniform(0.01, 0.035))
         height = layer["template"][:, 2]
         self._sew(layer, "helper-tights", ANKLE + 0.02 - height, cloth(self.figure.scene, 0.8), 0)
         on_legs = np.minimum(WAIST - height, height - trouser_hem)
-        self._sew(layer, "helper-tights", on_legs, cloth(self.figure.scene, 0.85), 0.004 * (not skirted))
-        layer = self._hung(self._loosened(layer, rng.uniform(0.006, 0.012), rng.uniform(0, 0.012)))
-        self._sew(layer, "helper-tights", shirt.inside(layer["template"]), shirt_cloth, rng.uniform(0.002, 0.005))
+        self._sew(layer, "helper-tights", on_legs, cloth(self.figure.scene, 0.85), 0.006 * (not skirted))
+        layer = self._hung(self._loosened(layer, rng.uniform(0.008, 0.016), rng.uniform(0, 0.02)))
+        self._sew(layer, "helper-tights", shirt.inside(layer["template"]), shirt_cloth, rng.uniform(0.003, 0.007))
         if skirted:
             self._add_skirt(shirt_cloth if rng.chance(0.6) else cloth(self.figure.scene, 0.4), 0.006, rng.uniform(0, 0.25))
         if rng.chance(0.35):
@@ -71,13 +71,14 @@ class Tailor:
         covered = np.maximum(shirt.inside(place), np.minimum(WAIST - place[:, 2], place[:, 2] - trouser_hem))
         if rng.chance(0.4):
             layer = self._add_jacket(layer)
-        shows = (covered < OVERLAP) & (place[:, 2] > ANKLE - 0.01) & ((np.abs(place[:, 2] - 0.05) > 0.25) | (np.abs(place[:, 0]) > 0.25))
+        is_trunk = (np.abs(place[:, 0]) < 0.25) & (place[:, 2] > -0.2) & (place[:, 2] < 0.44)
+        shows = (covered < OVERLAP) & (place[:, 2] > ANKLE - 0.01) & ~is_trunk
         return skin.where(shows), self._posed(layer, "helper-tights")
 
     def _add_jacket(self, under: Surface) -> Surface:
         rng, material = self.figure.scene.rng, cloth(self.figure.scene, 0.55)
-        cut = Cut(rng.uniform(-0.04, 0.04), rng.pick([0.02, 0.95, 0.95, 0.95]), 0, rng.pick([-1, -0.02, 0.02, 0.05]))
-        layer = self._loosened(under, rng.uniform(0.01, 0.022), 0)
+        cut = Cut(rng.uniform(0.01, 0.05), rng.pick([0.02, 0.95, 0.95, 0.95]), 0, rng.pick([-1, -0.02, 0.02, 0.05]))
+        layer = self._loosened(under, rng.uniform(0.01, 0.018), 0)
         self._sew(layer, "helper-tights", cut.inside(layer["template"]), material, rng.uniform(0.002, 0.007))
         if rng.chance(0.25):  # a long coat
             self._add_skirt(material, 0.035, 0.06)
@@ -96,9 +97,10 @@ class Tailor:
     def _loosened(self, under: Surface, gap: float, flare: float) -> Surface:
         """Smooth a layer while keeping it outside the one under it. It flares towards the cuffs and the ankles."""
         place, layer = under["template"], under
-        limb = np.maximum(ramp(_along_arm(place), 0, 0.4), ramp(place[:, 2], 0, -0.5) * (place[:, 2] > ANKLE - 0.02))
-        gaps = self.body.size * (gap * ramp(place[:, 2], 0.7, 0.45) + flare * limb)[:, None]
-        for _ in range(4):
+        legs = ramp(place[:, 2], 0.15, -0.5) * (place[:, 2] > ANKLE - 0.02)
+        limb = np.maximum(0.3 * ramp(_along_arm(place), 0.1, 0.5), legs)
+        gaps = self.body.size * (gap * (1 - 0.65 * ramp(place[:, 2], 0.4, 0.54)) + flare * limb)[:, None]
+        for _ in range(10):
             rise = dot(layer.smoothed() - under.points, under.normals)
             layer = layer.moved(under.points + under.normals * np.maximum(rise, gaps))
         return layer
@@ -125,7 +127,7 @@ class Tailor:
         on_limb = np.maximum(ramp(_along_arm(place), 0, 0.2), 0.7 * (place[:, 2] < 0))
         folds = (on_limb * across + (1 - on_limb) * down) * ramp(waves(rng, place, 0.2), -1.5, 1)
         points = garment.points + garment.normals * (creases * (0.6 + 0.7 * folds))[:, None]
-        placket = rng.pick([0, 0.4]) * spot(place, (0, -0.15, 0.3), (0.008, 0.12, 9))
+        placket = rng.pick([0, 0, 0.3]) * spot(place, (0, -0.15, 0.3), (0.008, 0.12, 9))
         self._add(garment.moved(points), place, material, (1 + 0.04 * folds - placket)[:, None] * 0.95)
 
     def _add(self, garment: Surface, place: np.ndarray, material: Material, shade: np.ndarray | float = 0.95) -> None:
@@ -165,4 +167,4 @@ def cloth(scene: Scene, sober: float) -> Material:
         pixels = textures.mottled(rng, rng.grey(0.8, 0.95) if rng.chance(0.3) else rng.colour(), 0.06)
     else:
         pixels = rng.pick([textures.stripes, textures.stripes, textures.graphic])(rng)
-    return finish(scene, rng.pick([0.45, 0.8, 1, 1]), pixels)
+    return finish(scene, rng.pick([0.6, 0.8, 1, 1]), pixels)

@@ -25,7 +25,7 @@ from unflat_models.training.scenes.figures.surfaces import (
     waves,
 )
 
-PALE, TAN, DARK = (0.9, 0.74, 0.66), (0.74, 0.55, 0.42), (0.33, 0.22, 0.17)
+PALE, TAN, DARK = (0.84, 0.67, 0.58), (0.7, 0.52, 0.4), (0.33, 0.22, 0.17)
 IRISES = ((0.25, 0.14, 0.08), (0.15, 0.09, 0.06), (0.38, 0.26, 0.13), (0.33, 0.43, 0.52), (0.33, 0.38, 0.25))
 EYE_WHITE = (0.85, 0.81, 0.78)
 FLUSH = np.array([1, 0.8, 0.8])
@@ -47,14 +47,14 @@ def add_skin(figure: Figure, skin: Surface, hairdo: Hairdo) -> None:
     colours = mix(colours, lipstick, lips)
     colours = mix(colours, tone * (0.6, 0.52, 0.52), rng.uniform(0.2, 0.8) * lids)
     colours = mix(colours, (0.4, 0.13, 0.13), mouth)
-    colours = mix(colours, 0.7 * hairdo.colour, np.maximum(hairdo.shadow(skin), 0.55 * _brows(place)))
+    colours = mix(colours, 0.7 * hairdo.colour, np.maximum(hairdo.shadow(skin), 0.4 * _brows(place)))
     figure.add(skin, colours, finish(figure.scene, rng.uniform(0.38, 0.62)))
 
 
 def _brows(place: np.ndarray) -> np.ndarray:
     x, y, z = np.abs(place[:, 0]), place[:, 1], place[:, 2]
     line = 0.7505 - 9 * (x - 0.035) ** 2
-    return np.exp(-(((z - line) / 0.0035) ** 2)) * ramp(x, 0.007, 0.014) * ramp(x, 0.06, 0.048) * (y < -0.11)
+    return np.exp(-(((z - line) / 0.0028) ** 2)) * ramp(x, 0.007, 0.014) * ramp(x, 0.06, 0.048) * (y < -0.11)
 
 
 def add_eye(figure: Figure, matrix: np.ndarray, iris: ArrayLike, degrees: float, white: ArrayLike = EYE_WHITE) -> None:
@@ -78,7 +78,7 @@ def add_features(figure: Figure, body: Body, skin: Surface, hairdo: Hairdo, fine
         return
     for jaw in ("upper", "lower"):
         figure.add(body.part(f"helper-{jaw}-teeth"), (0.85, 0.82, 0.74), finish(figure.scene, 0.3))
-    roots = skin.scatter(rng, rng.randint(150, 600), _brows(skin["template"]) ** 2)
+    roots = skin.scatter(rng, rng.randint(100, 400), _brows(skin["template"]) ** 2)
     outward = np.sign(roots["template"][:, :1]) * axes[:, 0] + rng.normal(0, 0.3, roots["point"].shape)
     along = tangent(outward + 0.3 * axes[:, 2], roots["normal"]) + 0.3 * roots["normal"]
     figure.add_strands(bent(roots["point"], along, 0.007, -0.3 * roots["normal"]), 0.0004, 0.7 * hairdo.colour)

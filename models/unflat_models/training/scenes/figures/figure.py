@@ -52,7 +52,9 @@ class Figure:
 
     def put(self, pose: Pose, scale: float = 1) -> None:
         for part in self.parts:
-            self.scene.put(part, pose.matrix @ Matrix.Scale(scale, 4))
+            thing = self.scene.put(part, pose.matrix @ Matrix.Scale(scale, 4))
+            # Fur that shades itself is harsh without the many bounces that light takes in a real coat.
+            thing.visible_shadow = thing.visible_diffuse = "soft" not in part
 
 
 def _store(data: Any, name: str, domain: str, vectors: np.ndarray) -> None:

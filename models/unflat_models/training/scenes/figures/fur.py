@@ -6,7 +6,7 @@ from unflat_models.training.scenes.figures import strands
 from unflat_models.training.scenes.figures.figure import Figure
 from unflat_models.training.scenes.figures.surfaces import UP, Surface, apply, length, tangent, waves
 
-HAIRS = 20_000
+HAIRS = 32_000
 HEAD_DENSITY = 7  # times that of the body, since faces are seen close up
 
 
@@ -18,14 +18,15 @@ def add_fur(figure: Figure, hide: Surface, nose: np.ndarray, shagginess: float) 
     roots = hide.carrying(density=density[:, None]).scatter(rng, HAIRS, density)
     points, normals = roots["point"], roots["normal"]
     lie = tangent(points - nose - 0.3 * figure.head_size * UP, normals)
-    tuft = max(float(np.median(roots["fur"])), 0.04 * figure.head_size)
+    tuft = max(2 * float(np.median(roots["fur"])), 0.15 * figure.head_size)
     tufts = shagginess * np.column_stack([waves(rng, points, tuft) for _ in range(3)])
-    along = lie + rng.uniform(0.5, 1.3) * normals + tufts + rng.normal(0, 0.15, points.shape)
+    along = lie + rng.uniform(0.3, 1) * normals + tufts + rng.normal(0, 0.15, points.shape)
     lengths = roots["fur"][:, 0] * rng.uniform(0.5, 1.1, HAIRS) * np.where(rng.random(HAIRS) < 0.02, 1.7, 1)
-    fur = strands.bent(points, along, lengths, 0.5 * (lie - UP) - 2 * tufts[:, ::-1], 4 if shagginess > 0.25 else 3)
+    fur = strands.bent(points, along, lengths, 0.5 * (lie - UP) - tufts[:, ::-1], 4 if shagginess > 0.25 else 3)
     spacing = np.sqrt(length(hide.face_areas) @ density[hide.faces].mean(axis=1) / HAIRS / (roots["density"][:, 0] + 0.5))
-    widths = np.minimum(spacing * rng.uniform(0.15, 0.45, HAIRS), 0.2 * lengths + 1e-5)
-    figure.add_strands(fur, widths, roots["colour"] * rng.normal(1.05, 0.1, (HAIRS, 1)), taper=0.15)
+    widths = np.minimum(spacing * rng.uniform(0.12, 0.35, HAIRS), 0.2 * lengths + 1e-5)
+    figure.add_strands(fur, widths, roots["colour"] * rng.normal(1, 0.08, (HAIRS, 1)), taper=0.15)
+    figure.parts[-1]["soft"] = True
 
 
 def add_whiskers(figure: Figure, matrix: np.ndarray, reach: float) -> None:
@@ -37,4 +38,4 @@ def add_whiskers(figure: Figure, matrix: np.ndarray, reach: float) -> None:
     along = sides * (1, -0.3, 0.1) + fan + rng.normal(0, 0.1, (count, 3))
     whiskers = strands.bent(roots, along, reach * rng.uniform(0.5, 1, count), (0, 0.2, -0.5), 5)
     colour = (0.95, 0.93, 0.9) if rng.chance(0.8) else (0.1, 0.1, 0.1)
-    figure.add_strands(apply(matrix, whiskers), 0.0025 * figure.head_size + 0.0003, colour)
+    figure.add_strands(apply(matrix, whiskers), 0.001 * figure.head_size + 0.0003, colour)

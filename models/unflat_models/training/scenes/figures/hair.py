@@ -11,7 +11,7 @@ from unflat_models.training.scenes.figures.figure import Figure
 from unflat_models.training.scenes.figures.surfaces import UP, Surface, apply, length, ramp, spot, tangent, unit
 
 COLOURS = [(0.08, 0.07, 0.07)] * 3 + [(0.2, 0.13, 0.09)] * 3 + [(0.38, 0.26, 0.17)] * 2
-COLOURS += [(0.62, 0.47, 0.3), (0.85, 0.72, 0.5), (0.62, 0.3, 0.14)]
+COLOURS += [(0.62, 0.47, 0.3), (0.76, 0.64, 0.45), (0.62, 0.3, 0.14)]
 HAIRLINE = ((-0.15, -0.122, -0.1, -0.08, -0.066, -0.03, -0.012, 0.02), (0.797, 0.79, 0.75, 0.715, 0.74, 0.737, 0.69, 0.665))
 CROWN = np.array([0, 0, 0.84])  # these are places on the template
 HAT_BAND = 0.775
@@ -26,7 +26,7 @@ class Style:
     lift: float  # 0 lies along the scalp, 1 leaves it at 45°
     weight: float  # how fast it turns downward, in radians a metre
     curl: float = 0  # the radius, in metres
-    frizz: float = 0.003
+    frizz: float = 0.002
     volume: float = 0.012  # how far the outer strands stay from the head
 
 
@@ -47,11 +47,12 @@ def _long_style(rng: Rng) -> Style:
     comb, between = rng.pick(["parted", "parted", "back", "crown"]), rng.log_uniform
     return rng.pick(
         [
-            Style(comb, between(0.18, 0.55), 0.2, 45, frizz=between(0.002, 0.008)),
-            Style(comb, between(0.15, 0.3), 0.4, 35, frizz=0.004, volume=0.022),
-            Style(comb, between(0.22, 0.5), 0.4, 35, between(0.008, 0.02), 0.006, 0.025),
-            Style(comb, between(0.15, 0.35), 1.2, 18, between(0.006, 0.012), 0.009, 0.045),
-            Style(comb, between(0.06, 0.15), 4, between(1, 9), between(0.004, 0.009), 0.007),
+            Style(comb, between(0.18, 0.55), 0.2, 45, frizz=between(0.001, 0.004)),
+            Style(comb, between(0.25, 0.55), 0.2, 45, frizz=between(0.002, 0.008)),
+            Style(comb, between(0.15, 0.3), 0.4, 35, frizz=0.002, volume=0.022),
+            Style(comb, between(0.22, 0.5), 0.4, 35, between(0.012, 0.022), 0.003, 0.025),
+            Style(comb, between(0.15, 0.35), 1.2, 18, between(0.006, 0.012), 0.005, 0.045),
+            Style(comb, between(0.06, 0.15), 4, between(1, 9), between(0.004, 0.009), 0.004),
             Style("tied", between(0.08, 0.4), 0.1, 0, volume=0.006),
         ]
     )
@@ -83,7 +84,7 @@ class Hairdo:
 
 
 def random_hairdo(rng: Rng, body: Body) -> Hairdo:
-    style = _long_style(rng) if rng.chance(0.9 if body.female else 0.25) else _short_style(rng)
+    style = _long_style(rng) if rng.chance(0.92 if body.female else 0.3) else _short_style(rng)
     colour = rng.colour(darkest=0.5) if rng.chance(0.05) else rng.pick(COLOURS)
     if body.years > rng.uniform(45, 80):
         colour = rng.grey(0.45, 0.92)
@@ -91,7 +92,7 @@ def random_hairdo(rng: Rng, body: Body) -> Hairdo:
     if hat:
         style = replace(style, comb="back", lift=min(style.lift, 0.4), weight=60, volume=0.008)
     balding = rng.uniform(0.3, 0.9) * (is_man and rng.chance(body.years / 200))
-    beard = rng.log_uniform(0.002, 0.08) * (is_man and rng.chance(0.45))
+    beard = rng.log_uniform(0.002, 0.08) * (is_man and rng.chance(0.35))
     return Hairdo(style, np.array(colour) * rng.uniform(0.85, 1.15), balding, beard, hat)
 
 
@@ -165,18 +166,18 @@ def _add_locks(
 ) -> None:
     rng, count = figure.scene.rng, len(roots)
     if style.curl:
-        guides = strands.curled(rng, guides, style.curl, min(style.length / (5 * style.curl), guides.shape[1] / 4.5))
+        guides = strands.curled(rng, guides, style.curl, min(style.length / (7 * style.curl), guides.shape[1] / 4.5))
     hair, guide = strands.locks(guides, roots, rng.uniform(0.1, 0.85))
     # Thick, short strands stand for the many that fill the inside; only fine ones reach the outline.
     fineness = rng.random(count)
-    is_stray = (fineness > 1 - STRAY_SHARE * rng.uniform(0.2, 2)) & fine
+    is_stray = (fineness > 1 - STRAY_SHARE * rng.log_uniform(0.1, 2)) & fine
     hair = strands.shortened(hair, np.where(is_stray, rng.uniform(0.3, 1, count), 0.7 + 0.3 * fineness))
     straying = min(0.25 * style.length, rng.uniform(0.012, 0.035))
     hair = strands.frizzed(rng, hair, np.where(is_stray, straying, style.frizz * fineness))
     widths = np.interp(fineness, (0, 0.6, 1), (0.0016, 0.0007, 0.0003)) * (1 if fine else 7)
     colours = _streaked(rng, colour, count) * rng.normal(1, rng.uniform(0.03, 0.16), (len(guides), 1))[guide]
-    figure.add_strands(hair, widths, colours)
+    figure.add_strands(hair, widths, colours * (0.85 + 0.3 * fineness[:, None]))
 
 
 def _streaked(rng: Rng, colour: np.ndarray, count: int) -> np.ndarray:
-    return colour * rng.normal(1, 0.12, (count, 1))
+    return colour * rng.normal(1, 0.08, (count, 1))

@@ -69,8 +69,8 @@ EARS: dict[str, Limb] = {
     "round": ((0.6, 0, 0.45), (1.1, 0, 1.15), 0.4),
     "long": ((0.3, 0.2, 0.4), (0.7, 0.6, 3), 0.42),
 }
-COATS = ((0.08, 0.07, 0.07), (0.9, 0.88, 0.84), (0.78, 0.55, 0.3), (0.8, 0.68, 0.5), (0.4, 0.27, 0.17), (0.5, 0.48, 0.45))
-BLEND = 0.1  # the radius of the fillets between ellipsoids
+COATS = ((0.08, 0.07, 0.07), (0.84, 0.82, 0.77), (0.78, 0.55, 0.3), (0.8, 0.68, 0.5), (0.4, 0.27, 0.17), (0.5, 0.48, 0.45))
+BLEND = 0.07  # the radius of the fillets between ellipsoids
 BALL = lathe(arc(-90, 90, 17), 20)
 
 
@@ -108,15 +108,15 @@ def pet(scene: Scene) -> Figure:
     eye = place[length(place - looks).argmin()]
     nose = np.array([0, -0.9 - muzzle, -0.24])
     from_eye = length(np.abs(place * (1, 0, 0)) + place * (0, 1, 1) - eye) / species.eye
-    colours = _coat(rng, species, place, nose) * (0.25 + 0.75 * ramp(from_eye, 0.9, 1.35))[:, None]
-    fur = rng.log_uniform(0.12, 0.8 if species in (CAT, DOG) else 0.35) * skull * ramp(from_eye, 1, 3.5)
+    colours = _coat(rng, species, place, nose) * (0.25 + 0.75 * ramp(from_eye, 0.8, 1.2))[:, None]
+    fur = rng.log_uniform(0.08, 0.8 if species is DOG else 0.4) * skull * ramp(from_eye, 1, 3.5)
     fur *= (0.15 + 0.85 * ramp(length(place - nose), 0.3, 1.6)) * (1 - 0.6 * ramp(place[:, 2], 0.8, 1.1))
     hide = hide.moved(apply(to_world, hide.points)).carrying(colour=colours, fur=fur[:, None])
     figure.add(hide, colours, finish(scene, 1))
     add_fur(figure, hide, apply(head, nose), rng.log_uniform(0.05, 0.25 if species is CAT else 0.6))
-    _add_face(figure, species, head, eye - 0.5 * species.eye * looks, nose)
+    _add_face(figure, species, head, eye - 0.62 * species.eye * looks, nose)
     if rng.chance(0.2):
-        hat = placing((0, 0, 0.55), 0.62, rotation(rng.normal(0, 0.15, 3)))
+        hat = placing((0, 0, 0.75), 0.75, rotation(rng.normal(0, 0.15, 3)))
         accessories.add_hat(figure, head @ hat, rng.pick([*accessories.HATS, "party", "party"]))
     elif rng.chance(0.08):
         accessories.add_glasses(figure, head @ placing((0, eye[1] - 0.25, eye[2]), eye[0]))
@@ -124,7 +124,7 @@ def pet(scene: Scene) -> Figure:
         ring = lathe(arc(-180, 180, 9) * (0.08, rng.uniform(0.12, 0.3)) + (1.08, 0))
         figure.add(ring, rng.colour(), finish(scene, 0.6), to_world @ placing((0, 0.45, -1.05), 1, rotation((0.4, 0, 0))))
     if species is DOG and rng.chance(0.15):  # a ball or a stick in its mouth
-        size = rng.pick([(0.4, 0.4, 0.4), (2.5, 0.13, 0.13)])
+        size = rng.pick([(0.4, 0.4, 0.4), (1.8, 0.13, 0.13)])
         figure.add(BALL.carrying(uv=BALL.points[:, :2]), 0.9, cloth(scene, 0), head @ placing(nose + (0, 0.25, -0.5), size))
     return figure
 
@@ -191,7 +191,7 @@ def _add_face(figure: Figure, species: Species, head: np.ndarray, eye: np.ndarra
     iris = np.array(species.iris) * rng.uniform(0.75, 1.25, 3)
     for side in (-1, 1):
         gaze = aiming(UP, (0.12 * side, -1, 0.05))
-        add_eye(figure, head @ placing(eye * (side, 1, 1), species.eye, gaze), iris, 58, (0.05, 0.04, 0.04))
+        add_eye(figure, head @ placing(eye * (side, 1, 1), species.eye, gaze), iris, 62, (0.05, 0.04, 0.04))
     size = 0.22 if species in (DOG, TOY) else 0.11
     colour = (0.06, 0.05, 0.05) if species is DOG or rng.chance(0.3) else (0.72, 0.42, 0.38)
     tapered = BALL.moved(BALL.points * (1 + 0.35 * BALL.points[:, 2:] * (1, 0, 0)))

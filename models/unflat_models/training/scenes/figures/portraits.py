@@ -12,7 +12,7 @@ from mathutils import Vector
 from unflat_models.training.rng import Rng
 from unflat_models.training.scenes import close_ups, materials, outdoors, procedural, rooms
 from unflat_models.training.scenes.cameras import Setting, Viewpoint, heading
-from unflat_models.training.scenes.figures.animals import animal
+from unflat_models.training.scenes.figures.animals import animal, furniture_animal
 from unflat_models.training.scenes.figures.figure import Figure
 from unflat_models.training.scenes.figures.people import add_people, person
 from unflat_models.training.scenes.figures.pets import pet
@@ -66,7 +66,8 @@ def animals(scene: Scene) -> Setting:
     setting, subjects = build(scene), []
     for place in _places(scene, setting, 3):
         is_pet = build is rooms.home or rng.chance(0.35 if build is outdoors.landscape else 0.6)
-        subjects.append(Subject(pet(scene) if is_pet else animal(scene), place, rng.normal(0, 0.45 if is_pet else 0.9)))
+        make = rng.pick([pet, pet, pet, furniture_animal]) if is_pet else animal
+        subjects.append(Subject(make(scene), place, rng.normal(0, 0.45 if is_pet else 0.9)))
     return _shoot(scene, setting, subjects)
 
 
