@@ -11,6 +11,7 @@ from unflat_models.training.scenes.figures.makehuman import template
 from unflat_models.training.scenes.figures.surfaces import Surface, apply, arc, dot, lathe, length, ramp, spot, unit, waves
 from unflat_models.training.scenes.scene import Material, Scene
 
+STOCKING, SKIRT = "helper-tights", "helper-skirt"  # the template's groups that clothes are made from
 # Places on the template.
 SHOULDER, WRIST = np.array([0.168, -0.015, 0.525]), np.array([0.431, -0.176, 0.245])
 WAIST, ANKLE = 0.13, -0.73
@@ -43,6 +44,10 @@ def _along_arm(place: np.ndarray) -> np.ndarray:
     return is_arm * np.maximum((mirrored - SHOULDER) @ arm / (arm @ arm), 0)
 
 
+def _in_trousers(place: np.ndarray, hem: float) -> np.ndarray:
+    return np.minimum(WAIST - place[:, 2], place[:, 2] - hem)
+
+
 @dataclass
 class Tailor:
     figure: Figure
@@ -51,35 +56,37 @@ class Tailor:
 
     def dress(self, skin: Surface) -> tuple[Surface, Surface]:
         """Put a whole outfit on. Returns the skin that still shows, and the outermost layer."""
-        rng, place = self.figure.scene.rng, skin["template"]
-        skirted = self.body.female and rng.chance(0.4)
+        scene, rng = self.figure.scene, self.figure.scene.rng
+        skirted, has_jacket = self.body.female and rng.chance(0.4), rng.chance(0.4)
         trouser_hem = rng.pick([-0.3, ANKLE] if skirted else [ANKLE] * 5 + [-0.33])
         shirt = Cut(rng.uniform(0.05, 0.11), rng.pick([0.25, 0.35, 0.7, 0.97, 0.97]), rng.pick([0, 0, 0.02, 0.05]))
-        shirt_cloth = cloth(self.figure.scene, sober=0.2)
+        jacket = Cut(rng.uniform(0.01, 0.05), rng.pick([0.02] + [0.95] * 4), 0, rng.pick([-1, -0.02, 0.02, 0.05]))
+        shirt_cloth = cloth(scene, sober=0.2)
 
-        layer = self._loosened(self._at_rest("helper-tights"), 0.002, 0 if skirted else rng.uniform(0.01, 0.035))
-        height = layer["template"][:, 2]
-        self._sew(layer, "helper-tights", ANKLE + 0.02 - height, cloth(self.figure.scene, 0.8), 0)
-        on_legs = np.minimum(WAIST - height, height - trouser_hem)
-        self._sew(layer, "helper-tights", on_legs, cloth(self.figure.scene, 0.85), 0.006 * (not skirted))
+        layer = self._loosened(self._at_rest(STOCKING), 0.002, 0 if skirted else rng.uniform(0.01, 0.035))
+        place = layer["template"]
+        self._sew(layer, STOCKING, ANKLE + 0.02 - place[:, 2], cloth(scene, 0.8), 0)
+        self._sew(layer, STOCKING, _in_trousers(place, trouser_hem), cloth(scene, 0.85), 0.006 * (not skirted))
         layer = self._hung(self._loosened(layer, rng.uniform(0.008, 0.016), rng.uniform(0, 0.02)))
-        self._sew(layer, "helper-tights", shirt.inside(layer["template"]), shirt_cloth, rng.uniform(0.003, 0.007))
+        in_sight = np.minimum(shirt.inside(place), OVERLAP - has_jacket * jacket.inside(place))
+        self._sew(layer, STOCKING, in_sight, shirt_cloth, 0.001 if has_jacket else rng.uniform(0.003, 0.007))
         if skirted:
-            self._add_skirt(shirt_cloth if rng.chance(0.6) else cloth(self.figure.scene, 0.4), 0.006, rng.uniform(0, 0.25))
+            self._add_skirt(shirt_cloth if rng.chance(0.6) else cloth(scene, 0.4), 0.006, rng.uniform(0, 0.25))
         if rng.chance(0.35):
             self._add_collar(shirt_cloth, 0.062, rng.uniform(0.02, 0.035))
-        covered = np.maximum(shirt.inside(place), np.minimum(WAIST - place[:, 2], place[:, 2] - trouser_hem))
-        if rng.chance(0.4):
-            layer = self._add_jacket(layer)
+        if has_jacket:
+            layer = self._add_jacket(layer, jacket)
+
+        place = skin["template"]
+        covered = np.maximum(shirt.inside(place), _in_trousers(place, trouser_hem))
         is_trunk = (np.abs(place[:, 0]) < 0.25) & (place[:, 2] > -0.2) & (place[:, 2] < 0.44)
         shows = (covered < OVERLAP) & (place[:, 2] > ANKLE - 0.01) & ~is_trunk
-        return skin.where(shows), self._posed(layer, "helper-tights")
+        return skin.where(shows), self._posed(layer, STOCKING)
 
-    def _add_jacket(self, under: Surface) -> Surface:
+    def _add_jacket(self, under: Surface, cut: Cut) -> Surface:
         rng, material = self.figure.scene.rng, cloth(self.figure.scene, 0.55)
-        cut = Cut(rng.uniform(0.01, 0.05), rng.pick([0.02, 0.95, 0.95, 0.95]), 0, rng.pick([-1, -0.02, 0.02, 0.05]))
-        layer = self._loosened(under, rng.uniform(0.01, 0.018), 0)
-        self._sew(layer, "helper-tights", cut.inside(layer["template"]), material, rng.uniform(0.002, 0.007))
+        layer = self._loosened(under, rng.uniform(0.008, 0.015), 0)
+        self._sew(layer, STOCKING, cut.inside(layer["template"]), material, rng.uniform(0.002, 0.007))
         if rng.chance(0.25):  # a long coat
             self._add_skirt(material, 0.035, 0.06)
         if rng.chance(0.6):
@@ -126,7 +133,7 @@ class Tailor:
         across, down = waves(rng, warped, (0.12, 0.12, 0.03)), waves(rng, warped, (0.035, 0.05, 0.2))
         on_limb = np.maximum(ramp(_along_arm(place), 0, 0.2), 0.7 * (place[:, 2] < 0))
         folds = (on_limb * across + (1 - on_limb) * down) * ramp(waves(rng, place, 0.2), -1.5, 1)
-        points = garment.points + garment.normals * (creases * (0.6 + 0.7 * folds))[:, None]
+        points = garment.points + garment.normals * (creases * np.maximum(0.6 + 0.7 * folds, -0.2))[:, None]
         placket = rng.pick([0, 0, 0.3]) * spot(place, (0, -0.15, 0.3), (0.008, 0.12, 9))
         self._add(garment.moved(points), place, material, (1 + 0.04 * folds - placket)[:, None] * 0.95)
 
@@ -135,12 +142,12 @@ class Tailor:
         self.figure.add(garment.carrying(uv=uv), shade, material)
 
     def _add_skirt(self, material: Material, gap: float, flare: float) -> None:
-        rng, skirt = self.figure.scene.rng, self._at_rest("helper-skirt")
+        rng, skirt = self.figure.scene.rng, self._at_rest(SKIRT)
         place = skirt["template"]
         outward = unit((place - place.mean(axis=0)) * (1, 1, 0))
         pleats = 1 + 0.25 * waves(rng, outward, 0.25)
         skirt = skirt.moved(skirt.points + outward * (gap + flare * pleats * np.maximum(0.1 - place[:, 2], 0))[:, None])
-        self._sew(skirt, "helper-skirt", place[:, 2] - rng.uniform(-0.68, -0.33), material, 0.005)
+        self._sew(skirt, SKIRT, place[:, 2] - rng.uniform(-0.68, -0.33), material, 0.005)
 
     def _add_collar(self, material: Material, radius: float, height: float) -> None:
         profile = [(radius + 0.028, -0.012), (radius + 0.012, 0.6 * height), (radius, height), (radius - 0.004, -0.02)]

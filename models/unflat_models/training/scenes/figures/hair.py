@@ -170,11 +170,11 @@ def _add_locks(
     hair, guide = strands.locks(guides, roots, rng.uniform(0.1, 0.85))
     # Thick, short strands stand for the many that fill the inside; only fine ones reach the outline.
     fineness = rng.random(count)
-    is_stray = (fineness > 1 - STRAY_SHARE * rng.log_uniform(0.1, 2)) & fine
+    is_stray = (fineness > 1 - STRAY_SHARE * rng.log_uniform(0.2, 2.5)) & fine
     hair = strands.shortened(hair, np.where(is_stray, rng.uniform(0.3, 1, count), 0.7 + 0.3 * fineness))
-    straying = min(0.25 * style.length, rng.uniform(0.012, 0.035))
+    straying = min(0.25 * style.length, rng.uniform(0.015, 0.05))
     hair = strands.frizzed(rng, hair, np.where(is_stray, straying, style.frizz * fineness))
-    widths = np.interp(fineness, (0, 0.6, 1), (0.0016, 0.0007, 0.0003)) * (1 if fine else 7)
+    widths = np.interp(fineness, (0, 0.6, 1), (0.0016, 0.0007, 0.0003)) * (rng.uniform(0.9, 1.5) if fine else 7)
     colours = _streaked(rng, colour, count) * rng.normal(1, rng.uniform(0.03, 0.16), (len(guides), 1))[guide]
     figure.add_strands(hair, widths, colours * (0.85 + 0.3 * fineness[:, None]))
 
