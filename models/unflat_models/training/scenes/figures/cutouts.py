@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -11,7 +12,7 @@ from PIL import Image
 
 from unflat_models.base import Progress, silent
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes import procedural
+from unflat_models.training.scenes import plants
 from unflat_models.training.scenes.assets import Assets
 from unflat_models.training.scenes.cameras import heading
 from unflat_models.training.scenes.figures.animals import animal
@@ -35,11 +36,12 @@ def _head_of(figure: Figure, spans: tuple[float, float]) -> Aim:
 
 def _plant(scene: Scene) -> Aim:
     rng = scene.rng
-    if rng.chance(0.4):
+    if rng.chance(0.3):
         model = rng.pick(scene.assets.find("plant|flower"))
         scene.model(model, Pose(), 1 / max(model.size))
         return np.array([0, 0, 0.6 * model.size[2] / max(model.size)]), rng.uniform(0.6, 1.1)
-    procedural.plant(scene, rng.pick([procedural.tree, procedural.tuft])(scene), Pose(), 1)
+    tree = partial(plants.tree, kind=rng.pick(["broad", "conifer", "bare"]))
+    scene.instance(rng.pick([tree, plants.tuft, plants.bush, plants.flowers, plants.house_plant])(scene), Pose(), 1)
     return np.array([0, 0, 0.7]), rng.uniform(0.7, 1.4)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from mathutils import Vector
 
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes import close_ups, materials, outdoors, procedural, rooms
+from unflat_models.training.scenes import close_ups, materials, outdoors, plants, rooms, streets
 from unflat_models.training.scenes.cameras import Setting, Viewpoint, heading
 from unflat_models.training.scenes.figures.animals import animal, furniture_animal
 from unflat_models.training.scenes.figures.figure import Figure
@@ -39,7 +39,7 @@ class Subject:
 def portrait(scene: Scene) -> Setting:
     """Three people, each in a place of their own."""
     rng = scene.rng
-    setting = rng.pick([rooms.home, rooms.workplace, outdoors.street, outdoors.landscape, _garden, _backdrop])(scene)
+    setting = rng.pick([rooms.home, rooms.home, rooms.workplace, outdoors.waterfront, _garden, *_out_or_plain()])(scene)
     places = _places(scene, setting, 3)
     return _shoot(scene, setting, [Subject(person(scene, rng.pick(STANCES)), at, _turn(rng, 0.4)) for at in places])
 
@@ -47,7 +47,7 @@ def portrait(scene: Scene) -> Setting:
 def group(scene: Scene) -> Setting:
     """People in a row for the camera, or standing about."""
     rng = scene.rng
-    setting = rng.pick([rooms.hall, rooms.workplace, outdoors.street, outdoors.landscape, _garden, _backdrop])(scene)
+    setting = rng.pick([rooms.hall, rooms.workplace, *_out_or_plain()])(scene)
     place, count, posing = _places(scene, setting, 1)[0], rng.randint(2, 5), rng.chance(0.6)
     gap, subjects = rng.uniform(0.45, 0.6) if posing else rng.uniform(0.6, 0.9), []
     for number in range(count):
@@ -62,13 +62,17 @@ def group(scene: Scene) -> Setting:
 def animals(scene: Scene) -> Setting:
     """Pets anywhere, and larger animals out of doors."""
     rng = scene.rng
-    build = rng.pick([rooms.home, outdoors.street, outdoors.landscape, outdoors.landscape, _garden, _backdrop])
+    build = rng.pick([rooms.home, outdoors.landscape, *_out_or_plain()])
     setting, subjects = build(scene), []
     for place in _places(scene, setting, 3):
         is_pet = build is rooms.home or rng.chance(0.35 if build is outdoors.landscape else 0.6)
         make = rng.pick([pet, pet, pet, furniture_animal]) if is_pet else animal
         subjects.append(Subject(make(scene), place, rng.normal(0, 0.45 if is_pet else 0.9)))
     return _shoot(scene, setting, subjects)
+
+
+def _out_or_plain() -> list[Builder]:
+    return [streets.street, outdoors.landscape, _garden, _backdrop]
 
 
 def _turn(rng: Rng, spread: float) -> float:
@@ -102,11 +106,16 @@ def _garden(scene: Scene) -> Setting:
     """Bushes and trees from just behind the subjects, or a field under an open sky."""
     rng = scene.rng
     scene.shape(Pose(z=-0.1), (2000, 2000, 0.1), materials.ground(scene, "grass|dirt|sand|snow|pav", rng.uniform(1, 3)))
-    trees, nearest = [procedural.tree(scene) for _ in range(3)], rng.log_uniform(2.5, 30)
-    for _ in range(rng.randint(5, 70)):
-        away, height = nearest * rng.log_uniform(1, 5), rng.log_uniform(2, 5 + nearest / 3)
-        at = Pose(rng.normal(0, 3 + 0.6 * away), away, -height * rng.pick([0, 0.3]), rng.angle())
-        procedural.plant(scene, rng.pick(trees), at, height)
+    plant_tree, nearest = plants.tree_planter(scene), rng.log_uniform(2.2, 25)
+    undergrowth = [(plants.bush(scene), 2.2), (rng.pick([plants.tuft, plants.flowers])(scene), 0.8)]
+    for _ in range(rng.randint(8, 80)):
+        away = nearest * rng.log_uniform(1, 5)
+        at = Pose(rng.normal(0, 3 + 0.6 * away), away, 0, rng.angle())
+        if rng.chance(0.4):
+            plant_tree(at, rng.log_uniform(2.5, 4 + away / 2))
+        else:
+            mesh, tallest = rng.pick(undergrowth)
+            scene.instance(mesh, at, tallest * rng.uniform(0.4, 1))
     return _in_a_row(add_sky(scene))
 
 
