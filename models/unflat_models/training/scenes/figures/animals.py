@@ -75,7 +75,9 @@ def animal(scene: Scene) -> Figure:
         add_whiskers(figure, placing(0.8 * nose + 0.2 * figure.head, 0.14 * breed.head), 3)
     if rng.chance(0.06):
         crown = skull[skull[:, 2] > np.percentile(skull[:, 2], 75)].mean(axis=0)
-        accessories.add_hat(figure, placing(crown - (0, 0, 0.1 * breed.head), 0.2 * breed.head), rng.pick(accessories.HATS))
+        accessories.add_hat(
+            figure, placing(crown - (0, 0, 0.1 * breed.head), 0.2 * breed.head), rng.pick(accessories.HATS)
+        )
     return figure
 
 

@@ -8,7 +8,18 @@ from unflat_models.training.scenes import textures
 from unflat_models.training.scenes.figures.body import Body
 from unflat_models.training.scenes.figures.figure import Figure, finish
 from unflat_models.training.scenes.figures.makehuman import template
-from unflat_models.training.scenes.figures.surfaces import Surface, apply, arc, dot, lathe, length, ramp, spot, unit, waves
+from unflat_models.training.scenes.figures.surfaces import (
+    Surface,
+    apply,
+    arc,
+    dot,
+    lathe,
+    length,
+    ramp,
+    spot,
+    unit,
+    waves,
+)
 from unflat_models.training.scenes.scene import Material, Scene
 
 STOCKING, SKIRT = "helper-tights", "helper-skirt"  # the template's groups that clothes are made from
@@ -138,7 +149,9 @@ class Tailor:
         self._add(garment.moved(points), place, material, (1 + 0.04 * folds - placket)[:, None] * 0.95)
 
     def _add(self, garment: Surface, place: np.ndarray, material: Material, shade: np.ndarray | float = 0.95) -> None:
-        uv = np.column_stack([place[:, 0] + 0.5 * place[:, 1], place[:, 2]]) / self.figure.scene.rng.log_uniform(0.15, 0.6)
+        uv = np.column_stack([place[:, 0] + 0.5 * place[:, 1], place[:, 2]]) / self.figure.scene.rng.log_uniform(
+            0.15, 0.6
+        )
         self.figure.add(garment.carrying(uv=uv), shade, material)
 
     def _add_skirt(self, material: Material, gap: float, flare: float) -> None:
@@ -157,7 +170,9 @@ class Tailor:
         """Or a hood that is down."""
         rng = self.figure.scene.rng
         ring = lathe(arc(-180, 180, 12) * rng.uniform(0.022, 0.04) + (0.08, 0.01), 40)
-        lumps = 0.004 * waves(rng, ring.points, (0.08, 0.08, 0.02)) + rng.uniform(0, 0.03) * ramp(ring.points[:, 1], 0, 0.1)
+        lumps = 0.004 * waves(rng, ring.points, (0.08, 0.08, 0.02)) + rng.uniform(0, 0.03) * ramp(
+            ring.points[:, 1], 0, 0.1
+        )
         self._around_neck(ring.moved(ring.points + ring.normals * lumps[:, None]), material)
 
     def _around_neck(self, ring: Surface, material: Material) -> None:

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unflat_models.training.rng import Rng
 from unflat_models.training.scenes.figures.body import Body
 from unflat_models.training.scenes.figures.figure import Figure, finish
 from unflat_models.training.scenes.figures.hair import Hairdo

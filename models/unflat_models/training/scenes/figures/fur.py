@@ -23,7 +23,9 @@ def add_fur(figure: Figure, hide: Surface, nose: np.ndarray, shagginess: float) 
     along = lie + rng.uniform(0.3, 1) * normals + tufts + rng.normal(0, 0.15, points.shape)
     lengths = roots["fur"][:, 0] * rng.uniform(0.5, 1.1, HAIRS) * np.where(rng.random(HAIRS) < 0.02, 1.7, 1)
     fur = strands.bent(points, along, lengths, 0.5 * (lie - UP) - tufts[:, ::-1], 4 if shagginess > 0.25 else 3)
-    spacing = np.sqrt(length(hide.face_areas) @ density[hide.faces].mean(axis=1) / HAIRS / (roots["density"][:, 0] + 0.5))
+    spacing = np.sqrt(
+        length(hide.face_areas) @ density[hide.faces].mean(axis=1) / HAIRS / (roots["density"][:, 0] + 0.5)
+    )
     widths = np.minimum(spacing * rng.uniform(0.12, 0.35, HAIRS), 0.2 * lengths + 1e-5)
     figure.add_strands(fur, widths, roots["colour"] * rng.normal(1, 0.08, (HAIRS, 1)), taper=0.15)
     figure.parts[-1]["soft"] = True

@@ -12,7 +12,10 @@ from unflat_models.training.scenes.figures.surfaces import UP, Surface, apply, l
 
 COLOURS = [(0.08, 0.07, 0.07)] * 3 + [(0.2, 0.13, 0.09)] * 3 + [(0.38, 0.26, 0.17)] * 2
 COLOURS += [(0.62, 0.47, 0.3), (0.76, 0.64, 0.45), (0.62, 0.3, 0.14)]
-HAIRLINE = ((-0.15, -0.122, -0.1, -0.08, -0.066, -0.03, -0.012, 0.02), (0.797, 0.79, 0.75, 0.715, 0.74, 0.737, 0.69, 0.665))
+HAIRLINE = (
+    (-0.15, -0.122, -0.1, -0.08, -0.066, -0.03, -0.012, 0.02),
+    (0.797, 0.79, 0.75, 0.715, 0.74, 0.737, 0.69, 0.665),
+)
 CROWN = np.array([0, 0, 0.84])  # these are places on the template
 HAT_BAND = 0.775
 FINE_JOINTS, COARSE_JOINTS = 80_000, 4000  # in all the strands of one head
@@ -146,7 +149,9 @@ def _guides(
     return strands.fallen(roots["point"], along, lengths, pull, steer, joints)
 
 
-def _add_ponytail(figure: Figure, tie: np.ndarray, back: np.ndarray, hairdo: Hairdo, obstacle: dict, fine: bool) -> None:
+def _add_ponytail(
+    figure: Figure, tie: np.ndarray, back: np.ndarray, hairdo: Hairdo, obstacle: dict, fine: bool
+) -> None:
     """A short one curls up into a bun."""
     rng, is_bun = figure.scene.rng, hairdo.style.length < 0.14
     style = replace(hairdo.style, curl=0.03 if is_bun else 0.008 * rng.chance(0.4))

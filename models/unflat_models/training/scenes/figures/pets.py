@@ -69,7 +69,14 @@ EARS: dict[str, Limb] = {
     "round": ((0.6, 0, 0.45), (1.1, 0, 1.15), 0.4),
     "long": ((0.3, 0.2, 0.4), (0.7, 0.6, 3), 0.42),
 }
-COATS = ((0.08, 0.07, 0.07), (0.84, 0.82, 0.77), (0.78, 0.55, 0.3), (0.8, 0.68, 0.5), (0.4, 0.27, 0.17), (0.5, 0.48, 0.45))
+COATS = (
+    (0.08, 0.07, 0.07),
+    (0.84, 0.82, 0.77),
+    (0.78, 0.55, 0.3),
+    (0.8, 0.68, 0.5),
+    (0.4, 0.27, 0.17),
+    (0.5, 0.48, 0.45),
+)
 BLEND = 0.07  # the radius of the fillets between ellipsoids
 BALL = lathe(arc(-90, 90, 17), 20)
 
@@ -122,10 +129,14 @@ def pet(scene: Scene) -> Figure:
         accessories.add_glasses(figure, head @ placing((0, eye[1] - 0.25, eye[2]), eye[0]))
     if rng.chance(0.3):  # a collar
         ring = lathe(arc(-180, 180, 9) * (0.08, rng.uniform(0.12, 0.3)) + (1.08, 0))
-        figure.add(ring, rng.colour(), finish(scene, 0.6), to_world @ placing((0, 0.45, -1.05), 1, rotation((0.4, 0, 0))))
+        figure.add(
+            ring, rng.colour(), finish(scene, 0.6), to_world @ placing((0, 0.45, -1.05), 1, rotation((0.4, 0, 0)))
+        )
     if species is DOG and rng.chance(0.15):  # a ball or a stick in its mouth
         size = rng.pick([(0.4, 0.4, 0.4), (1.8, 0.13, 0.13)])
-        figure.add(BALL.carrying(uv=BALL.points[:, :2]), 0.9, cloth(scene, 0), head @ placing(nose + (0, 0.25, -0.5), size))
+        figure.add(
+            BALL.carrying(uv=BALL.points[:, :2]), 0.9, cloth(scene, 0), head @ placing(nose + (0, 0.25, -0.5), size)
+        )
     return figure
 
 

@@ -164,7 +164,9 @@ def _photograph(rng: Rng, subject: Subject) -> Viewpoint:
     if subject.company:
         tall = max(rng.uniform(0.6, 1.4) * subject.company / aspect, rng.log_uniform(0.7, 2.4))
     else:
-        tall = rng.pick([figure.head_size * rng.log_uniform(1.05, 3), rng.log_uniform(2 * figure.head_size, 1.7 * whole)])
+        tall = rng.pick(
+            [figure.head_size * rng.log_uniform(1.05, 3), rng.log_uniform(2 * figure.head_size, 1.7 * whole)]
+        )
     tall /= min(aspect, 1) ** 0.5
     # The head is in the upper part of the picture, until the whole figure fits.
     towards_middle = (figure.low + figure.high) / 2 - figure.head

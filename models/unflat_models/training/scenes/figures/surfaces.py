@@ -197,4 +197,6 @@ def apply(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
 def texels(pixels: np.ndarray, uv: np.ndarray) -> np.ndarray:
     """A repeating uint8 picture's values, 0..1, at (n, 2) places with v up."""
     height, width = pixels.shape[:2]
-    return pixels[np.floor(-uv[:, 1] * height).astype(int) % height, np.floor(uv[:, 0] * width).astype(int) % width] / 255
+    return (
+        pixels[np.floor(-uv[:, 1] * height).astype(int) % height, np.floor(uv[:, 0] * width).astype(int) % width] / 255
+    )
