@@ -79,7 +79,8 @@ def random_body(rng: Rng, stance: Stance) -> Body:
 
 
 def _build(rng: Rng, female: bool, years: float) -> dict[str, float]:
-    sex, weights = "female" if female else "male", {}
+    sex = "female" if female else "male"
+    weights: dict[str, float] = {}
     ancestry = rng.dirichlet((0.4, 0.4, 0.4))
     muscle, fat = rng.pick(["min", "average", "average", "max"]), rng.pick(["min", "max", "max"])
     for age, is_this_age in zip(AGES, np.eye(len(AGES)), strict=True):
@@ -90,7 +91,7 @@ def _build(rng: Rng, female: bool, years: float) -> dict[str, float]:
 
 
 def _face(rng: Rng) -> dict[str, float]:
-    weights = {}
+    weights: dict[str, float] = {}
     features = body_files("/(head|nose|ears|mouth|chin|cheek|eyes|neck)/(?!r-|.*trans)")
     for _ in range(FEATURES):
         name, weight = rng.pick(features), rng.uniform(0, 0.6)

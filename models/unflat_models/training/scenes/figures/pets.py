@@ -143,7 +143,7 @@ def pet(scene: Scene) -> Figure:
 def _ellipsoids(limb: Limb, flatness: tuple[float, float] = (1, 1)) -> list[np.ndarray]:
     """Matrices that place a unit ball."""
     start, end, radius = np.array(limb[0]), np.array(limb[1]), limb[2]
-    radii = (radius * flatness[0], radius * flatness[1], np.linalg.norm(end - start) / 2)
+    radii = (radius * flatness[0], radius * flatness[1], float(length(end - start)) / 2)
     sides = [(1, 1, 1), (-1, 1, 1)] if start[0] else [(1, 1, 1)]
     return [placing((start + end) / 2 * side, radii, aiming(UP, (end - start) * side)) for side in sides]
 

@@ -135,7 +135,7 @@ def _places(scene: Scene, setting: Setting, count: int) -> list[Pose]:
         yaw = math.atan2(*(seen.target - seen.position)[1::-1])
         ahead = seen.position + heading(yaw, 0) * min(0.6 * _cast(seen.position, heading(yaw, 0)), 3)
         drop = _cast(ahead, -UP)
-        place = Pose(*(ahead - UP * (drop if drop < math.inf else 1.5)), yaw - math.pi / 2)
+        place = Pose(ahead[0], ahead[1], ahead[2] - (drop if drop < math.inf else 1.5), yaw - math.pi / 2)
         room = min(_cast(place.point(z=0.4), heading(turn * math.tau / 5, 0)) for turn in range(5))
         found.append((min(room, 0.8) - (drop > 2.2) - 0.3 * (drop < 1), place))
     places: list[Pose] = []
