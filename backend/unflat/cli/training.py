@@ -27,15 +27,23 @@ def render(
     sphere_width: Annotated[
         int, typer.Option(min=0, max=8192, help="Also render each scene all round, this many pixels wide.")
     ] = 0,
+    cutouts: Annotated[
+        bool,
+        typer.Option("--cutouts", help="In place of frames, one RGBA picture of hair, fur or a plant for each scene."),
+    ] = False,
 ) -> None:
     """Render random scenes with their true depth, to train on. Run it again to go on where it stopped."""
     if find_spec("bpy") is None:
         raise UnflatError('Rendering scenes needs Blender\'s Python module: pip install ".[render]", on Python 3.11.')
+    from unflat_models.training.scenes.figures.cutouts import render_cutouts
     from unflat_models.training.scenes.generate import RenderOptions, generate
 
+    numbers = range(first, first + scenes)
     with terminal.progress_display() as progress:
-        options = RenderOptions(pixels, samples, threads, sphere_width)
-        generate(folder.resolve(), range(first, first + scenes), options, progress)
+        if cutouts:
+            render_cutouts(folder.resolve(), numbers, threads, progress)
+        else:
+            generate(folder.resolve(), numbers, RenderOptions(pixels, samples, threads, sphere_width), progress)
 
 
 def train(

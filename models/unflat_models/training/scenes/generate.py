@@ -15,6 +15,7 @@ from unflat_models.training.rng import Rng
 from unflat_models.training.scenes import close_ups, outdoors, rooms, streets
 from unflat_models.training.scenes.assets import Assets
 from unflat_models.training.scenes.cameras import Setting, Viewpoint
+from unflat_models.training.scenes.figures import portraits
 from unflat_models.training.scenes.render import preview_depth, render_frame, render_sphere, set_up_renderer
 from unflat_models.training.scenes.scene import Scene
 
@@ -41,6 +42,10 @@ SCENE_MIX: list[tuple[str, Callable[[Scene], Setting], int]] = [
     ("halls", rooms.hall, 6),
     ("landscapes", close_ups.flower_bed, 3),
     ("vistas", outdoors.waterfront, 4),
+    ("portraits", portraits.portrait, 6),
+    ("animals", portraits.animals, 7),
+    ("portraits", portraits.portrait, 6),
+    ("portraits", portraits.group, 4),
 ]
 
 

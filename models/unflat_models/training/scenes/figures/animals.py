@@ -47,7 +47,6 @@ BREEDS = (
     Breed("elephant_african_bush", "animal-elephant-base", "elephant_african_bush_(idle|walk)", 3.2, 1.4, 0),
     Breed("giraffe_adult", "animal_giraffe", "giraffe_adult_(idle|walk)", 5, 0.65, 0.012),
     Breed("rhino", "animal_rhino", "rhino_(idle|walk)", 1.7, 0.8, 0),
-    Breed("chicken", "animal_chicken", "chicken_(idle|walk)", 0.42, 0.09, 0.03),
 )
 
 
