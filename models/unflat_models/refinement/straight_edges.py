@@ -90,7 +90,7 @@ def _straighten(depth: np.ndarray, colours: np.ndarray, strip: Strip, damping: f
     if misses.max() < STRAIGHT_ENOUGH or line.min() <= 0 or not (is_thin or is_support.mean() > LEAST_SUPPORT):
         return
     shift = (line - edge) * _fade(misses - SAME_SURFACE, SAME_SURFACE)
-    values = _drawn_along(values, strip, edge, shift, damping)
+    values = _drawn_along(values, strip, line - shift, shift, damping)
     if is_thin:
         values[within] = _mended(values[within], colours[strip.pixels[within]], line[:, None], is_support, damping)
     depth.put(strip.pixels, values)
