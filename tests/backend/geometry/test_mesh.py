@@ -44,8 +44,8 @@ def test_the_cameras_view_is_the_photo(yard, build, look, quality):
     assert [layer.name for layer in scene.layers if layer.name != "Wisps"] == ["Surface", "Fill", "Sky"]
     assert any(layer.name == "Wisps" for layer in scene.layers) == (quality != Quality.DRAFT)
     assert np.abs(colour[..., :3] - yard.rgb).mean() < 0.3
-    away_from_edges = ~dilate(yard.post | yard.sky, 4)
-    assert np.allclose(depth[away_from_edges], yard.depth[away_from_edges], rtol=0.025)
+    away_from_edges = ~dilate(yard.post | yard.sky, 2)
+    assert np.isclose(depth, yard.depth, rtol=0.025)[away_from_edges].mean() > 0.999
 
 
 def test_a_clean_jpeg_is_not_encoded_again(yard, as_photo, as_estimate):

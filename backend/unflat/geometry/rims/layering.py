@@ -11,10 +11,11 @@ from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.cuts import DISTANT, find_cuts, without_crumbs
 from unflat.geometry.surface.steps import grown, is_step, smoothed
 
-MARGIN = 2  # pixels by which a rim goes on past its mixed pixels, since a mesh follows an outline only so closely
+OUTER_MARGIN, INNER_MARGIN = 3, 2  # pixels by which a rim goes on past its mixed ones
+SURROUNDINGS = 6  # pixels on both sides of a rim, from which its colours are guessed
 BRIDGE = 2  # pixels: one rim spans gaps twice this wide, which saves meshing every strand
 SAME_SURFACE = 1.5  # jumps
-SMALLEST_ISLAND = 12  # pixels
+SMALLEST_ISLAND, SMALLEST_GAP = 12, 4  # pixels
 
 
 @dataclass(frozen=True)
@@ -65,16 +66,16 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     touched, hard, opaque = (sides.parted_at(coverage) for coverage in (FAINTEST, HALF, DENSEST))
     cuts = find_cuts(touched, jump)
     touched = without_crumbs(touched, cuts, SMALLEST_ISLAND)
-    front = grown(touched, cuts.near_side(touched), jump, MARGIN, BRIDGE)
+    front = grown(touched, cuts.near_side(touched), jump, OUTER_MARGIN, BRIDGE)
     back = np.minimum(opaque, front)
-    under_rim = is_step(front, back, jump)
+    under_rim = _open_parts(is_step(front, back, jump), is_step(front, hard, jump))
 
     # The depth that parts a rim's own surface from what is behind it, carried a little way to both sides.
     middle = np.where(under_rim, (front + back) / 2, np.float32(0))
-    middle = np.where(under_rim, middle, dilate(middle, MARGIN + 2))
+    middle = _carried(middle, SURROUNDINGS)
     zone = middle > 0
-    is_near = zone & (hard > middle)
-    rim = under_rim | (dilate(under_rim, MARGIN) & is_near)
+    is_near = zone & (np.where(under_rim, hard, front) > middle)
+    rim = under_rim | (dilate(under_rim, INNER_MARGIN) & is_near)
     is_matted = sides.is_sure & (sides.near > middle) & (sides.far < middle)
 
     unsteady = rim | is_near if surface.stray else under_rim
@@ -89,3 +90,16 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
         is_matted,
         sides.coverage,
     )
+
+
+def _open_parts(see_through: np.ndarray, mostly_far: np.ndarray) -> np.ndarray:
+    """Without the specks of doubt inside a solid thing, which nowhere show more of the background than of it."""
+    count, parts = cv2.connectedComponents(see_through.view(np.uint8))
+    return see_through & (np.bincount(parts[mostly_far], minlength=count) >= SMALLEST_GAP)[parts]
+
+
+def _carried(values: np.ndarray, distance: int) -> np.ndarray:
+    """Zeros take the value of the closest other pixel, within this distance."""
+    for _ in range(distance // 2):
+        values = np.where(values > 0, values, dilate(values, 2))
+    return values

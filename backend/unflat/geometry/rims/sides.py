@@ -8,9 +8,11 @@ from unflat_models.imaging import dilate, erode, resize_linear, resize_nearest, 
 from unflat_models.matting.matte import Matte
 
 from unflat.geometry.surface.clean import Surface
-from unflat.geometry.surface.cuts import damped_log
+from unflat.geometry.surface.steps import is_step
+from unflat.geometry.surface.terraces import CLIFF
 
-FAINTEST, HALF, DENSEST = 10, 127, 240  # coverage, of 255; past the first and the last it is none, or all
+FAINTEST, HALF, DENSEST = 14, 127, 232  # coverage, of 255; past the first and the last it is none, or all
+LOST_SIDE_REACH = 5  # pixels
 LEAP = 2  # pixels over which the coverage may leap where the bands of two outlines meet
 
 
@@ -26,7 +28,7 @@ class Sides:
     @cached_property
     def is_sure(self) -> np.ndarray:
         """bool: where the coverage parts two surfaces, and not the bands of two outlines on one surface."""
-        return damped_log(erode(self.near, LEAP)) - damped_log(dilate(self.far, LEAP)) > self.surface.jump / 2
+        return is_step(erode(self.near, LEAP), dilate(self.far, LEAP), self.surface.jump / 2)
 
     def parted_at(self, coverage: int) -> np.ndarray:
         """Inverse depth in which the near sides have every pixel that they cover by more than this."""
@@ -45,5 +47,10 @@ def sides_of(surface: Surface, matte: Matte | None) -> Sides:
         return Sides(surface, own, own, np.zeros(own.shape, np.uint8))
     as_estimated = resize_nearest(own, size_of(matte.band))
     near, far = (resize_nearest(as_estimated.take(at), size_of(own)) for at in (matte.near_at, matte.far_at))
+    # Cleaning may have given the pixel that stands for the near side to the far one.
+    close_by = dilate(own, LOST_SIDE_REACH)
+    near = np.where(~is_step(near, far, surface.jump) & is_step(close_by, near, CLIFF * surface.jump), close_by, near)
+    is_near = 2 * own > near + far
+    near, far = np.where(is_near, own, near), np.where(is_near, far, own)
     is_matted = resize_nearest(matte.band, size_of(own)) & (np.minimum(far, own) > 0)  # a cut-out has its own alpha
     return Sides(surface, np.where(is_matted, near, own), np.where(is_matted, far, own), matte.coverage)
