@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -41,7 +42,8 @@ def _plant(scene: Scene) -> Aim:
         scene.model(model, Pose(), 1 / max(model.size))
         return np.array([0, 0, 0.6 * model.size[2] / max(model.size)]), rng.uniform(0.6, 1.1)
     tree = partial(plants.tree, kind=rng.pick(["broad", "conifer", "bare"]))
-    scene.instance(rng.pick([tree, plants.tuft, plants.bush, plants.flowers, plants.house_plant])(scene), Pose(), 1)
+    growers: list[Callable[[Scene], Any]] = [tree, plants.tuft, plants.bush, plants.flowers, plants.house_plant]
+    scene.instance(rng.pick(growers)(scene), Pose(), 1)
     return np.array([0, 0, 0.7]), rng.uniform(0.7, 1.4)
 
 
