@@ -82,6 +82,7 @@ class _Builder:
                 self.settings.parts[role].has_own_grade = grades.of_part(part) != self.grade
                 self.parts.unlink(role)
         self.parts.unlink_emptied()
+        textures.drop_outdated(self.photo)
         self.settings.built_request = requests.signature(self.photo)
         return self.notes
 

@@ -13,6 +13,7 @@ from .options import Values
 
 DEPTH_STEPS, SKY_STEPS = 65535, 255
 PHOTO_SHOWING = 0.3  # the photo shows faintly through the sky mask, so that its outlines can be followed
+BACKDROP = "unflat_backdrop"  # custom property of a canvas that may be redrawn: one that 0.1.0 stored stays as it is
 
 
 def store_maps(photo: bpy.types.Collection, result: SceneResult) -> None:
@@ -45,10 +46,30 @@ def sky_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
     sharing.own_canvas(photo, "sky_canvas")
     if photo.unflat.sky_canvas is None:
         is_sky = _map(photo, "sky", SKY_STEPS) > 0.5
-        picture = images.scaled_pixels(photo.unflat.picture, *is_sky.shape[::-1])
-        values = PHOTO_SHOWING * picture + (1 - PHOTO_SHOWING) * is_sky[..., None]
-        photo.unflat.sky_canvas = images.from_values(f"{photo.name} Painted Sky", values, is_float=False)
+        name = f"{photo.name} Painted Sky"
+        photo.unflat.sky_canvas = images.from_values(name, _over_photo(photo, is_sky), is_float=False)
+        photo.unflat.sky_canvas[BACKDROP] = True
     return photo.unflat.sky_canvas
+
+
+def _over_photo(photo: bpy.types.Collection, is_sky: np.ndarray) -> np.ndarray:
+    picture = images.scaled_pixels(photo.unflat.picture, *is_sky.shape[::-1])
+    return PHOTO_SHOWING * picture + (1 - PHOTO_SHOWING) * is_sky[..., None]
+
+
+def renew_backdrop(photo: bpy.types.Collection) -> None:
+    """What was painted out of the picture must not go on showing through the sky's canvas."""
+    canvas = photo.unflat.sky_canvas
+    if canvas is not None and not images.is_painted(canvas):
+        photo.unflat.sky_canvas = None
+        if not canvas.users:
+            bpy.data.images.remove(canvas)
+    elif canvas is not None and BACKDROP in canvas:
+        canvas = sky_canvas(photo)
+        rgba = images.rgba_of(canvas)
+        rgba[..., :3] = np.rint(255 * _over_photo(photo, _grey(canvas) > 0.5))
+        images.set_rgba(canvas, rgba)
+        images.keep_strokes(canvas)
 
 
 def corrections(photo: bpy.types.Collection, changes: Values) -> dict[str, np.ndarray]:

@@ -15,6 +15,7 @@ PHOTO_PASS = "Unflat Photo"
 # Names of nodes. An artist's colour correction between the first two acts on every look.
 _TEXTURE, _COLOUR, _LIT, _SHADER = "Unflat Texture", "Unflat Colour", "Unflat Lit", "Unflat Shader"
 _CATCHER_NODES = ("Unflat Catcher", "Unflat Catcher Output", "Unflat Catcher Pass")
+_LOOK = "unflat_look"  # custom property of a material: the look that it is wired for
 
 
 def new_graph(name: str) -> tuple[bpy.types.Material, Graph]:
@@ -105,7 +106,9 @@ def set_look(material: bpy.types.Material | None, look: str) -> None:
     colour, lit, shader = (_node(material, name) for name in (_COLOUR, _LIT, _SHADER))
     if material is None or colour is None or lit is None or shader is None:
         return
-    graph = Graph(material.node_tree)
+    if material.get(_LOOK) == look:  # and the artist may have added to its wiring
+        return
+    material[_LOOK], graph = look, Graph(material.node_tree)
     # A colour wired straight to the output is emission, and is what glTF exports as unlit.
     graph.feed(shader.inputs[0], (lit if look == "LIT" else colour).outputs[0])
     for name in _CATCHER_NODES:

@@ -85,13 +85,11 @@ def is_flat_shaded(mesh: bpy.types.Mesh) -> bool:
 
 
 def transform(mesh: bpy.types.Mesh, matrix: Matrix) -> None:
-    """With the normals and radii of points, which Blender takes for plain numbers."""
+    """With the normals of points, which Blender takes for plain numbers."""
     if matrix == Matrix():
         return
     mesh.transform(matrix)
-    if NORMAL_ATTRIBUTE in mesh.attributes and RADIUS_ATTRIBUTE in mesh.attributes:
+    if NORMAL_ATTRIBUTE in mesh.attributes:
         normals = read(mesh, NORMAL_ATTRIBUTE, "vector", 3) @ np.array(matrix.to_3x3().inverted_safe())
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
-        radii = read(mesh, RADIUS_ATTRIBUTE, "value", 1) * matrix.median_scale
         mesh.attributes[NORMAL_ATTRIBUTE].data.foreach_set("vector", _flat(normals))
-        mesh.attributes[RADIUS_ATTRIBUTE].data.foreach_set("value", _flat(radii))

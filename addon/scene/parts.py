@@ -59,6 +59,7 @@ class Parts:
         record = self.records[role]
         part = record.object
         record.rest_matrix = self._geometry_to_world.inverted_safe() @ placement.world_matrix(part)
+        record.rest_collections = "\n".join(collection.name for collection in part.users_collection)
         record.applied_matrix = edits.applied_transform(part.data)
         replace_mesh(self.photo, part, bpy.data.meshes.new(part.data.name), with_linked_duplicates=False)
         _unlink(part)
@@ -109,7 +110,15 @@ class Parts:
             placement.put(part, matrix_world)
         record.property_unset("rest_matrix")
         _unlink(part)
-        self.photo.objects.link(part)
+        for collection in self._former_collections(record) or [self.photo]:
+            collection.objects.link(part)
+
+    def _former_collections(self, record: bpy.types.PropertyGroup) -> list[bpy.types.Collection]:
+        names = record.rest_collections.splitlines()
+        record.property_unset("rest_collections")
+        trees = [scene.collection.children_recursive for scene in bpy.data.scenes]
+        nearby = {collection for tree in trees if self.photo in tree for collection in tree}
+        return [collection for collection in nearby if collection.name in names and collection.library is None]
 
     def _applied(self, record: bpy.types.PropertyGroup, new_mesh: bpy.types.Mesh) -> Matrix:
         old_mesh = record.object.data

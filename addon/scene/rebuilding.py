@@ -85,6 +85,7 @@ def _store_sources(photo: bpy.types.Collection, result: SceneResult, painting: s
     settings = photo.unflat
     if painting != settings.built_painting:
         settings.picture, settings.built_painting = result.picture.data, painting
+        canvases.renew_backdrop(photo)
     settings.clean_plate = result.clean_plate
 
 

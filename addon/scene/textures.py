@@ -8,7 +8,7 @@ import numpy as np
 
 from ..backend.jobs import JobError
 from ..backend.results import Texture
-from . import images, looks, photos, roles
+from . import images, looks, materials, photos, roles
 
 MADE_FROM = "unflat_made_from"  # custom property of a texture: the photo's built_painting when it was made
 UNPAINTED = "unflat_unpainted"  # another: its file before the artist painted on it
@@ -55,6 +55,19 @@ def keep_painting() -> None:
     for image in bpy.data.images:
         if photos.ORIGINAL_IMAGE in image:
             images.keep_strokes(image)
+
+
+def drop_outdated(photo: bpy.types.Collection) -> None:
+    """A part that is out of the scene must not keep what was painted out. It gets a new texture when it returns."""
+    for record in photo.unflat.parts:
+        if record.name in roles.WITH_PICTURE or record.object is None or record.object.users_collection:
+            continue
+        for material in looks.materials_of(record.object):
+            node = materials.texture_node(material) if material.users == 1 else None  # else a piece still shows it
+            if node is None or node.image is None or node.image.users > 1 or images.is_painted(node.image):
+                continue
+            if node.image.get(MADE_FROM, "") != photo.unflat.built_painting:
+                bpy.data.images.remove(node.image)
 
 
 def _made_images(photo: bpy.types.Collection) -> set[bpy.types.Image]:

@@ -50,6 +50,7 @@ class UnflatPart(bpy.types.PropertyGroup):
     # While it is out of the scene: where it stood in the photo's built space, and what was applied to its mesh.
     rest_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
     applied_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
+    rest_collections: StringProperty()  # the names of those that it was in, one a line
     has_own_grade: BoolProperty(default=True)  # and whether its grade differed from the rest of the photo's
 
 

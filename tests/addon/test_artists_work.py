@@ -1,5 +1,7 @@
 """What an artist does to a photo's objects outlives a rebuild, or is asked about first."""
 
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
@@ -164,6 +166,61 @@ def test_shading_custom_properties_linked_duplicates_and_the_cameras_lens_are_ke
     assert twin.data == surface.data
     assert (surface.data["note"], surface.data.polygons[0].use_smooth) == ("mine", False)
     assert (camera.lens, camera.shift_x, camera.clip_end) == pytest.approx((80, 0.1, 1e6))
+
+
+def test_a_part_comes_back_to_its_collection_with_its_wiring(work, scene):
+    surface, own = work.start().main(), bpy.data.collections.new("Set")
+    bpy.context.scene.collection.children.link(own)
+    own.objects.link(surface)
+    work.photo.objects.unlink(surface)
+    tree = surface.active_material.node_tree
+    tree.links.new(tree.nodes.new("ShaderNodeEmission").outputs[0], tree.nodes["Unflat Shader"].inputs[0])
+    work.rebuild(mode="POINTS").rebuild(mode="MESH")
+    assert surface.users_collection == (own,)
+    assert tree.nodes["Unflat Shader"].inputs[0].links[0].from_node.type == "EMISSION"
+
+
+def test_points_keep_their_size_when_a_scale_is_applied(work, render):
+    expected = work.start(mode="POINTS", points=1000) and render().astype(float)
+    apply_all(work)
+    assert np.abs(render() - expected).mean() < 1
+    assert work.rebuild() and np.abs(render() - expected).mean() < 1
+
+
+def test_a_rebuild_can_be_undone_and_done_again(work):
+    work.start()
+    apply_all(work)
+    expected = work.positions()
+    bpy.ops.ed.undo_push()
+    work.photo.unflat.mode = "DISPLACED"
+    bpy.ops.unflat.rebuild("EXEC_DEFAULT", True)
+    bpy.ops.ed.undo()
+    assert work.rebuild().positions() == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_real_size_is_in_the_units_that_the_scene_has_now(work, tmp_path):
+    work.start()
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    work.rebuild(size_from="HEIGHT", camera_height=200)
+    with work.imported(work.export(tmp_path / "room.glb")) as scene:
+        assert scene.camera.matrix_world.translation.z == pytest.approx(2)
+
+
+def test_a_displaced_grid_of_the_first_release_takes_the_new_nodes_and_keeps_its_keys(work):
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).parents[1] / "released" / "photos.blend"))
+    scene = bpy.context.window.scene = bpy.data.scenes["displaced"]
+    nodes, modifier = work.addon("scene.nodes"), work.main().modifiers[0]
+    owner, name = nodes.input_property(modifier, "Edge Cutting")
+    for frame, value in ((9, 0.25), (1, 0.5)):
+        nodes.set_input(modifier, "Edge Cutting", value)
+        owner.keyframe_insert(name, frame=frame)
+    scene.frame_set(1)
+    expected = work.positions()
+    assert work.rebuild().positions() == pytest.approx(expected, abs=0.02)
+    work.run(bpy.ops.object.origin_set, work.main(), type="ORIGIN_GEOMETRY")
+    assert work.positions() == pytest.approx(expected, abs=0.02)
+    scene.frame_set(9)
+    assert nodes.get_input(modifier, "Edge Cutting") == 0.25
 
 
 def test_deleted_parts_come_back_in_place(work):

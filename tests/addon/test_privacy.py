@@ -63,13 +63,17 @@ def test_what_is_painted_out_is_in_no_exported_texture(with_secret, tmp_path, th
 
 def test_it_is_gone_from_points_from_the_displaced_grid_and_from_the_blend(with_secret, render):
     work = with_secret
+    bpy.ops.unflat.paint(canvas="SKY")
+    work.paint(work.photo.unflat.sky_canvas, slice(0, 8), slice(None), 1)
     work.paint(work.image(), *SECRET_PLACE, 0.6)
     for mode in ("POINTS", "DISPLACED", "MESH"):
         work.rebuild(mode=mode)
         assert not secret_pixels(render())
-    assert not secret_pixels(Image.open(io.BytesIO(work.photo.unflat.picture)))
-    stored = [image for image in bpy.data.images if image.packed_file and not image.is_float]
-    assert not any(secret_pixels(work.addon("scene.images").rgba_of(image)) for image in stored)
+        assert not secret_pixels(Image.open(io.BytesIO(work.photo.unflat.picture)))
+        stored = [image for image in bpy.data.images if image.packed_file and not image.is_float]
+        assert not any(secret_pixels(work.addon("scene.images").rgba_of(image)) for image in stored)
+    assert not secret_pixels(4 * work.addon("scene.images").rgba_of(work.photo.unflat.sky_canvas).astype(int))
+    assert work.part("SKY")
 
 
 def test_a_retouched_copy_counts_as_painting_and_leaves_without_its_metadata(with_secret, make_photo, tmp_path):
