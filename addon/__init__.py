@@ -22,7 +22,9 @@ MODULES = (
     "ui.panel",
     "ui.shot_properties",
     "ui.shot_operators",
+    "ui.video_operators",
     "ui.shot_panel",
+    "ui.command_line",
 )
 
 

@@ -19,13 +19,14 @@ BLENDERS = {  # the Python that each is built for, and its packages
     "4.5": ("3.11", ["bpy==4.5.*", "numpy<2"]),
     "5": ("3.13", ["bpy==5.*"]),
 }
+FOR_TESTS = ("av", "pillow", "pytest")
 
 
 def prepare(folder: Path, python: str, packages: list[str]) -> str:
     """Makes the environment or brings it up to date, and gives its Python."""
     uv = [sys.executable, "-m", "uv", "--quiet", "--system-certs"]
     subprocess.run([*uv, "venv", "--no-project", "--allow-existing", "--python", python, folder], check=True)
-    subprocess.run([*uv, "pip", "install", "--upgrade", "--python", folder, *packages, "pillow", "pytest"], check=True)
+    subprocess.run([*uv, "pip", "install", "--upgrade", "--python", folder, *packages, *FOR_TESTS], check=True)
     return str(folder / ("Scripts" if os.name == "nt" else "bin") / "python")
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .jobs import BackendError, Job, Status, Steps, Timeout
+from .process import Process
 from .results import ModelReport, SceneResult, model_report, scene_result
 from .server import NEXT_STEP, PROTOCOL, Server
 
@@ -59,6 +60,19 @@ class Backend:
         manifest, _ = yield from self.submit({"kind": kind, "model": model, "device": device})
         return model_report(manifest)
 
+    def run_command(self, *words: str) -> Steps[None]:
+        """One of the command line's, in a process of its own."""
+        yield from self._prepared()
+        log_path = self._log_path.with_stem(f"{self._log_path.stem}-command")
+        process = Process([*self.command, *words], log_path, self._environment)
+        try:
+            while process.exit_code is None:
+                yield None
+            if process.exit_code != 0:
+                raise BackendError(process.last_line().removeprefix("Error: "))
+        finally:
+            process.kill()
+
     def warm_up(self) -> None:
         """Starts the server ahead of a job. A failure is left for that job to report."""
         with contextlib.suppress(BackendError):
@@ -76,12 +90,15 @@ class Backend:
             self.server = Server(self.command, self._log_path, self._environment)
         return self.server
 
+    def _prepared(self) -> Steps[None]:
+        if self._prepare is not None:
+            yield from self._prepare()
+            self._prepare = None
+
     def _work(self, body: bytes) -> Steps[Outcome]:
         self._open_jobs += 1
         try:
-            if self._prepare is not None:
-                yield from self._prepare()
-                self._prepare = None
+            yield from self._prepared()
             while (archive := (yield from self._attempt(self._running_server(), body))) is None:
                 self.stop()
         finally:

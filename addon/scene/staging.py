@@ -19,6 +19,7 @@ PLAIN_RENDER = {
     "render.resolution_percentage": 100,
     "render.pixel_aspect_x": 1,
     "render.pixel_aspect_y": 1,
+    "render.use_border": False,
     "view_settings.view_transform": "Standard",
     "view_settings.look": "None",
     "view_settings.exposure": 0,

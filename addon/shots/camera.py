@@ -1,20 +1,23 @@
 """A photo's shot camera: made, keyed and made again from the photo's shot settings."""
 
+from collections.abc import Collection, Mapping
+from typing import Any
+
 import bpy
 import numpy as np
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
-from ..scene import photos, staging
-from ..scene.building import FAR_CLIP, NEAR_CLIP
-from . import keyframes, raycast
+from ..scene import photos, placement, replaced, roles, staging
+from . import keyframes, lens, raycast, shapes, strips
 from .depth_grid import DepthGrid
 from .moves import MOVES, Shot
-from .planning import plan
+from .planning import Request, plan
+from .subject import find_subject
 
-ASPECTS = {"WIDE": 16 / 9, "TALL": 9 / 16, "SQUARE": 1.0}
-SHORT_SIDE_PIXELS = 1080
-SENSOR_MM = 36.0
 DEFAULT_BLUR = 0.012  # the widest circle of confusion at Blur 1, as a share of the frame's longer side
+CROWDED = "The subject is wider than this shot can hold. A wider frame, or Whole Photo, would keep more of it"
+
+is_live = True  # whether a changed setting makes the shot again
 
 
 def current(photo: bpy.types.Collection) -> bpy.types.Object | None:
@@ -28,96 +31,128 @@ def is_untouched(photo: bpy.types.Collection) -> bool:
     return camera is not None and keyframes.fingerprint(camera) == photo.unflat_shot.fingerprint
 
 
-def refresh(photo: bpy.types.Collection) -> None:
-    """Fits an untouched shot to changed settings or geometry."""
-    if is_untouched(photo):
-        _animate(photo, current(photo), raycast.depth_grid(photo), bpy.context.scene)
+def is_in_slideshow(photo: bpy.types.Collection, scene: bpy.types.Scene) -> bool:
+    """Whether a marker gives the shot its turn, so that the scene's frame range and shape are not the shot's own."""
+    camera = current(photo)
+    return camera is not None and any(marker.camera == camera for marker in scene.timeline_markers)
 
 
-def make(photo: bpy.types.Collection) -> None:
-    """Keys the move, on a new camera unless the last one is untouched, and points the scene at it."""
-    scene, settings = bpy.context.scene, photo.unflat_shot
+def configure(photo: bpy.types.Collection, values: Mapping[str, Any]) -> None:
+    """Changes shot settings without making the shot again for each."""
+    global is_live
+    settings = photo.unflat_shot
+    if any(values.get(name, getattr(settings, name)) != getattr(settings, name) for name in ("shape", "use_fit")):
+        lens.release(photo, lens.FRAMING)
+    is_live = False
+    try:
+        for name, value in values.items():
+            setattr(settings, name, value)
+    finally:
+        is_live = True
+
+
+def refresh(photo: bpy.types.Collection, releases: Collection[str] | None = None) -> None:
+    """Fits an untouched shot to changed settings or geometry. `releases` are lens values that a setting takes back."""
+    camera = current(photo)
+    if camera is not None and is_untouched(photo):
+        grid = raycast.depth_grid(photo)
+        if releases is not None:
+            lens.release(photo, releases)
+        _animate(photo, camera, grid, keyframes.first_frame(camera))
+
+
+def make(photo: bpy.types.Collection) -> list[str]:
+    """Keys the move and points the scene at it. Returns notes for the artist."""
+    scene, earlier = bpy.context.scene, current(photo)
+    first_frame = keyframes.first_frame(earlier) if is_in_slideshow(photo, scene) else scene.frame_start
+    notes = key_move(photo, first_frame)
+    if earlier is not None:
+        strips.replace_camera(scene, earlier, current(photo))
+    show(photo)
+    return notes
+
+
+def key_move(photo: bpy.types.Collection, first_frame: int) -> list[str]:
+    """On a new camera, unless the last one is untouched."""
     grid = raycast.depth_grid(photo)
     if not is_untouched(photo):
-        name = f"{photo.name} Shot"
-        settings.camera = bpy.data.objects.new(name, bpy.data.cameras.new(name))
-        settings.camera.data.passepartout_alpha = 1
-        photo.objects.link(settings.camera)
-    _animate(photo, settings.camera, grid, scene)
-    show(photo)
+        _new_camera(photo)
+    lens.release(photo, ())
+    shot = _animate(photo, current(photo), grid, first_frame)
+    return [] if shot.keeps_heads else [CROWDED]
 
 
 def show(photo: bpy.types.Collection) -> None:
-    """Points the scene and the viewport at the shot. An edited shot's frame range is the artist's to set."""
-    scene = bpy.context.scene
-    scene.camera = current(photo)
-    if is_untouched(photo):
-        fit_scene(photo, scene)
+    """Points the scene and the viewport at the shot."""
+    scene, camera = bpy.context.scene, current(photo)
+    replaced.assign(scene, {"camera": camera})
+    if is_in_slideshow(photo, scene):
+        scene.frame_set(keyframes.first_frame(camera))
     else:
-        _shape_render(scene.render, _aspect(photo))
-    staging.look_through(bpy.context, photo, scene.camera)
+        fit_scene(photo, scene)
+    staging.look_through(bpy.context, photo, camera)
 
 
 def fit_scene(photo: bpy.types.Collection, scene: bpy.types.Scene) -> None:
-    scene.frame_start, scene.frame_end = 1, _frame_count(photo.unflat_shot.seconds, scene)
-    scene.use_preview_range = False
-    scene.frame_set(min(max(scene.frame_current, scene.frame_start), scene.frame_end))
-    _shape_render(scene.render, _aspect(photo))
+    """An edited shot's frame range is the artist's to set."""
+    shapes.fit_render(scene, shapes.frame_aspect(photo), shapes.border(photo))
+    if is_untouched(photo):
+        first = keyframes.first_frame(current(photo))
+        set_range(scene, first, first + frame_count(photo, scene) - 1)
 
 
-def _aspect(photo: bpy.types.Collection) -> float:
-    return ASPECTS.get(photo.unflat_shot.shape, photo.unflat.width / photo.unflat.height)
+def set_range(scene: bpy.types.Scene, first: int, last: int) -> None:
+    replaced.assign(scene, {"frame_start": first, "frame_end": last, "use_preview_range": False})
+    scene.frame_set(min(max(scene.frame_current, first), last))
 
 
-def _frame_count(seconds: float, scene: bpy.types.Scene) -> int:
-    return max(2, round(seconds * scene.render.fps / scene.render.fps_base))
+def frame_count(photo: bpy.types.Collection, scene: bpy.types.Scene) -> int:
+    return max(2, round(photo.unflat_shot.seconds * scene.render.fps / scene.render.fps_base))
 
 
-def _shape_render(render: bpy.types.RenderSettings, aspect: float) -> None:
-    render.pixel_aspect_x = render.pixel_aspect_y = 1
-    if abs(render.resolution_x - render.resolution_y * aspect) > max(1, aspect):
-        render.resolution_x = round(SHORT_SIDE_PIXELS * max(1, aspect))
-        render.resolution_y = round(SHORT_SIDE_PIXELS * max(1, 1 / aspect))
+def render_border(scene: bpy.types.Scene) -> shapes.Border | None:
+    """That of the shot which the scene shows, if it has bars. A slideshow's strips bring their own."""
+    shown = [photo for photo in photos.photos_in(scene) if current(photo) == scene.camera]
+    return shapes.border(shown[0]) if shown and not is_in_slideshow(shown[0], scene) else None
 
 
-def _animate(photo: bpy.types.Collection, camera: bpy.types.Object, grid: DepthGrid, scene: bpy.types.Scene) -> None:
+def _new_camera(photo: bpy.types.Collection) -> None:
+    name = f"{photo.name} Shot"
+    camera = photo.unflat_shot.camera = bpy.data.objects.new(name, bpy.data.cameras.new(name))
+    camera.data.passepartout_alpha = 1
+    camera.parent = photos.part(photo, roles.ROOT)
+    camera.matrix_parent_inverse = placement.world_matrix(camera.parent).inverted_safe() @ placement.built_to_world(
+        photo
+    )
+    photo.objects.link(camera)
+    photo.unflat_shot.lens_record = ""
+
+
+def _animate(photo: bpy.types.Collection, camera: bpy.types.Object, grid: DepthGrid, first_frame: int) -> Shot:
     settings, move = photo.unflat_shot, MOVES[photo.unflat_shot.preset]
-    if settings.use_pivot:
-        pivot = grid.point_at(*settings.pivot)
-    else:
-        pivot = grid.point_at(*photo.unflat.subject) if photo.unflat.use_subject else grid.subject
-    blur = DEFAULT_BLUR * settings.blur if settings.use_blur else 0.0
-    shot = plan(grid, move, pivot, _aspect(photo), settings.strength, blur)
+    request = Request(
+        move=move,
+        aspect=shapes.window_aspect(photo),
+        strength=settings.strength,
+        blur=DEFAULT_BLUR * settings.blur if settings.use_blur else 0.0,
+        pivot=grid.point_at(*settings.pivot) if settings.use_pivot else None,
+        shows_whole=settings.use_fit,
+    )
+    shot = plan(grid, find_subject(grid, request.pivot), request)
 
     # A loop's last key repeats its first, one frame after the end, so that no picture shows twice.
-    last_frame = _frame_count(settings.seconds, scene) + move.is_loop
-    frames = sorted({round(frame) for frame in np.linspace(1, last_frame, move.keys)})
-    keyframes.clear(camera)
-    keyframes.clear(camera.data)
+    last_frame = first_frame + frame_count(photo, bpy.context.scene) - 1 + move.is_loop
+    frames = sorted({round(frame) for frame in np.linspace(first_frame, last_frame, move.keys)})
+    keyframes.clear(camera)  # before its data gets keys, since from Blender 4.4 on the two share an action
+    lens.apply(photo, camera.data, lens.values_for(photo, grid, shot, request.blur), frames)
     _key_transform(photo, camera, shot, frames)
-
-    scale = raycast.camera_to_world(photo).median_scale  # Blender measures clipping and focus in the world's units
-    _key_lens(camera.data, shot, frames)
-    camera.data.clip_start = NEAR_CLIP * np.nanmin(grid.depth) * scale
-    camera.data.clip_end = FAR_CLIP * _farthest(photo, grid) * scale
-    camera.data.display_size = 0.1 * -pivot[2]
-    camera.data.dof.use_dof = blur > 0
-    if blur > 0:
-        focus = grid.point_at(*settings.focus) if settings.use_focus else pivot
-        _key_focus(camera.data, shot, frames, focus, scale)
-        _open_aperture(camera.data, shot, grid, -focus[2], blur * scale)
     settings.fingerprint = keyframes.fingerprint(camera)
-
-
-def _farthest(photo: bpy.types.Collection, grid: DepthGrid) -> float:
-    """Also of the hidden layers, which come into sight as the camera moves."""
-    to_camera = raycast.camera_to_world(photo).inverted_safe()
-    corners = [part.matrix_world @ Vector(corner) for part in photos.geometry(photo) for corner in part.bound_box]
-    return max(np.nanmax(grid.depth), *(-(to_camera @ corner).z for corner in corners))
+    return shot
 
 
 def _key_transform(photo: bpy.types.Collection, camera: bpy.types.Object, shot: Shot, frames: list[int]) -> None:
-    built = photo.unflat.parts["CAMERA"].built_matrix
+    """In the space in which the photo was built."""
+    built = photo.unflat.parts[roles.CAMERA].built_matrix
     rest = built.to_euler()
 
     def location(time: float) -> np.ndarray:
@@ -126,28 +161,6 @@ def _key_transform(photo: bpy.types.Collection, camera: bpy.types.Object, shot: 
     def rotation(time: float) -> np.ndarray:
         return np.array((built.to_3x3() @ Matrix(shot.pose(time).rotation.tolist())).to_euler("XYZ", rest))
 
-    camera.parent = photos.part(photo, "ROOT")
-    camera.matrix_parent_inverse.identity()
     camera.rotation_mode = "XYZ"
     keyframes.fit_bezier(camera, "location", location, frames)
     keyframes.fit_bezier(camera, "rotation_euler", rotation, frames)
-
-
-def _key_lens(data: bpy.types.Camera, shot: Shot, frames: list[int]) -> None:
-    width = 2 * shot.half_tangents[0]
-    data.sensor_fit, data.sensor_width = "HORIZONTAL", SENSOR_MM
-    data.shift_x, data.shift_y = shot.centre / width
-    data.lens = SENSOR_MM / width
-    if shot.move.is_dolly_zoom:
-        keyframes.fit_bezier(data, "lens", lambda time: np.array(SENSOR_MM / width * shot.pose(time).zoom), frames)
-
-
-def _key_focus(data: bpy.types.Camera, shot: Shot, frames: list[int], focus: np.ndarray, scale: float) -> None:
-    keyframes.fit_bezier(data, "dof.focus_distance", lambda time: -shot.pose(time).to_camera(focus)[2] * scale, frames)
-
-
-def _open_aperture(data: bpy.types.Camera, shot: Shot, grid: DepthGrid, focus_depth: float, blur: float) -> None:
-    """An f-stop is for a real size; this gives the same blur on a table top and in a valley."""
-    defocus = max(abs(1 / depth - 1 / focus_depth) for depth in grid.near_and_far)
-    diameter = blur * 2 * shot.half_tangents.max() / max(defocus, 0.5 / focus_depth)
-    data.dof.aperture_fstop = data.lens / 1000 / diameter

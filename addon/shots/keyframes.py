@@ -2,10 +2,13 @@
 
 import zlib
 from collections.abc import Callable
+from typing import Any
 
 import bpy
 import numpy as np
 
+GROUP = "Shot"
+STEADY = 0.002  # a value that changes by less than this share of itself needs no keys
 TIME_STEP = 2e-3  # of the move's time, for central differences; large enough for Blender's single precision
 
 
@@ -27,7 +30,31 @@ def clear(owner: bpy.types.ID) -> None:
         bpy.data.actions.remove(action)
 
 
-def fit_bezier(owner: bpy.types.ID, path: str, value_at: Callable[[float], np.ndarray], frames: list[int]) -> None:
+def first_frame(camera: bpy.types.Object) -> int:
+    return round(min((curve.range()[0] for curve in curves(camera)), default=bpy.context.scene.frame_start))
+
+
+def last_frame(camera: bpy.types.Object) -> int:
+    return round(max((curve.range()[1] for curve in curves(camera)), default=bpy.context.scene.frame_end))
+
+
+def start_at(camera: bpy.types.Object, frame: int) -> int:
+    """Slides all of a camera's keys in time. Returns how many frames they span."""
+    shift = frame - first_frame(camera)
+    for curve in curves(camera) + curves(camera.data):
+        for key in curve.keyframe_points:
+            for point in (key.co, key.handle_left, key.handle_right):
+                point.x += shift
+        curve.update()
+    return max(2, last_frame(camera) - first_frame(camera) + 1)
+
+
+def varies(value_at: Callable[[float], float]) -> bool:
+    values = np.array([value_at(time) for time in np.linspace(0, 1, 9)])
+    return bool(np.ptp(values) > STEADY * np.abs(values).max())
+
+
+def fit_bezier(owner: bpy.types.ID, path: str, value_at: Callable[[float], Any], frames: list[int]) -> None:
     """Keys a property as a cubic Hermite spline through value_at, whose time runs from 0 to 1 over the frames."""
     span = frames[-1] - frames[0]
     times = (np.array(frames) - frames[0]) / span
@@ -38,7 +65,7 @@ def fit_bezier(owner: bpy.types.ID, path: str, value_at: Callable[[float], np.nd
     before, after = np.append(gaps[0], gaps) / 3, np.append(gaps, gaps[-1]) / 3
 
     for frame in frames:
-        owner.keyframe_insert(path, frame=frame, group="Shot")
+        owner.keyframe_insert(path, frame=frame, group=GROUP)
     for curve in (curve for curve in curves(owner) if curve.data_path == path):
         for index, key in enumerate(curve.keyframe_points):
             frame, value, slope = frames[index], values[index, curve.array_index], slopes[index, curve.array_index]

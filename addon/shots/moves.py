@@ -1,7 +1,8 @@
 """The camera moves, as poses over time. Spaces and units are those of depth_grid.py."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -25,11 +26,12 @@ class Move:
     orbits: bool = False  # right and up are angles round the pivot
     is_dolly_zoom: bool = False  # the lens keeps the pivot's size
     is_loop: bool = False
+    pushes: bool = False  # the subject grows or shrinks in the frame
 
 
 MOVES = {
-    "PUSH_IN": Move(lambda time: (0, 0, _smoothstep(time)), keys=2),
-    "PULL_OUT": Move(lambda time: (0, 0, 1 - _smoothstep(time)), keys=2),
+    "PUSH_IN": Move(lambda time: (0, 0, _smoothstep(time)), keys=2, pushes=True),
+    "PULL_OUT": Move(lambda time: (0, 0, 1 - _smoothstep(time)), keys=2, pushes=True),
     "SLIDE": Move(lambda time: (_swing(time), 0, 0), keys=3),
     "ORBIT": Move(lambda time: (-_swing(time), 0.35 * (1 - _swing(time) ** 2), 0), keys=5, orbits=True),
     "CRANE": Move(lambda time: (0, _swing(time), 0), keys=3),
@@ -59,9 +61,21 @@ class Shot:
     move: Move
     pivot: np.ndarray  # (3,), which keeps its place in the frame
     up: np.ndarray  # (3,)
-    centre: np.ndarray  # (2,), tangents of the frame's centre and
-    half_tangents: np.ndarray  # (2,), of half its sides, before the pose's own zoom
     amplitude: float = 0.0  # in units of the pivot's depth
+    # Tangents (2,) of the frame's centre and of half its sides, before the pose's own zoom.
+    centre: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    half_tangents: np.ndarray = field(default_factory=lambda: np.ones(2))
+    keeps_heads: bool = True
+
+    @cached_property
+    def poses(self) -> list[Pose]:
+        """All through the move."""
+        return [self.pose(time) for time in np.linspace(0, 1, 2 * self.move.keys - 1)]
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """(poses, n, 2), the tangents of (n, 3) points with each pose's zoom; nan behind the camera."""
+        seen = np.array([pose.to_camera(points) * (pose.zoom, pose.zoom, 1) for pose in self.poses])
+        return seen[..., :2] / np.where(seen[..., 2:] < 0, -seen[..., 2:], np.nan)
 
     def pose(self, time: float) -> Pose:
         right, rise, forward = np.array(self.move.path(time)) * self.amplitude

@@ -1,74 +1,123 @@
-"""How far a move can go in a given scene, and the crop that it needs. Spaces are those of depth_grid.py."""
+"""How far a move can go in a given scene, and what it keeps in frame. Spaces are those of depth_grid.py."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .depth_grid import DepthGrid
+from .depth_grid import DepthGrid, unproject
+from .framing import GENEROUS_HEADROOM, Framer, Keep, clamped, tangents_of
 from .moves import Move, Shot
+from .subject import Subject
 
-# What a move may do at strength 1. The first limit that it reaches sets its size.
+# What a move may do at strength 1. The first limit that it reaches sets its usual size.
 MAX_PARALLAX = 0.14  # of the photo's longer side, between near and far things, over the whole move
 MAX_ZOOM = 1.2  # zooming in is what keeps the photo's edges out of the frame
+MAX_WHOLE_ZOOM = 1.03  # where the whole photo is to show
 MAX_AMPLITUDE = 0.25  # of the pivot's distance
+
+# Shares of the usual size. How far a move shrinks before it shows the margin, crops the subject, or crops a head.
+BEFORE_MARGIN, BEFORE_CROP, BEFORE_HEADS = 0.7, 0.5, 0.3
 
 ZOOM_CEILING = 3.0  # at any strength
 AMPLITUDE_CEILING = 0.8
-ZOOM_SAFETY = 1.01  # covers rounded frame sizes and the curves between keys
-CROP_SLACK = 0.15  # of the photo's half size, left free beside an off-centre crop for the camera to move in
 STEEPEST_UP = 0.5  # in a view steeper than 60°, the picture's own up serves better than the world's
-TIMES = np.linspace(0, 1, 17)
-BORDER_STEPS = np.linspace(0, 1, 8, endpoint=False)[:, None, None]
+BISECTIONS = 9
 
 
-def plan(grid: DepthGrid, move: Move, pivot: np.ndarray, aspect: float, strength: float, blur: float = 0.0) -> Shot:
-    """aspect is the frame's width over its height; blur is the widest circle of confusion, as a share of it."""
-    half_width = min(grid.half_tangents[0], grid.half_tangents[1] * aspect)
-    half_tangents = np.array([half_width, half_width / aspect])
-    room = np.maximum(0, grid.half_tangents * (1 - CROP_SLACK) - half_tangents)
-    centre = np.clip(pivot[:2] / -pivot[2], -room, room)
+@dataclass(frozen=True)
+class Request:
+    move: Move
+    aspect: float  # the frame's width over its height
+    strength: float = 1.0
+    blur: float = 0.0  # the widest circle of confusion, as a share of the frame
+    pivot: np.ndarray | None = None  # (3,), if the artist picked one
+    shows_whole: bool = False
+
+
+def plan(grid: DepthGrid, subject: Subject, request: Request) -> Shot:
+    """Sizes the move for the scene, then makes it smaller, then uses the filled margin, and only then crops."""
+    framer = Framer(grid, subject, request.aspect, request.blur, request.shows_whole)
     up = grid.up if grid.up[1] > STEEPEST_UP else np.array([0.0, 1.0, 0.0])
-    still = Shot(move, pivot, up, centre, half_tangents)
+    wishes = framer.wishes(request.pivot)
+    still = Shot(request.move, subject.centre, up)
+    keep = _most_that_fits(framer, still, wishes)
+    if request.pivot is None:
+        still = replace(still, pivot=_pivot_for(framer, keep, request.move))
 
-    usual = _bisect_amplitude(still, MAX_AMPLITUDE, lambda shot: _is_within_limits(grid, shot))
-    wanted = min(usual * strength, AMPLITUDE_CEILING)
-    amplitude = _bisect_amplitude(still, wanted, lambda shot: _crop_zoom(grid, shot) <= ZOOM_CEILING)
-    shot = replace(still, amplitude=amplitude)
-    return replace(shot, half_tangents=half_tangents / (_crop_zoom(grid, shot) * (ZOOM_SAFETY + 2 * blur)))
+    usual = _largest(still, 0, MAX_AMPLITUDE, lambda shot: _is_within_limits(framer, shot, keep))
+    keep = _most_that_fits(framer, replace(still, amplitude=BEFORE_CROP * usual), wishes)
+    with_heads = (subject.heads, keep[1])
+    if len(keep[0]) < len(subject.heads) and request.pivot is None:
+        keep = (
+            with_heads if framer.fit(replace(still, amplitude=BEFORE_HEADS * usual), with_heads).holds.all() else keep
+        )
+    amplitude = _keeping(framer, still, keep, usual)
+    wanted = min(amplitude * request.strength, AMPLITUDE_CEILING)
+    if wanted > amplitude:
+        wanted = _largest(still, amplitude, wanted, lambda shot: framer.fit(shot, keep).zoom <= ZOOM_CEILING)
+        keep = _most_that_fits(framer, replace(still, amplitude=wanted), wishes)
+
+    shot = replace(still, amplitude=wanted)
+    low, high = framer.fit(shot, keep).frame
+    keeps_heads = request.pivot is not None or len(keep[0]) >= len(subject.heads)
+    return replace(shot, centre=(low + high) / 2, half_tangents=(high - low) / 2, keeps_heads=keeps_heads)
 
 
-def _bisect_amplitude(still: Shot, most: float, is_allowed: Callable[[Shot], bool]) -> float:
+def _most_that_fits(framer: Framer, shot: Shot, wishes: tuple[list[np.ndarray], list[np.ndarray]]) -> Keep:
+    across, upwards = wishes
+    upwards_kept = next((each for each in upwards if framer.fit(shot, (across[-1], each)).holds[1]), upwards[-1])
+    across_kept = next((each for each in across if framer.fit(shot, (each, upwards_kept)).holds[0]), across[-1])
+    return across_kept, upwards_kept
+
+
+def _pivot_for(framer: Framer, keep: Keep, move: Move) -> np.ndarray:
+    """The subject's centre, moved into what is kept, and to where a push has room to enlarge that about it."""
+    centre, needed = framer.subject.centre, framer.needed(None, keep)
+    place = tangents_of(centre)
+    if move.pushes and len(framer.subject.top):
+        needed[1, 1] = max(needed[1, 1], tangents_of(framer.crown(GENEROUS_HEADROOM[0]))[0, 1])
+        growth = 1 / (1 - MAX_AMPLITUDE)
+        highest, lowest = (growth * needed - framer.photo) / (growth - 1)
+        place = clamped(place, lowest, highest)
+    kept = [tangents_of(points)[:, axis] for axis, points in enumerate(keep)]
+    place = np.clip(place, [each.min() for each in kept], [each.max() for each in kept])
+    return unproject(place) * -centre[2]
+
+
+def _keeping(framer: Framer, still: Shot, keep: Keep, usual: float) -> float:
+    """The largest amplitude, up to the usual one, at which the frame keeps these points."""
+
+    def holds(shot: Shot, may_use_margin: bool) -> bool:
+        fit = framer.fit(shot, keep)
+        return bool(fit.holds.all()) and (may_use_margin or framer.shows_whole or not fit.uses_margin)
+
+    if holds(replace(still, amplitude=BEFORE_MARGIN * usual), may_use_margin=False):
+        return _largest(still, BEFORE_MARGIN * usual, usual, lambda shot: holds(shot, may_use_margin=False))
+    if not holds(replace(still, amplitude=BEFORE_HEADS * usual), may_use_margin=True):
+        return BEFORE_CROP * usual  # a smaller move would save nothing
+    return _largest(still, BEFORE_HEADS * usual, BEFORE_MARGIN * usual, lambda shot: holds(shot, may_use_margin=True))
+
+
+def _largest(still: Shot, least: float, most: float, is_allowed: Callable[[Shot], bool]) -> float:
     """Bisects by ratio, since a far pivot behind a near foreground allows only a tiny share of its distance."""
-    if most == 0 or is_allowed(replace(still, amplitude=most)):
+    if is_allowed(replace(still, amplitude=most)):
         return most
-    low, high = most * 1e-5, most
-    for _ in range(10):
+    low, high = least or most * 1e-5, most
+    for _ in range(BISECTIONS):
         middle = float(np.sqrt(low * high))
         low, high = (middle, high) if is_allowed(replace(still, amplitude=middle)) else (low, middle)
     return low
 
 
-def _is_within_limits(grid: DepthGrid, shot: Shot) -> bool:
+def _is_within_limits(framer: Framer, shot: Shot, keep: Keep) -> bool:
+    grid, fit = framer.grid, framer.fit(shot, keep)
     near, far = grid.near_and_far
-    positions = np.array([shot.pose(time).position for time in TIMES])
+    positions = np.array([pose.position for pose in shot.poses])
     # Moving along the axis is a sideways move too, for all but the frame's centre; its edges' middles stand for it.
-    edges = shot.centre + shot.half_tangents * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
+    edges = fit.frame.mean(axis=0) + framer.full_size / 2 * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
     sideways = positions[:, None, :2] + positions[:, None, 2:] * edges  # (times, edges, 2)
     parallax = np.ptp(sideways, axis=0).max() * (1 / near - 1 / far) / (2 * grid.half_tangents.max())
     is_covered = np.linalg.norm(sideways, axis=-1).max() <= grid.covered_move
-    return bool(parallax <= MAX_PARALLAX and is_covered and _crop_zoom(grid, shot) <= MAX_ZOOM)
-
-
-def _crop_zoom(grid: DepthGrid, shot: Shot) -> float:
-    """The least zoom about the frame's centre that keeps the photo's border outside the frame all through the move."""
-    nearest = 1.0
-    for time in TIMES:
-        pose = shot.pose(time)
-        border = pose.to_camera(grid.border)
-        depth = np.where(border[:, 2:] < 0, -border[:, 2:], np.nan)
-        # The lens is shifted by a share of the frame, so the centre stays put on screen as the pose zooms.
-        on_screen = (border[:, :2] / depth * pose.zoom - shot.centre) / shot.half_tangents
-        line = on_screen[:-1] + BORDER_STEPS * np.diff(on_screen, axis=0)
-        nearest = np.nanmin(np.abs(line).max(axis=-1), initial=nearest)
-    return 1 / max(float(nearest), 1e-6)
+    most_zoom = MAX_WHOLE_ZOOM if framer.shows_whole and grid.outer_border is not None else MAX_ZOOM
+    return bool(parallax <= MAX_PARALLAX and is_covered and fit.zoom <= most_zoom * (1 + 2 * framer.blur))

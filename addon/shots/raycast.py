@@ -1,25 +1,26 @@
 """Measures a photo's objects as they stand in the scene now, edits and modifiers included."""
 
+from collections.abc import Collection
+
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
 from ..backend.jobs import JobError
-from ..scene import meshes, photos
+from ..scene import meshes, photos, placement, roles
+from ..scene.affine import transformed
 from ..scene.displaced import frame_of
-from ..scene.surface import transformed
-from .depth_grid import GRID, DepthGrid, grid_tangents, unproject
+from .depth_grid import GRID, DepthGrid, grid_tangents, rim, unproject
 
-RAY_CAST_ROLES = ("SURFACE", "SUBJECT", "DISPLACED")
 MAX_POINTS = 200_000
 UNFILLED_MOVE = 0.05  # of the middle depth, where nothing was filled in and so any move opens gaps
+USABLE_MARGIN = 0.05  # of the photo's longer side, past each edge. The Fill goes on a little farther.
+UNPICKED = (roles.SURFACE, roles.WISPS, roles.DISPLACED)
 
 
 def camera_to_world(photo: bpy.types.Collection) -> Matrix:
     """From the photo's camera to the world, as it was built: the artist may have moved or deleted that camera."""
-    root = photos.part(photo, "ROOT")
-    built = photo.unflat.parts["CAMERA"].built_matrix
-    return built.copy() if root is None else root.matrix_world @ built
+    return placement.built_to_world(photo) @ photo.unflat.parts[roles.CAMERA].built_matrix
 
 
 def half_tangents(photo: bpy.types.Collection) -> np.ndarray:
@@ -27,24 +28,42 @@ def half_tangents(photo: bpy.types.Collection) -> np.ndarray:
 
 
 def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
-    graph = bpy.context.evaluated_depsgraph_get()
-    to_world, tangents = camera_to_world(photo), half_tangents(photo)
-    directions = unproject(grid_tangents(tangents)).reshape(-1, 3)
-
-    depth = np.full(GRID * GRID, np.nan)
-    for part in photos.parts(photo, RAY_CAST_ROLES).values():
-        depth = np.fmin(depth, _hit_depths(part.evaluated_get(graph), to_world, directions))
-    if (cloud := photos.part(photo, "POINTS")) is not None:
-        depth = np.fmin(depth, _point_depths(cloud, to_world, tangents))
-    is_empty = np.isnan(depth)
-    if is_empty.all():
+    bpy.context.view_layer.update()
+    tangents = half_tangents(photo)
+    directions = unproject(grid_tangents(tangents))
+    present = {role for role, _ in photos.members(photo)}
+    picked_depth = _depths(photo, present - {*UNPICKED, *roles.BACKGROUND, roles.POINTS}, directions)
+    depth = np.fmin(picked_depth, _depths(photo, UNPICKED, directions))
+    if (cloud := photos.part(photo, roles.POINTS)) is not None:
+        depth = np.fmin(depth, _point_depths(cloud, camera_to_world(photo), tangents))
+    if np.isnan(depth).all():
         raise JobError("Nothing of this photo is in front of its camera. Unhide its objects or move them back")
-    if (sky := photos.part(photo, "SKY")) is not None:
-        depth[is_empty] = _hit_depths(sky.evaluated_get(graph), to_world, directions[is_empty])
+    is_picked = picked_depth == depth
+    # The Fill shows through the gaps of soft outlines.
+    depth[np.isnan(depth)] = _depths(photo, [roles.FILL], directions[np.isnan(depth)])
+    is_empty = np.isnan(depth)
+    depth[is_empty] = _depths(photo, [roles.SKY], directions[is_empty])
 
-    up = photo.unflat.parts["CAMERA"].built_matrix.to_3x3().normalized()[2]
+    up = np.array(photo.unflat.parts[roles.CAMERA].built_matrix.to_3x3().normalized()[2])
     covered_move = photo.unflat.covered_move or UNFILLED_MOVE * float(np.median(depth[~is_empty]))
-    return DepthGrid(tangents, np.array(up), depth.reshape(GRID, GRID), is_empty.reshape(GRID, GRID), covered_move)
+    return DepthGrid(tangents, up, depth, is_empty, covered_move, is_picked, _outer_border(photo, tangents))
+
+
+def _outer_border(photo: bpy.types.Collection, tangents: np.ndarray) -> np.ndarray | None:
+    directions = rim(unproject(grid_tangents(tangents + 2 * USABLE_MARGIN * tangents.max())))
+    depth = _depths(photo, roles.GEOMETRY, directions)
+    return directions * depth[..., None] if np.isfinite(depth).all() else None
+
+
+def _depths(photo: bpy.types.Collection, wanted: Collection[str], directions: np.ndarray) -> np.ndarray:
+    """(...), where each of the (..., 3) rays first meets an object with one of these roles, or nan."""
+    graph, to_world = bpy.context.evaluated_depsgraph_get(), camera_to_world(photo)
+    depths = np.full(directions.shape[:-1], np.nan)
+    for role, member in photos.members(photo):
+        if role in wanted and role != roles.POINTS and member.type == "MESH":
+            hits = _hit_depths(member.evaluated_get(graph), to_world, directions.reshape(-1, 3))
+            depths = np.fmin(depths, hits.reshape(depths.shape))
+    return depths
 
 
 def _hit_depths(part: bpy.types.Object, to_world: Matrix, directions: np.ndarray) -> np.ndarray:
@@ -73,4 +92,4 @@ def _point_depths(cloud: bpy.types.Object, to_world: Matrix, tangents: np.ndarra
     columns, rows = np.clip(picture * GRID, 0, GRID - 1).astype(int).T
     depths = np.full(GRID * GRID, np.nan)
     np.fmin.at(depths, rows * GRID + columns, -points[:, 2])
-    return depths
+    return depths.reshape(GRID, GRID)

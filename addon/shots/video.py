@@ -1,53 +1,77 @@
-"""Renders the scene to an MP4 in a second Blender, so that this one stays usable and none of its settings change."""
+"""Renders the scene to a video in a second Blender, so that this one stays usable and none of its settings change."""
 
 import json
 import shutil
+import signal
 import sys
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 import bpy
-from mathutils import Vector
 
 from .. import connection
-from ..backend.files import disk_errors_explained
-from ..backend.jobs import JobError, Status, Steps
+from ..backend.files import disk_errors_explained, scratch_folder
+from ..backend.jobs import JobError, Status, Steps, as_part
 from ..backend.process import Process
-from ..scene import photos
+from . import camera, formats
+from .output import Output
 
 WORKER = Path(__file__).with_name("video_worker.py")
 MAX_SIDE_PIXELS = 8192  # beyond this, players refuse H.264
-NOT_RENDERED = {"CAMERA", "EMPTY", "LIGHT", "ARMATURE", "SPEAKER"}
+RENDER_SHARE = 0.95  # of the progress bar, where the backend then converts the video
+KILLED = -9
 
 
-def frame_size(render: bpy.types.RenderSettings, short_side: int) -> tuple[int, int]:
+def frame_size(render: bpy.types.RenderSettings, short_side: int, eyes: int = 1) -> tuple[int, int]:
     """The scene's shape at this size, with both sides even, as H.264 demands."""
     sides = (render.resolution_x, render.resolution_y)
-    scale = min(short_side / min(sides), MAX_SIDE_PIXELS / max(sides))
+    scale = min(short_side / min(sides), MAX_SIDE_PIXELS / (eyes * max(sides)))
     width, height = (2 * max(2, round(side * scale / 2)) for side in sides)
     return width, height
 
 
-def render(scene: bpy.types.Scene, target: Path, short_side: int) -> Steps[None]:
-    """Uses the scene's camera, frame range and engine. The target appears only once it is whole."""
+def render(
+    scene: bpy.types.Scene, target: Path, short_side: int, stereo: str | None = None, *, replace: bool = True
+) -> Steps[None]:
+    """Uses the scene's camera and frame range, and the target's suffix. The target appears only once it is whole."""
     if scene.camera is None:
         raise JobError("The scene has no camera. Add a camera move first")
+    formats.check_target(target, replace)
+    if not target.parent.is_dir():
+        raise JobError(f"Cannot write {target}: No such file or directory")
+    suffix = target.suffix.lower()
+    backend = None if suffix == formats.MP4 else connection.backend()
+    eyes = 2 if stereo == "SIDE_BY_SIDE" or (stereo is None and scene.render.use_multiview) else 1
+    size = frame_size(scene.render, short_side, eyes)
+    output = Output(scene.name, size, "video.mkv" if backend else "video.mp4", stereo, camera.render_border(scene))
     frames = len(range(scene.frame_start, scene.frame_end + 1, scene.frame_step))
     with (
         disk_errors_explained(),
+        scratch_folder(target.parent) as beside,  # first, to hear now of a folder that cannot be written
         tempfile.TemporaryDirectory(dir=bpy.app.tempdir, ignore_cleanup_errors=True) as scratch,
     ):
-        folder, draft = Path(scratch), target.with_name(f"{target.name}.part")
-        draft.touch()  # to hear of a folder that cannot be written now, not after the render
-        try:
-            job = {"scene": scene.name, "size": frame_size(scene.render, short_side), "unlit": _is_unlit(scene)}
-            (folder / "job.json").write_text(json.dumps(job), "utf-8")
-            _save_copy(folder / "scene.blend")
-            yield from _run_worker(folder, frames)
-            shutil.move(folder / "video.mp4", draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        folder, draft = Path(scratch), beside / f"video{suffix}"
+        (folder / "job.json").write_text(json.dumps({"output": asdict(output), "has_gpu": _has_gpu()}), "utf-8")
+        _save_copy(folder / "scene.blend")
+        yield from as_part(_run_worker(folder, frames), 0, RENDER_SHARE if backend else 1)
+        [rendered] = folder.glob("video*")  # Blender may add an eye's letter to the name
+        if backend is None:
+            shutil.move(rendered, draft)
+        else:
+            yield Status(f"Writing {target.name}", RENDER_SHARE)
+            yield from backend.run_command("transcode", str(rendered), str(draft))
+        formats.check_target(target, replace)
+        draft.replace(target)
+
+
+def _has_gpu() -> bool:
+    """Without a window Blender cannot be asked. Only Linux runs it with no graphics card, and lists the cards."""
+    if bpy.app.background:
+        return sys.platform != "linux" or any(Path("/dev/dri").glob("renderD*"))
+    import gpu
+
+    return gpu.platform.device_type_get() != "SOFTWARE"
 
 
 def _run_worker(folder: Path, frames: int) -> Steps[None]:
@@ -63,34 +87,35 @@ def _run_worker(folder: Path, frames: int) -> Steps[None]:
     process = Process(command, log_path.with_stem(f"{log_path.stem}-video"), scratch)
     try:
         process.give_way()
-        counter = folder / "frames"
         while process.exit_code is None:
-            done = counter.stat().st_size if counter.exists() else 0
+            done = len(_report(folder, "frames"))
             yield Status(f"Rendering frame {min(done + 1, frames)} of {frames}", done / frames)
-        if process.exit_code != 0 or not (folder / "video.mp4").exists():
-            raise JobError(f"The video could not be rendered: {_cause(process)}")
+        if process.exit_code != 0 or len(_report(folder, "frames")) < frames:
+            raise JobError(f"The video could not be rendered: {_cause(process, folder)}")
     finally:
         process.kill()
 
 
-def _cause(process: Process) -> str:
-    errors = [line for line in process.output().splitlines() if "Error" in line]
-    return errors[-1].rpartition("Error:")[2].strip() if errors else process.last_line()
+def _report(folder: Path, name: str) -> str:
+    """What the worker has written so far: `frames` gets a dot for each."""
+    path = folder / name
+    return path.read_text("utf-8") if path.exists() else ""
 
 
-def _is_unlit(scene: bpy.types.Scene) -> bool:
-    """Whether only unlit photos show. They have no noise to sample away."""
-    unlit = [photo for photo in photos.photos_in(scene) if photo.unflat.look == "UNLIT"]
-    parts = {record.object for photo in unlit for record in photo.unflat.parts}
-    return all(thing in parts or _is_out_of_sight(thing, scene.camera) for thing in scene.objects)
-
-
-def _is_out_of_sight(thing: bpy.types.Object, camera: bpy.types.Object) -> bool:
-    if thing.hide_render or (thing.type in NOT_RENDERED and not thing.is_instancer):
-        return True
-    to_camera = camera.matrix_world.inverted_safe() @ thing.matrix_world
-    is_behind = all((to_camera @ Vector(corner)).z > 0 for corner in thing.bound_box)  # as the default cube is
-    return is_behind and not (thing.animation_data or thing.parent or thing.modifiers or thing.is_instancer)
+def _cause(process: Process, folder: Path) -> str:
+    """Never just the last line that Blender printed, which is mostly about its progress."""
+    if error := _report(folder, "error").strip():
+        return error.splitlines()[0].removeprefix("Error: ")
+    code, done = process.exit_code or 0, len(_report(folder, "frames"))
+    if code == KILLED:
+        return "the system ended Blender, most likely for lack of memory"
+    if code and not done and "EEVEE" in _report(folder, "engine"):
+        return "Blender crashed as EEVEE started, most likely in the graphics driver. Set the render engine to Cycles"
+    errors = [line.strip() for line in process.output().splitlines() if "error" in line.lower()]
+    if errors and code >= 0:
+        return errors[-1].rpartition("Error:")[2].strip()
+    ending = f"crashed ({signal.strsignal(-code)})" if code < 0 else f"ended with status {code}"
+    return f"Blender {ending} after {done} frames. The log in Unflat's preferences has the details"
 
 
 def _save_copy(path: Path) -> None:

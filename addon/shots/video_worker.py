@@ -1,16 +1,17 @@
-"""Runs in the second Blender that video.py starts. All that it reads and writes lies beside the open .blend."""
+"""The script of the second Blender that video.py starts. All that it reads and writes lies beside the open .blend."""
 
+import importlib
 import json
 import os
 import sys
 import threading
 import traceback
 from pathlib import Path
+from types import ModuleType
 
 import bpy
 
-UNLIT_SAMPLES = 12  # enough for smooth outlines
-UNLIT_BLURRED_SAMPLES = 48
+ADDON = Path(__file__).parents[1]
 
 
 def exit_with_parent() -> None:
@@ -28,52 +29,38 @@ def exit_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def choose_mp4(render: bpy.types.RenderSettings, size: list[int]) -> None:
-    render.resolution_x, render.resolution_y = size
-    render.resolution_percentage = 100
-    render.use_border = False
-    if hasattr(render.image_settings, "media_type"):  # Blender 5
-        render.image_settings.media_type = "VIDEO"
-    render.image_settings.file_format = "FFMPEG"
-    render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
-    render.ffmpeg.constant_rate_factor = "HIGH"
-    render.ffmpeg.use_autosplit = render.ffmpeg.use_lossless_output = False
-    render.image_settings.color_mode, render.image_settings.color_depth = "RGB", "8"
-    render.use_file_extension = True
-    render.filepath = "//video.mp4"
+def sibling(name: str) -> ModuleType:
+    """The add-on may not be enabled here, as when the preferences were never saved."""
+    sys.path.insert(0, str(ADDON.parent))
+    return importlib.import_module(f"{ADDON.name}.shots.{name}")
 
 
-def cap_samples(scene: bpy.types.Scene) -> None:
-    is_blurred = scene.camera.type == "CAMERA" and scene.camera.data.dof.use_dof
-    samples = UNLIT_BLURRED_SAMPLES if is_blurred else UNLIT_SAMPLES
-    scene.eevee.taa_render_samples = min(scene.eevee.taa_render_samples, samples)
-    if scene.render.engine == "CYCLES":
-        scene.cycles.samples = min(scene.cycles.samples, samples)
-        scene.cycles.use_denoising = False
-        scene.render.use_persistent_data = True
-
-
-def main() -> None:
-    exit_with_parent()
-    if not bpy.data.filepath:
-        bpy.ops.wm.open_mainfile(filepath=sys.argv[-1], use_scripts=False)
-    folder = Path(bpy.data.filepath).parent
+def render(folder: Path) -> None:
     job = json.loads((folder / "job.json").read_text("utf-8"))
-    scene = bpy.data.scenes[job["scene"]]
-    choose_mp4(scene.render, job["size"])
-    if job["unlit"]:
-        cap_samples(scene)
+    output = sibling("output").Output(**job["output"])
+    scene = bpy.data.scenes[output.scene]
+    sibling("output").configure(scene, output)
+    sibling("sampling").economise(scene, job["has_gpu"])
+    (folder / "engine").write_text(scene.render.engine, "utf-8")
     with (folder / "frames").open("wb", buffering=0) as counter:
-        bpy.app.handlers.render_post.append(lambda *_: counter.write(b"."))
+        bpy.app.handlers.render_write.append(lambda *_: counter.write(b"."))
         bpy.ops.render.render(animation=True, scene=scene.name)
 
 
-if __name__ == "__main__":
-    # Blender can hang or crash while it shuts down, and nothing here is worth saving.
+def main() -> int:
+    exit_with_parent()
+    blend = Path(bpy.data.filepath or sys.argv[-1])
     try:
-        main()
-    except Exception:
+        if not bpy.data.filepath:
+            bpy.ops.wm.open_mainfile(filepath=str(blend), use_scripts=False)
+        render(blend.parent)
+    except Exception as error:
         traceback.print_exc()
         sys.stderr.flush()
-        os._exit(1)
-    os._exit(0)
+        (blend.parent / "error").write_text(str(error) or type(error).__name__, "utf-8")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    os._exit(main())  # Blender can hang or crash while it shuts down, and nothing here is worth saving

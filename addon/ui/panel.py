@@ -89,7 +89,9 @@ class UNFLAT_OT_restore_scene(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         from ..scene import staging
+        from ..shots import slideshow
 
+        slideshow.remove(context.scene)
         staging.restore_scene(context)
         return {"FINISHED"}
 

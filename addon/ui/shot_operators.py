@@ -1,19 +1,30 @@
-"""Camera moves, their pivot and focus, and the video."""
+"""Camera moves, their pivot and focus, and slideshows."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.props import EnumProperty, FloatProperty
 
 from ..backend.jobs import JobError
-from ..scene import photos
-from . import shot_properties, video_task
-from .file_choice import ONCE, path_of
+from . import shot_properties
 from .photo_operator import NeedsPhoto, photo_of
 from .picking import PickOperator
 
 if TYPE_CHECKING:
     from ..scene.surface import Hit
+
+MOVE_SETTINGS = ("preset", "seconds", "strength", "shape", "use_fit")
+
+
+def _reported(operator: bpy.types.Operator, work: Callable[[], list[str] | None]) -> set[str]:
+    try:
+        for note in work() or ():
+            operator.report({"WARNING"}, note)
+    except JobError as error:
+        operator.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+    return {"FINISHED"}
 
 
 class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
@@ -28,6 +39,7 @@ class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
     seconds: shot_properties.seconds_property(options={"SKIP_SAVE"})
     strength: shot_properties.strength_property(options={"SKIP_SAVE"})
     shape: shot_properties.shape_property(options={"SKIP_SAVE"})
+    use_fit: shot_properties.fit_property(options={"SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
@@ -38,14 +50,11 @@ class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
         from ..shots import camera
 
         photo = photo_of(context)
-        shot_properties.share_settings(self, photo.unflat_shot)
+        camera.configure(photo, shot_properties.given_settings(self, MOVE_SETTINGS))
+        for name in MOVE_SETTINGS:  # for the redo panel
+            setattr(self, name, getattr(photo.unflat_shot, name))
         staging.leave_edit_mode(context)
-        try:
-            camera.make(photo)
-        except JobError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        return _reported(self, lambda: camera.make(photo))
 
 
 class UNFLAT_OT_show_shot(NeedsPhoto, bpy.types.Operator):
@@ -88,76 +97,74 @@ class UNFLAT_OT_pick_shot_point(PickOperator):
         return {"FINISHED"}
 
 
-class UNFLAT_OT_render_video(bpy.types.Operator):
-    """Render the scene's camera to an MP4, while you keep working"""
+class UNFLAT_OT_set_shot_end(NeedsPhoto, bpy.types.Operator):
+    """Start or end the shot on what the viewport shows now. The camera goes straight from one end to the other"""
 
-    bl_idname = "unflat.render_video"
-    bl_label = "Render Video"
+    bl_idname = "unflat.set_shot_end"
+    bl_label = "Set Frame from View"
+    bl_options = {"UNDO"}
 
-    filepath: StringProperty(subtype="FILE_PATH", options=ONCE)
-    size: shot_properties.video_size_property(options={"SKIP_SAVE"})
-    filter_glob: StringProperty(default="*.mp4", options={"HIDDEN"})
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Choose a camera move first")
-        return context.scene.camera is not None
-
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if self.filepath:
-            return self.execute(context)
-        self._take_size_from_photo(context)
-        self.filepath = str(video_task.free_path(context.scene))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def check(self, context: bpy.types.Context) -> bool:
-        """Keeps the name in the file browser true, so that its warning about overwriting is about the right file."""
-        before, self.filepath = self.filepath, bpy.path.ensure_ext(self.filepath, ".mp4")
-        return self.filepath != before
+    end: EnumProperty(items=[("FIRST", "First Frame", ""), ("LAST", "Last Frame", "")])
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        # is_invoke lasts through the file browser, which ends by calling execute.
-        is_scripted = not self.options.is_invoke or bpy.app.background
-        self._take_size_from_photo(context)
-        try:
-            if not self.filepath:
-                raise JobError("Choose a file for the video")
-            target = path_of(bpy.path.ensure_ext(self.filepath, ".mp4"))
-            video_task.render(context.scene, target, int(self.size), wait=is_scripted)
-        except JobError as error:
-            self.report({"ERROR"}, str(error))
+        from ..scene import staging
+        from ..shots import from_view
+
+        area = context.area if context.area and context.area.type == "VIEW_3D" else staging.main_viewport(context)
+        if area is None:
+            self.report({"ERROR"}, "Open a 3D Viewport first")
             return {"CANCELLED"}
-        self.report({"INFO"}, f"{'Saved' if is_scripted else 'Rendering'} {target.name}")
-        return {"FINISHED"}
-
-    def _take_size_from_photo(self, context: bpy.types.Context) -> None:
-        photo = photos.active_photo(context)
-        if photo is not None and not self.properties.is_property_set("size"):
-            self.size = photo.unflat_shot.video_size
+        return _reported(self, lambda: from_view.key_view(photo_of(context), area, is_last=self.end == "LAST"))
 
 
-class UNFLAT_OT_open_video(bpy.types.Operator):
-    """Play the last video in this computer's own player"""
+class UNFLAT_OT_add_slideshow(NeedsPhoto, bpy.types.Operator):
+    """Play the scene's photos one after another. Each keeps its move, or gets one that differs from its neighbours'"""
 
-    bl_idname = "unflat.open_video"
-    bl_label = "Open Video"
-    bl_options = {"INTERNAL"}
+    bl_idname = "unflat.add_slideshow"
+    bl_label = "Slideshow"
+    bl_options = {"REGISTER", "UNDO"}
+    changes_photo = False  # it passes over those that cannot be changed
 
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        videos = video_task.state.videos
-        return bool(videos) and videos[-1].exists()
+    shape: EnumProperty(name="Frame", items=shot_properties.SHAPES[1:], default="WIDE")
+    dissolve: FloatProperty(
+        name="Dissolve",
+        description="How many seconds one photo takes to fade into the next. 0 cuts",
+        default=shot_properties.DISSOLVE_SECONDS,
+        min=0,
+        soft_max=2,
+    )
+    # Where these are left out, each photo keeps its own.
+    seconds: shot_properties.seconds_property(options={"SKIP_SAVE"})
+    use_fit: shot_properties.fit_property(options={"SKIP_SAVE"})
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        return bpy.ops.wm.path_open(filepath=str(video_task.state.videos[-1]))
+        from ..scene import staging
+        from ..shots import slideshow
+
+        settings = shot_properties.given_settings(self, ("seconds", "use_fit")) | {"shape": self.shape}
+        staging.leave_edit_mode(context)
+        return _reported(self, lambda: slideshow.add(context.scene, settings, self.dissolve))
+
+
+class UNFLAT_OT_remove_slideshow(bpy.types.Operator):
+    """Remove the slideshow's markers and strips. Each photo keeps its shot"""
+
+    bl_idname = "unflat.remove_slideshow"
+    bl_label = "Remove Slideshow"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..shots import slideshow
+
+        slideshow.remove(context.scene)
+        return {"FINISHED"}
 
 
 CLASSES = (
     UNFLAT_OT_add_camera_move,
     UNFLAT_OT_show_shot,
     UNFLAT_OT_pick_shot_point,
-    UNFLAT_OT_render_video,
-    UNFLAT_OT_open_video,
+    UNFLAT_OT_set_shot_end,
+    UNFLAT_OT_add_slideshow,
+    UNFLAT_OT_remove_slideshow,
 )

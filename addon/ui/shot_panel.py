@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..scene import photos
 from . import progress, video_task
 from .layouts import LARGE_BUTTON, PhotoPanel, draw_paragraph, split
 from .photo_operator import photo_of
@@ -22,6 +23,7 @@ class UNFLAT_PT_shot(PhotoPanel, bpy.types.Panel):
         for preset, label, _, icon, _ in PRESETS:
             is_chosen = is_ours and preset == settings.preset
             grid.operator("unflat.add_camera_move", text=label, icon=icon, depress=is_chosen).preset = preset
+        _draw_slideshow(layout, context.scene)
         if not has_shot:
             return
         if context.scene.camera != camera.current(photo):
@@ -31,8 +33,12 @@ class UNFLAT_PT_shot(PhotoPanel, bpy.types.Panel):
         elif photo.unflat.mode != "MESH":
             draw_paragraph(layout, "Build as Mesh to fill the gaps behind objects.")
 
-        layout.row().prop(settings, "shape", expand=True)
+        has_own_frame = not camera.is_in_slideshow(photo, context.scene)
+        if has_own_frame:
+            layout.row().prop(settings, "shape", expand=True)
         column = split(layout)
+        if has_own_frame:
+            column.prop(settings, "use_fit")
         column.prop(settings, "seconds")
         column.prop(settings, "strength")
         _draw_point(column, settings, "PIVOT", "Subject")
@@ -40,18 +46,36 @@ class UNFLAT_PT_shot(PhotoPanel, bpy.types.Panel):
         if settings.use_blur:
             column.prop(settings, "blur")
             _draw_point(column, settings, "FOCUS", "Pivot")
+        row = _labelled_row(column, "From View")
+        row.operator("unflat.set_shot_end", text="First").end = "FIRST"
+        row.operator("unflat.set_shot_end", text="Last").end = "LAST"
         column.prop(settings, "video_size")
         _draw_video_buttons(layout, context)
 
 
+def _draw_slideshow(layout: bpy.types.UILayout, scene: bpy.types.Scene) -> None:
+    from ..shots import slideshow
+
+    exists = slideshow.exists(scene)
+    if exists or len(photos.photos_in(scene)) > 1:
+        row = layout.row(align=True)
+        row.operator("unflat.add_slideshow", text="Line Up Again" if exists else "Slideshow", icon="SEQUENCE")
+        if exists:
+            row.operator("unflat.remove_slideshow", text="", icon="X")
+
+
+def _labelled_row(column: bpy.types.UILayout, text: str) -> bpy.types.UILayout:
+    halves = column.split(factor=0.4)
+    halves.use_property_split = False
+    label = halves.row()
+    label.alignment = "RIGHT"
+    label.label(text=text)
+    return halves.row(align=True)
+
+
 def _draw_point(column: bpy.types.UILayout, settings: bpy.types.PropertyGroup, purpose: str, unpicked: str) -> None:
     flag = f"use_{purpose.lower()}"
-    split = column.split(factor=0.4)
-    split.use_property_split = False
-    label = split.row()
-    label.alignment = "RIGHT"
-    label.label(text=purpose.title())
-    row = split.row(align=True)
+    row = _labelled_row(column, purpose.title())
     text = "Picked" if getattr(settings, flag) else unpicked
     row.operator("unflat.pick_shot_point", text=text, icon="EYEDROPPER").purpose = purpose
     if getattr(settings, flag):

@@ -23,6 +23,12 @@ SHAPES = (
     ("WIDE", "16:9", "Widescreen", 1),
     ("TALL", "9:16", "Upright, for phones", 2),
     ("SQUARE", "1:1", "Square", 3),
+    ("PORTRAIT", "4:5", "A little taller than square, for social feeds", 4),
+)
+STEREO_MODES = (
+    ("NONE", "Off", "One picture", 0),
+    ("SIDE_BY_SIDE", "Side by Side", "The left eye's picture beside the right's, for headsets and 3D screens", 1),
+    ("ANAGLYPH", "Anaglyph", "For red and cyan glasses", 2),
 )
 VIDEO_SIZES = (
     ("480", "480p", "A quick preview", 480),
@@ -30,46 +36,53 @@ VIDEO_SIZES = (
     ("1080", "1080p", "1080 pixels on the shorter side", 1080),
     ("2160", "4K", "2160 pixels on the shorter side", 2160),
 )
-OPERATOR_SETTINGS = ("preset", "seconds", "strength", "shape")
-
-_is_live = True
-
-
-def share_settings(operator: bpy.types.Operator, settings: "UnflatShot") -> None:
-    """The photo takes what the operator was given, and lends it the rest. The shot is not made again meanwhile."""
-    global _is_live
-    _is_live = False
-    try:
-        for name in OPERATOR_SETTINGS:
-            source, target = (operator, settings) if operator.properties.is_property_set(name) else (settings, operator)
-            setattr(target, name, getattr(source, name))
-    finally:
-        _is_live = True
+SECONDS = (0.1, 600)
+DISSOLVE_SECONDS = 0.5
 
 
-def _update_shot(settings: "UnflatShot", context: bpy.types.Context) -> None:
+def given_settings(operator: bpy.types.Operator, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(operator, name) for name in names if operator.properties.is_property_set(name)}
+
+
+def _update(settings: "UnflatShot", releases: tuple[str, ...] | None) -> None:
     from ..shots import camera
 
-    if _is_live:
+    if camera.is_live:
         with contextlib.suppress(JobError):  # the move's button says what is wrong; an update cannot
-            camera.refresh(settings.id_data)
+            camera.refresh(settings.id_data, releases)
 
 
-def _update_shot_and_scene(settings: "UnflatShot", context: bpy.types.Context) -> None:
-    """For the settings that the frame range or the render size depend on."""
+def _fit_scene(settings: "UnflatShot", context: bpy.types.Context) -> None:
+    from ..scene import staging
     from ..shots import camera
 
-    _update_shot(settings, context)
-    if _is_live and context.scene.camera == settings.camera and camera.is_untouched(settings.id_data):
-        camera.fit_scene(settings.id_data, context.scene)
+    photo, scene = settings.id_data, context.scene
+    is_shown = scene.camera == settings.camera and not camera.is_in_slideshow(photo, scene)
+    if camera.is_live and is_shown and camera.is_untouched(photo):
+        camera.fit_scene(photo, scene)
+        staging.fit_frame(context)
+
+
+def _update_move(settings: "UnflatShot", context: bpy.types.Context) -> None:
+    _update(settings, ())
+
+
+def _update_blur(settings: "UnflatShot", context: bpy.types.Context) -> None:
+    from ..shots import lens
+
+    _update(settings, lens.DEPTH_OF_FIELD)
+
+
+def _update_seconds(settings: "UnflatShot", context: bpy.types.Context) -> None:
+    _update(settings, None)
+    _fit_scene(settings, context)
 
 
 def _update_shape(settings: "UnflatShot", context: bpy.types.Context) -> None:
-    from ..scene import staging
+    from ..shots import lens
 
-    _update_shot_and_scene(settings, context)
-    if context.scene.camera == settings.camera:
-        staging.fit_frame(context)
+    _update(settings, lens.FRAMING)
+    _fit_scene(settings, context)
 
 
 def preset_property(**more: Any) -> Any:
@@ -77,7 +90,7 @@ def preset_property(**more: Any) -> Any:
 
 
 def seconds_property(**more: Any) -> Any:
-    limits = {"min": 0.1, "soft_min": 1, "soft_max": 20, "max": 600, "step": 50, "precision": 1}
+    limits = {"min": SECONDS[0], "soft_min": 1, "soft_max": 20, "max": SECONDS[1], "step": 50, "precision": 1}
     return FloatProperty(name="Seconds", description="How long the move takes", default=4, **limits, **more)
 
 
@@ -90,26 +103,34 @@ def shape_property(**more: Any) -> Any:
     return EnumProperty(name="Frame", items=SHAPES, default="PHOTO", **more)
 
 
+def fit_property(**more: Any) -> Any:
+    description = "Show all of the photo, with black bars where the frame has another shape"
+    return BoolProperty(name="Whole Photo", description=description, **more)
+
+
 def video_size_property(**more: Any) -> Any:
     return EnumProperty(name="Video Size", items=VIDEO_SIZES, default="1080", **more)
 
 
-LIVE: dict[str, Any] = {"options": set(), "update": _update_shot}
+LIVE: dict[str, Any] = {"options": set(), "update": _update_move}
+LIVE_BLUR: dict[str, Any] = {"options": set(), "update": _update_blur}
 
 
 class UnflatShot(bpy.types.PropertyGroup):
     camera: PointerProperty(type=bpy.types.Object)
     fingerprint: StringProperty()  # of the keys as we left them
+    lens_record: StringProperty()  # see shots/lens.py
 
     preset: preset_property(**LIVE)
-    seconds: seconds_property(options=set(), update=_update_shot_and_scene)
+    seconds: seconds_property(options=set(), update=_update_seconds)
     strength: strength_property(**LIVE)
     shape: shape_property(options=set(), update=_update_shape)
+    use_fit: fit_property(options=set(), update=_update_shape)
     use_pivot: BoolProperty(name="Picked Pivot", description="Pivot on the picked point, not on the subject", **LIVE)
     pivot: FloatVectorProperty(size=2, min=0, max=1)  # across and down the photo
-    use_blur: BoolProperty(name="Depth of Field", description="Blur what is not in focus", **LIVE)
-    blur: FloatProperty(name="Blur", description="How strong the blur is", default=1, min=0.01, max=5, **LIVE)
-    use_focus: BoolProperty(name="Picked Focus", description="Focus on the point picked, not on the pivot", **LIVE)
+    use_blur: BoolProperty(name="Depth of Field", description="Blur what is not in focus", **LIVE_BLUR)
+    blur: FloatProperty(name="Blur", description="How strong the blur is", default=1, min=0.01, max=5, **LIVE_BLUR)
+    use_focus: BoolProperty(name="Picked Focus", description="Focus on the point picked, not on the pivot", **LIVE_BLUR)
     focus: FloatVectorProperty(size=2, min=0, max=1)
     video_size: video_size_property(options=set())
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 
 from ..backend.jobs import Job, JobError, Steps
+from ..shots import formats
 from . import timers
 
 
@@ -18,9 +19,9 @@ class VideoState:
 state = VideoState()
 
 
-def render(scene: bpy.types.Scene, target: Path, short_side: int, *, wait: bool) -> None:
+def render(scene: bpy.types.Scene, target: Path, short_side: int, stereo: str | None = None, *, wait: bool) -> None:
     """Raises JobError for a failure before it returns. A later one is kept for the panel."""
-    job = Job(_recorded(scene, target, short_side))
+    job = Job(_recorded(scene, target, short_side, stereo))
     if not wait and not job.poll():  # the first poll copies the scene, which needs the operator's context
         timers.drive(job)
         return
@@ -36,19 +37,20 @@ def free_path(scene: bpy.types.Scene) -> Path:
     neighbour = videos[-1] if videos else Path(bpy.data.filepath) if bpy.data.filepath else None
     folder = neighbour.parent if neighbour else Path.home()
     stem = bpy.path.clean_name(scene.camera.name)
-    path, number = folder / f"{stem}.mp4", 1
+    suffix = videos[-1].suffix if videos else formats.MP4
+    path, number = folder / f"{stem}{suffix}", 1
     while path.exists():
         number += 1
-        path = folder / f"{stem}_{number}.mp4"
+        path = folder / f"{stem}_{number}{suffix}"
     return path
 
 
-def _recorded(scene: bpy.types.Scene, target: Path, short_side: int) -> Steps[None]:
+def _recorded(scene: bpy.types.Scene, target: Path, short_side: int, stereo: str | None) -> Steps[None]:
     from ..shots import video
 
     state.error = ""
     try:
-        yield from video.render(scene, target, short_side)
+        yield from video.render(scene, target, short_side, stereo)
     except JobError as error:
         state.error = str(error)
         raise

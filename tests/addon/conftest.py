@@ -1,6 +1,7 @@
 """A clean Blender profile with the built zip installed, and one backend for the whole session.
 
-These tests also run where only bpy, numpy, Pillow and pytest are installed; UNFLAT_EXECUTABLE then names the backend.
+These tests also run where only bpy, numpy, Pillow, av and pytest are installed.
+UNFLAT_EXECUTABLE then names the backend.
 """
 
 import atexit
@@ -13,6 +14,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -123,6 +125,24 @@ def render(tmp_path):
             return np.asarray(picture.convert("RGBA"))
 
     return run
+
+
+@pytest.fixture
+def read_video():
+    """Gives uint8 (frames, h, w, 3), by the colour matrix that the file names."""
+
+    def read(path):
+        with av.open(str(path)) as clip:
+            frames = list(clip.decode(video=0))
+        is_bt709 = frames[0].colorspace == av.video.reformatter.Colorspace.ITU709
+        red, blue = (0.2126, 0.0722) if is_bt709 else (0.299, 0.114)
+        luma, u, v = np.moveaxis([frame.to_ndarray(format="yuv444p") for frame in frames], 1, 0) - 128.0
+        luma = (luma + 112) / 219
+        r, b = luma + v / 112 * (1 - red), luma + u / 112 * (1 - blue)
+        g = (luma - red * r - blue * b) / (1 - red - blue)
+        return np.rint(255 * np.stack([r, g, b], axis=-1).clip(0, 1)).astype(np.uint8)
+
+    return read
 
 
 @pytest.fixture

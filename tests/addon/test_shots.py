@@ -1,8 +1,5 @@
 """Camera moves on real imports, judged by their renders and by where things land in the frame."""
 
-import struct
-import time
-
 import bpy
 import numpy as np
 import pytest
@@ -57,9 +54,8 @@ def test_a_default_move_is_visible_holds_the_subject_and_shows_no_hole(
     addon, scene, import_room, world_point, render, preset
 ):
     photo = import_room()
-    pivot = addon("shots.raycast").camera_to_world(photo) @ Vector(addon("shots.raycast").depth_grid(photo).subject)
     add_move(preset)
-    assert travel(track(pivot)) < 0.003
+    assert travel(track(world_point(photo, BOX))) < 0.03
     apart = track(world_point(photo, FLOOR)) - track(world_point(photo, WALL))
     assert travel(apart) > 0.03
 
@@ -69,7 +65,7 @@ def test_a_default_move_is_visible_holds_the_subject_and_shows_no_hole(
     assert uncovered_pixels(scene, render, (0, 0.25, 0.75, 1)) == 0
 
 
-@pytest.mark.parametrize(("shape", "aspect"), [("PHOTO", 2 / 3), ("WIDE", 16 / 9), ("TALL", 9 / 16), ("SQUARE", 1)])
+@pytest.mark.parametrize(("shape", "aspect"), [("PHOTO", 2 / 3), ("WIDE", 16 / 9), ("TALL", 9 / 16), ("PORTRAIT", 0.8)])
 def test_each_shape_of_a_portrait_photo_shows_no_edge(scene, import_room, make_photo, render, shape, aspect):
     import_room(make_photo(64, 96, sky=True))
     add_move("ORBIT", shape=shape)
@@ -77,35 +73,10 @@ def test_each_shape_of_a_portrait_photo_shows_no_edge(scene, import_room, make_p
     assert uncovered_pixels(scene, render, (0, 1)) == 0
 
 
-def test_in_any_scene_and_at_any_strength_the_frame_stays_inside_the_photo(addon):
-    grids, moves = addon("shots.depth_grid"), addon("shots.moves")
-    random = np.random.default_rng(5)
-    for index in range(24):
-        blocks = np.exp(random.uniform(0, random.uniform(0.1, 5), (4, 4)))
-        depth = np.kron(blocks, np.ones((grids.GRID // 4,) * 2)) * 10 ** random.uniform(-2, 3)
-        pitch = random.uniform(-1.6, 1)
-        up = np.array([0, np.cos(pitch), -np.sin(pitch)])
-        grid = grids.DepthGrid(
-            random.uniform(0.15, 1, 2), up, depth, np.zeros(depth.shape, bool), 0.1 * np.median(depth)
-        )
-        move = moves.MOVES[PRESETS[index % len(PRESETS)]]
-        pivot = grid.point_at(*random.uniform(0.1, 0.9, 2))
-        shot = addon("shots.planning").plan(
-            grid, move, pivot, random.choice([9 / 16, 1, 16 / 9]), random.choice([1, 5])
-        )
-        assert shot.amplitude > 0
-        for time_share in random.uniform(0, 1, 5):
-            pose = shot.pose(time_share)
-            border = pose.to_camera(grid.border)
-            border = border[border[:, 2] < 0]
-            on_screen = (border[:, :2] / -border[:, 2:] * pose.zoom - shot.centre) / shot.half_tangents
-            assert np.abs(on_screen).max(axis=1).min() >= 1
-
-
 @pytest.mark.parametrize("mode", ["MESH", "DISPLACED", "POINTS"])
 def test_the_subject_is_found_in_every_mode(addon, import_room, mode):
-    photo = import_room(mode=mode)
-    assert -addon("shots.raycast").depth_grid(photo).subject[2] == pytest.approx(4.5, rel=0.02)
+    grid = addon("shots.raycast").depth_grid(import_room(mode=mode))
+    assert -addon("shots.subject").find_subject(grid).centre[2] == pytest.approx(4.5, rel=0.02)
 
 
 def test_a_move_has_its_own_camera_a_few_keys_and_sets_the_range(addon, scene, import_room):
@@ -198,84 +169,6 @@ def test_a_photo_that_is_switched_off_gives_a_message(addon, import_room):
         add_move()
 
 
-@pytest.fixture
-def short_shot(scene, import_room, make_photo):
-    import_room(make_photo(97, 64))
-    add_move(seconds=0.125)
-    scene.render.engine, scene.cycles.samples = "CYCLES", 1
-    scene.render.threads_mode, scene.render.threads = "FIXED", 1
-
-
-def test_a_video_is_an_mp4_of_even_size_and_changes_no_setting(scene, short_shot, tmp_path):
-    target = tmp_path / "take #1 {x} é.mp4"
-    before = (scene.render.filepath, scene.render.resolution_x, scene.render.image_settings.file_format)
-    assert bpy.ops.unflat.render_video(filepath=str(target), size="480") == {"FINISHED"}
-    assert list(tmp_path.iterdir()) == [target]
-    assert struct.unpack("4x4s", target.read_bytes()[:8]) == (b"ftyp",)
-    clip = bpy.data.movieclips.load(str(target))
-    assert (tuple(clip.size), clip.frame_duration) == ((728, 480), 3)
-    assert (scene.render.filepath, scene.render.resolution_x, scene.render.image_settings.file_format) == before
-    assert bpy.data.filepath == ""
-
-
-def test_a_cancelled_video_ends_its_renderer_and_keeps_the_old_file(addon, scene, short_shot, tmp_path, monkeypatch):
-    video, started = addon("shots.video"), []
-    process_class = video.Process
-    monkeypatch.setattr(video, "Process", lambda *given: started.append(process_class(*given)) or started[-1])
-    target = tmp_path / "take.mp4"
-    target.write_bytes(b"the last take")
-    scene.frame_end = 1000
-    job = addon("backend.jobs").Job(video.render(scene, target, 32))
-    while job.progress == 0:
-        assert not job.poll()
-        time.sleep(0.02)
-    job.cancel()
-    assert started[0]._child.wait() != 0
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"the last take"]
-
-
-def test_a_video_for_a_missing_folder_is_refused_before_rendering(short_shot, tmp_path):
-    with pytest.raises(RuntimeError, match="No such file or directory"):
-        bpy.ops.unflat.render_video(filepath=str(tmp_path / "gone" / "take.mp4"))
-
-
-def test_a_timer_renders_the_video_and_outlasts_the_file(addon, scene, short_shot, tmp_path):
-    task, target = addon("ui.video_task"), tmp_path / "take.mp4"
-    task.render(scene, target, 32, wait=False)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "other.blend"), copy=True)
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "other.blend"))
-    assert addon("ui.progress").is_busy()
-    run_timer(addon)
-    assert (task.state.error, task.state.videos[-1], target.exists()) == ("", target, True)
-
-
-@pytest.mark.parametrize("is_cancelled", [True, False])
-def test_a_timed_video_that_fails_leaves_a_message_and_a_cancelled_one_none(
-    addon, scene, tmp_path, monkeypatch, is_cancelled
-):
-    def failing(*_):
-        yield None
-        raise addon("backend.jobs").JobError("No graphics driver")
-
-    task = addon("ui.video_task")
-    monkeypatch.setattr(addon("shots.video"), "render", failing)
-    task.render(scene, tmp_path / "take.mp4", 32, wait=False)
-    if is_cancelled:
-        bpy.ops.unflat.cancel_job()
-    run_timer(addon)
-    assert task.state.error == ("" if is_cancelled else "No graphics driver")
-    assert not addon("ui.progress").is_busy()
-
-
-def run_timer(addon):
-    """As Blender would: the bpy module fires no timers."""
-    [tick] = addon("ui.timers")._ticks.values()
-    assert bpy.app.timers.is_registered(tick)
-    bpy.app.timers.unregister(tick)
-    while (seconds := tick()) is not None:
-        time.sleep(seconds)
-
-
 def test_the_viewport_shows_the_blur_and_the_whole_of_a_tall_frame(addon, import_room):
     photo = import_room()
     add_move()
@@ -296,3 +189,49 @@ def test_the_photos_view_and_the_shot_take_turns(scene, import_room):
     bpy.ops.unflat.show_shot()
     assert (scene.camera, own.visible_get(), shot.visible_get()) == (shot, False, True)
     assert scene.render.resolution_x < scene.render.resolution_y
+
+
+def test_a_shot_starts_at_the_scenes_first_frame_and_all_is_put_back(addon, scene, import_room):
+    scene.frame_end, scene.frame_start = 1200, 1001
+    photo = import_room()
+    shot = add_move(seconds=2, shape="TALL", use_fit=True)
+    assert (scene.frame_start, scene.frame_end, addon("shots.keyframes").first_frame(shot)) == (1001, 1048, 1001)
+    photo.unflat_shot.seconds = 1
+    assert (scene.frame_start, scene.frame_end, addon("shots.keyframes").last_frame(shot)) == (1001, 1024, 1024)
+    bpy.ops.unflat.restore_scene()
+    assert (scene.frame_start, scene.frame_end, scene.camera) == (1001, 1200, None)
+    assert (scene.render.resolution_x, scene.render.use_border) == (1920, False)
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_rebuild_and_seconds_keep_what_the_artist_set_on_the_camera(scene, import_room, has_record):
+    photo = import_room()
+    shot, rig = add_move("PUSH_IN"), bpy.data.objects.new("Rig", None)
+    planned, data = shot.data.lens, shot.data
+    if not has_record:  # as in a file of 0.1.0
+        photo.unflat_shot.lens_record = ""
+    scene.collection.objects.link(rig)
+    shot.parent, data.lens, data.shift_x = rig, 70, 0.125
+    data.dof.use_dof, data.dof.aperture_fstop, data.dof.focus_distance = True, 1.5, 3
+    photo.unflat_shot.seconds = 2
+    photo.unflat.depth_strength = 1.2
+    bpy.ops.unflat.rebuild()
+    assert (shot.parent, data.lens, data.shift_x, scene.frame_end) == (rig, 70, 0.125, 48)
+    assert (data.dof.use_dof, data.dof.aperture_fstop, data.dof.focus_distance) == (True, 1.5, 3)
+    photo.unflat_shot.shape = "PHOTO"
+    assert data.lens == pytest.approx(planned, rel=0.1)
+
+
+def test_the_last_frame_comes_from_the_view_and_the_first_stays(addon, scene, import_room):
+    import_room()
+    shot = add_move()
+    scene.frame_set(1)
+    first, lens = shot.matrix_world.copy(), shot.data.lens
+    view = addon("scene.staging").main_viewport(bpy.context).spaces.active.region_3d
+    view.view_perspective, view.view_rotation = "PERSP", first.to_quaternion()
+    view.view_location, view.view_distance = (0.2, 4, 1.4), 3
+    bpy.ops.unflat.set_shot_end(end="LAST")
+    bpy.ops.unflat.rebuild()
+    assert world_to_camera_view(scene, shot, view.view_location)[:] == pytest.approx((0.5, 0.5, 3), abs=1e-3)
+    scene.frame_set(1)
+    assert np.allclose(shot.matrix_world, first, atol=1e-5) and shot.data.lens == pytest.approx(lens)

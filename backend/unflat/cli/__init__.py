@@ -13,7 +13,7 @@ import typer
 
 import unflat
 from unflat import memory
-from unflat.cli import models, photos, serve, terminal, training
+from unflat.cli import models, photos, serve, terminal, training, video
 
 GC_THRESHOLD = 100_000  # at Python's 700, importing torch spends a fifth of its time looking for cycles
 
@@ -22,6 +22,7 @@ app.command()(photos.mesh)
 app.command()(photos.points)
 app.command()(photos.depth)
 app.command()(serve.serve)
+app.command(hidden=True)(video.transcode)
 app.add_typer(models.app, name="models")
 app.command()(training.render)
 app.command()(training.train)

@@ -1,0 +1,168 @@
+"""Where a shot's frame lies: inside the photo all through the move, and round what it has to keep.
+
+A rectangle is (2, 2), its lower left and its upper right corner, in the shot camera's tangents before any zoom. The
+frame's size and centre become a focal length and a lens shift, so they do not change the camera's path.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .depth_grid import DepthGrid
+from .moves import Shot
+from .subject import Subject
+
+HEADROOM = 0.05  # of the frame's height
+# Depth can miss a hat or a stem, so a frame rises farther where that crops nothing: in the photo, and into its margin.
+GENEROUS_HEADROOM = (0.25, 0.09)
+LEAST_HEADROOM = 0.02  # more than the photo itself has, where that is less
+SIDE_ROOM = 0.02  # of the frame's width or height, on the other three sides
+HEAD_WIDTH = 0.4  # of the frame's width, kept round the highest point where not all heads fit
+TOO_TALL = 1.2  # times the frame's height
+FACE_SHARE = 0.8  # of the frame's height, that so tall a subject keeps from its top down
+EDGE_SAFETY = 0.005  # of the frame; covers rounded frame sizes and the curves between keys
+DRIFT = 0.3  # of its size, how far a frame may lie from where it would be with no move
+OPEN_SIDE = 2.0  # times the photo's size, how far a frame may reach where the photo is transparent
+OUTWARDS = np.array([[-1.0], [1.0]])
+
+Keep = tuple[np.ndarray, np.ndarray]  # the points (n, 3) that must stay within the frame's width, and its height
+
+
+@dataclass(frozen=True)
+class Fit:
+    frame: np.ndarray
+    zoom: float  # that keeping inside the photo alone takes
+    holds: np.ndarray  # bool (2,), whether the frame keeps what it was asked to, across and up
+    uses_margin: bool
+
+
+@dataclass(frozen=True)
+class Framer:
+    grid: DepthGrid
+    subject: Subject
+    aspect: float
+    blur: float
+    shows_whole: bool
+
+    @property
+    def photo(self) -> np.ndarray:
+        return OUTWARDS * self.grid.half_tangents
+
+    @property
+    def full_size(self) -> np.ndarray:
+        """(2,), of the largest frame in the photo."""
+        return self._largest_in(self.photo)
+
+    def wishes(self, picked: np.ndarray | None) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """What to keep across and what to keep up and down, each from the most to the least."""
+        subject = self.subject
+        if not len(subject.whole):
+            return [subject.centre[None]], [subject.centre[None]]
+        from_top = np.abs(tangents_of(subject.heads) - tangents_of(subject.top))[:, 0]
+        highest_head = subject.heads[from_top <= HEAD_WIDTH / 2 * self.full_size[0]]
+        across, upwards = [subject.heads, highest_head, subject.top], [subject.heads, subject.top]
+        if not subject.is_cut[[0, 2]].any():
+            across.insert(0, subject.whole)
+        below_top = (tangents_of(subject.top) - tangents_of(subject.whole))[:, 1] / self.full_size[1]
+        if below_top.max() > TOO_TALL:
+            upwards.insert(0, subject.whole[below_top < FACE_SHARE])
+        elif not subject.is_cut[1]:
+            upwards.insert(0, subject.whole)
+        if picked is None:
+            return across, upwards
+        across, upwards = ([np.vstack([each, picked]) for each in wishes] for wishes in (across, upwards))
+        return [*across, picked[None]], [*upwards, picked[None]]
+
+    def fit(self, shot: Shot, keep: Keep) -> Fit:
+        """The frame leaves the photo for its filled margin only as far as `keep` forces it to."""
+        needed = self.needed(shot, keep)
+        bounds = self._bounds(keep)
+        inner = self._inside(shot, self.grid.border, bounds)
+        outer = self._with_margin(shot, inner, bounds)
+        least = np.max(np.ptp(needed, axis=0) / self.full_size) * self.full_size
+        wanted = np.maximum(self.full_size if self.shows_whole else self._largest_in(inner), least)
+        size = np.minimum(wanted, self._largest_in(outer))
+        frame = _placed(size, self._aim(), inner, needed, outer)
+        slack = 1e-6 * self.full_size
+        holds = (OUTWARDS * (frame - needed) >= -slack).all(axis=0)
+        usable = outer if self.shows_whole else inner
+        zoom = self.full_size[0] / max(self._largest_in(usable)[0], 1e-9)
+        uses_margin = bool((OUTWARDS * (frame - inner) > slack).any())
+        return Fit(self._raised(shot, frame, needed, inner, outer), zoom, holds, uses_margin)
+
+    def crown(self, headroom: float) -> np.ndarray:
+        """(1, 3), a point this far above the subject's top, but still in the photo."""
+        [(across, up)] = tangents_of(self.subject.top)
+        up = min(up + headroom * self.full_size[1], self.grid.half_tangents[1])
+        return np.array([(across, up, -1)]) * -self.subject.top[:, 2:]
+
+    def _raised(self, shot: Shot, frame: np.ndarray, needed: np.ndarray, *limits: np.ndarray) -> np.ndarray:
+        if not len(self.subject.top) or self.shows_whole:
+            return frame
+        crowns = [np.nanmax(shot.project(self.crown(headroom))[..., 1]) for headroom in GENEROUS_HEADROOM]
+        wanted = np.minimum(crowns, [limit[1, 1] for limit in limits]).max()
+        rise = min(wanted - frame[1, 1], needed[0, 1] - frame[0, 1])
+        return frame + np.array([0, max(rise, 0)])
+
+    def needed(self, shot: Shot | None, keep: Keep) -> np.ndarray:
+        """Round the points all through the move, or with no move, and with some room."""
+        places = [tangents_of(points) if shot is None else shot.project(points) for points in keep]
+        ends = [(np.nanmin(each[..., axis]), np.nanmax(each[..., axis])) for axis, each in enumerate(places)]
+        room = np.full((2, 2), SIDE_ROOM) * self.full_size
+        own_headroom = self.grid.half_tangents[1] - tangents_of(keep[1])[:, 1].max()
+        room[1, 1] = min(HEADROOM * self.full_size[1], own_headroom + LEAST_HEADROOM * self.full_size[1])
+        return np.transpose(ends) + OUTWARDS * room
+
+    def _aim(self) -> np.ndarray:
+        """Where the frame's centre would best be."""
+        if not len(self.subject.whole):
+            return tangents_of(self.subject.centre)
+        outline = tangents_of(self.subject.whole)
+        return (outline.min(axis=0) + outline.max(axis=0)) / 2
+
+    def _bounds(self, keep: Keep) -> np.ndarray:
+        """The photo's edge matters only beside the part of it that a narrow frame shows."""
+        still = _placed(self.full_size, self._aim(), self.photo, self.needed(None, keep), self.photo)
+        return still + OUTWARDS * DRIFT * self.full_size
+
+    def _with_margin(self, shot: Shot, inner: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """Not below a subject that the photo cuts off, since the Fill would have to invent more of it."""
+        border = self.grid.border if self.grid.outer_border is None else self.grid.outer_border
+        outer = self._inside(shot, border, bounds, OPEN_SIDE)
+        if self.subject.is_cut[1] and not self.shows_whole:
+            outer[0, 1] = inner[0, 1]
+        return np.where(OUTWARDS * (outer - inner) < 0, inner, outer)
+
+    def _inside(self, shot: Shot, border: np.ndarray, bounds: np.ndarray, reach: float = 1.0) -> np.ndarray:
+        """The part of `bounds` that the border never enters, and that lies within `reach` times the photo."""
+        limits = np.minimum(OUTWARDS * bounds, reach * self.grid.half_tangents)  # each counted outwards
+        for index, line in enumerate(border):
+            end, axis = divmod(index, 2)
+            places = shot.project(line)
+            segments = np.stack([places[:, :-1], places[:, 1:]])
+            along = segments[..., 1 - axis]
+            is_beside = (along.max(axis=0) >= bounds[0, 1 - axis]) & (along.min(axis=0) <= bounds[1, 1 - axis])
+            limits[end, axis] = np.min(OUTWARDS[end] * segments[:, is_beside, axis], initial=limits[end, axis])
+        return OUTWARDS * (limits - (EDGE_SAFETY + self.blur) * self.full_size.max())
+
+    def _largest_in(self, rectangle: np.ndarray) -> np.ndarray:
+        width, height = np.maximum(rectangle[1] - rectangle[0], 0)
+        return min(width, height * self.aspect) * np.array([1, 1 / self.aspect])
+
+
+def tangents_of(points: np.ndarray) -> np.ndarray:
+    return points[..., :2] / -points[..., 2:]
+
+
+def _placed(size: np.ndarray, aim: np.ndarray, inner: np.ndarray, needed: np.ndarray, outer: np.ndarray) -> np.ndarray:
+    """Each later rectangle overrules the earlier ones. Where `needed` is too large, its top and its middle stay."""
+    half = size / 2
+    centre = clamped(aim, inner[0] + half, inner[1] - half)
+    centre = clamped(centre, needed[1] - half, needed[0] + half)
+    centre[1] = max(centre[1], needed[1, 1] - half[1])
+    return clamped(centre, outer[0] + half, outer[1] - half) + OUTWARDS * half
+
+
+def clamped(value: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Midway between limits that cross."""
+    return np.where(low <= high, np.clip(value, low, high), (low + high) / 2)

@@ -1,0 +1,126 @@
+"""The engine and samples that an unlit shot needs. Only the second Blender does this, on its copy of the file.
+
+Nothing unlit has noise, so samples only smooth edges and textures. A photo's outlines are soft already, and its
+textures can be filtered beforehand, as a mipmap is. Then one ray through each pixel's centre is enough.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+import bpy
+
+from ..scene import looks, materials
+from . import strips, visibility
+
+SOFT_EDGE_SAMPLES = 1
+HARD_EDGE_SAMPLES = 2
+GENERAL_SAMPLES = 12  # for points, text and whatever else has no texture to filter
+BLURRED_SAMPLES = 48
+FILTER_WIDTHS = {SOFT_EDGE_SAMPLES: 0.01, HARD_EDGE_SAMPLES: 0.5}  # in pixels; the rest of the blur is in the textures
+TRANSPARENT_BOUNCES = 64
+UNLIT_SHADERS = {"EMISSION", "BSDF_TRANSPARENT", "MIX_SHADER", "ADD_SHADER", "REROUTE", "OUTPUT_MATERIAL"}
+TRACES_RAYS = {"AMBIENT_OCCLUSION", "BEVEL", "GROUP", "SCRIPT"}  # or may
+
+# Variances of filter kernels: Cycles' pixel filter in square pixels, and the others in square texels.
+PIXEL_FILTER, BOX, LINEAR, CUBIC = 0.176, 1 / 12, 1 / 6, 1 / 3
+CUBIC_FROM = 0.72  # texels a pixel, from where cubic lookups are nearer to the pixel filter's blur than linear ones
+
+InSight = dict[bpy.types.Object, list[int]]
+
+
+def economise(scene: bpy.types.Scene, has_gpu: bool) -> None:
+    """Leaves a scene alone if anything lit is ever in sight."""
+    is_cycles, is_eevee = scene.render.engine == "CYCLES", "EEVEE" in scene.render.engine
+    if not is_cycles and not is_eevee:
+        return
+    in_sight = visibility.frames_in_sight(scene)
+    if _has_fog(scene) or not all(_is_unlit(thing) for thing in in_sight):
+        return
+    samples = _samples_needed(scene, in_sight)
+    # Without a graphics card EEVEE is emulated, at a fraction of Cycles' speed.
+    uses_cycles = is_cycles or (not has_gpu and hasattr(scene, "cycles"))
+    for each in strips.rendered_scenes(scene):
+        each.eevee.taa_render_samples = min(scene.eevee.taa_render_samples, max(samples, GENERAL_SAMPLES))
+        if uses_cycles:
+            _set_cycles(each, min(scene.cycles.samples, samples))
+    if uses_cycles and samples in FILTER_WIDTHS:
+        _prefilter_textures(scene, in_sight)
+
+
+def _has_fog(scene: bpy.types.Scene) -> bool:
+    nodes = scene.world.node_tree.nodes if scene.world and scene.world.node_tree else ()
+    return any(node.type == "OUTPUT_WORLD" and node.inputs["Volume"].is_linked for node in nodes)
+
+
+def _is_unlit(thing: bpy.types.Object) -> bool:
+    used = looks.materials_of(thing)
+    has_bare_slot = any(slot.material is None for slot in thing.material_slots)
+    if not used or has_bare_slot or thing.is_instancer or any(each.node_tree is None for each in used):
+        return False
+    outputs = [node for material in used for node in material.node_tree.nodes if node.type == "OUTPUT_MATERIAL"]
+    return not any(_takes_light(node) for output in outputs for node in _upstream(output))
+
+
+def _upstream(node: bpy.types.Node) -> Iterator[bpy.types.Node]:
+    found, waiting = {node}, [node]
+    while waiting:
+        yield (node := waiting.pop())
+        new = {link.from_node for socket in node.inputs for link in socket.links} - found
+        found |= new
+        waiting += new
+
+
+def _takes_light(node: bpy.types.Node) -> bool:
+    is_shader = any(socket.type == "SHADER" for socket in node.outputs)
+    return node.type in TRACES_RAYS or (is_shader and node.type not in UNLIT_SHADERS)
+
+
+def _samples_needed(scene: bpy.types.Scene, in_sight: InSight) -> int:
+    cameras = {scene.camera, *(marker.camera for marker in scene.timeline_markers if marker.camera)}
+    if scene.render.use_motion_blur or any(each.type == "CAMERA" and each.data.dof.use_dof for each in cameras):
+        return BLURRED_SAMPLES
+    if not all(looks.texture_nodes_of(thing) for thing in in_sight):
+        return GENERAL_SAMPLES
+    soft_frames = {frame for thing, frames in in_sight.items() if _is_see_through(thing) for frame in frames}
+    is_soft = all(soft_frames.issuperset(frames) for frames in in_sight.values())
+    return SOFT_EDGE_SAMPLES if is_soft else HARD_EDGE_SAMPLES
+
+
+def _is_see_through(thing: bpy.types.Object) -> bool:
+    return any(materials.texture_node(each) and materials.has_alpha(each) for each in looks.materials_of(thing))
+
+
+def _set_cycles(scene: bpy.types.Scene, samples: int) -> None:
+    scene.render.engine, scene.render.use_persistent_data = "CYCLES", True
+    cycles = scene.cycles
+    cycles.samples, cycles.use_denoising, cycles.use_adaptive_sampling = samples, False, False
+    cycles.filter_width = FILTER_WIDTHS.get(samples, cycles.filter_width)
+    # Below the minimum, Russian roulette would turn soft outlines into noise.
+    cycles.transparent_max_bounces = cycles.min_transparent_bounces = TRANSPARENT_BOUNCES
+
+
+def _prefilter_textures(scene: bpy.types.Scene, in_sight: InSight) -> None:
+    """Each is filtered for where the shot shows it largest, so that no frame loses detail."""
+    nodes, minifications = defaultdict(list), defaultdict(list)
+    for thing, frames in in_sight.items():
+        for frame in (frames[0], frames[len(frames) // 2], frames[-1]):
+            scene.frame_set(frame)
+            for node in (node for node in looks.texture_nodes_of(thing) if node.image is not None):
+                nodes[node.image].append(node)
+                minifications[node.image].append(visibility.texels_per_pixel(scene, thing, node.image))
+    for image, found in minifications.items():
+        minification = min(filter(None, found), default=0)
+        if minification > CUBIC_FROM and image.library is None and image.source in {"FILE", "GENERATED"}:
+            _shrink(image, minification)
+            for node in nodes[image]:
+                node.interpolation = "Cubic"
+
+
+def _shrink(image: bpy.types.Image, minification: float) -> None:
+    """Until a box filter and a cubic lookup together blur as much as a linear lookup under the pixel filter."""
+    wanted = math.sqrt((BOX + CUBIC) / (PIXEL_FILTER + LINEAR / minification**2))
+    if wanted < minification:
+        if image.packed_file is None:  # Cycles would read the file itself
+            image.pack()
+        image.scale(*(max(1, round(side * wanted / minification)) for side in image.size))

@@ -1,0 +1,46 @@
+"""The shape of a shot's frame, and of the window in it that shows the photo. Black bars fill the rest."""
+
+import bpy
+import numpy as np
+
+from ..scene import replaced
+
+ASPECTS = {"WIDE": 16 / 9, "TALL": 9 / 16, "SQUARE": 1.0, "PORTRAIT": 4 / 5}
+SHORT_SIDE_PIXELS = 1080
+THINNEST_BARS = 0.01  # of the frame, both together
+
+Border = tuple[float, float, float, float]  # the window's left, right, bottom and top, as shares of the frame
+
+
+def frame_aspect(photo: bpy.types.Collection) -> float:
+    return ASPECTS.get(photo.unflat_shot.shape, photo.unflat.width / photo.unflat.height)
+
+
+def window_shares(photo: bpy.types.Collection) -> np.ndarray:
+    """(2,), of the frame's width and height."""
+    ratio = photo.unflat.width / photo.unflat.height / frame_aspect(photo)
+    has_bars = photo.unflat_shot.use_fit and abs(ratio - 1) > THINNEST_BARS
+    return np.minimum(1, [ratio, 1 / ratio]) if has_bars else np.ones(2)
+
+
+def window_aspect(photo: bpy.types.Collection) -> float:
+    across, down = window_shares(photo)
+    return frame_aspect(photo) * across / down
+
+
+def border(photo: bpy.types.Collection) -> Border | None:
+    side, top = ((1 - window_shares(photo)) / 2).tolist()
+    return (side, 1 - side, top, 1 - top) if side or top else None
+
+
+def fit_render(scene: bpy.types.Scene, aspect: float, window: Border | None) -> None:
+    """Keeps the render's size if it has this shape already."""
+    render = scene.render
+    values: dict[str, float] = {"pixel_aspect_x": 1, "pixel_aspect_y": 1, "use_border": window is not None}
+    if abs(render.resolution_x - render.resolution_y * aspect) > max(1, aspect):
+        values["resolution_x"] = round(SHORT_SIDE_PIXELS * max(1, aspect))
+        values["resolution_y"] = round(SHORT_SIDE_PIXELS * max(1, 1 / aspect))
+    if window is not None:
+        values |= dict(zip(("border_min_x", "border_max_x", "border_min_y", "border_max_y"), window, strict=True))
+        values["use_crop_to_border"] = False
+    replaced.assign(scene, {f"render.{name}": value for name, value in values.items()})

@@ -1,0 +1,122 @@
+"""Several photos in a row: from the button, and from the command line."""
+
+import bpy
+import numpy as np
+import pytest
+from PIL import Image
+
+COLOURS = {"1 red": (200, 40, 40), "2 green": (40, 200, 40), "10 blue": (40, 40, 200)}
+QUICK = ["--seconds", "0.25", "--size", "36", "--quality", "draft"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Three plain photos, of which the second is upright."""
+    (tmp_path / "photos").mkdir()
+    for (name, colour), size in zip(COLOURS.items(), [(96, 64), (64, 96), (96, 54)], strict=True):
+        Image.new("RGB", size, colour).save(tmp_path / "photos" / f"{name}.png")
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def three(scene, import_room, make_photo, folder):
+    photos = []
+    for name in COLOURS:
+        path = folder / f"{name}.png"
+        photos.append(import_room(path, depth_path=str(make_photo(*Image.open(path).size).with_suffix(".npy"))))
+    scene.render.resolution_x, scene.render.resolution_y = 64, 36
+    return photos
+
+
+def middle(frame):
+    return frame[12:24, 28:36, :3].mean(axis=(0, 1))
+
+
+def render_at(render, frame):
+    bpy.context.scene.frame_set(frame)
+    return render()
+
+
+def test_shots_follow_each_other_from_the_scenes_first_frame_with_varied_moves(scene, three, render):
+    scene.frame_end, scene.frame_start = 1100, 1001
+    bpy.ops.unflat.add_slideshow(seconds=1, dissolve=0)
+    assert (scene.frame_start, scene.frame_end) == (1001, 1072)
+    assert len({photo.unflat_shot.preset for photo in three}) == 3
+    for index, colour in enumerate(COLOURS.values()):
+        places = []
+        for frame in (1001 + 24 * index, 1024 + 24 * index):
+            assert middle(render_at(render, frame)) == pytest.approx(colour, abs=2)
+            places.append(scene.camera.matrix_world.translation.copy())
+        assert (places[0] - places[1]).length > 0.05
+    assert len(bpy.data.scenes) == 1
+
+
+def test_a_dissolve_mixes_neighbours_and_a_second_run_replaces_the_first(addon, scene, three, render):
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    bpy.ops.unflat.add_slideshow(seconds=2)
+    bpy.ops.unflat.add_slideshow(seconds=1, use_fit=True)
+    assert (len(bpy.data.scenes), len(scene.timeline_markers), len(addon("shots.strips").of(scene))) == (2, 3, 3)
+    red, green, blue = np.array(list(COLOURS.values()))
+    for frame, colour in ((1, red), (25, (red + green) / 2), (36, green), (49, (green + blue) / 2), (72, blue)):
+        assert middle(render_at(render, frame)) == pytest.approx(colour, abs=14)
+    assert render_at(render, 36)[:, :18, :3].max() == 0
+    bpy.ops.unflat.restore_scene()
+    assert (len(bpy.data.scenes), len(scene.timeline_markers), len(addon("shots.strips").of(scene))) == (1, 0, 0)
+    assert scene.frame_end == 250
+
+
+def test_a_shot_keeps_its_turn_through_another_move_and_a_rebuild(addon, scene, three):
+    keyframes = addon("shots.keyframes")
+    bpy.ops.unflat.add_camera_move(preset="SWAY", seconds=2)
+    edited = scene.camera
+    edited.keyframe_insert("location", frame=17)
+    bpy.ops.unflat.add_slideshow(seconds=1)
+    assert (keyframes.first_frame(edited), scene.frame_end) == (49, 97)
+    assert 48 + 17 in [key.co.x for key in keyframes.curves(edited)[0].keyframe_points]
+    bpy.ops.unflat.show_photo(name="2 green")
+    bpy.ops.unflat.add_camera_move(preset="CRANE")
+    bpy.ops.unflat.rebuild()
+    assert (keyframes.first_frame(three[1].unflat_shot.camera), scene.frame_end) == (25, 97)
+
+
+@pytest.fixture
+def command(addon, scene):
+    return lambda *words: addon("ui.command_line").main(["video", *map(str, words), *QUICK])
+
+
+def test_one_command_makes_a_slideshow_and_goes_on_past_a_broken_file(command, folder, read_video, tmp_path, capfd):
+    (folder / "3 broken.jpg").write_bytes(b"\xff\xd8 not a photo")
+    (folder / "notes.txt").write_text("not meant as one")
+    assert command(folder, "-o", tmp_path / "new" / "show.mp4", "--dissolve", 0.1, "--fit") == 1
+    output, messages = capfd.readouterr()
+    assert str(tmp_path / "new" / "show.mp4") in output
+    assert [line for line in messages.splitlines() if line.startswith("Error") and "3 broken.jpg" not in line] == []
+    assert "3 broken.jpg" in messages and "%" in messages
+    frames = read_video(tmp_path / "new" / "show.mp4")
+    assert frames.shape == (18, 36, 64, 3)
+    assert [middle(frame) for frame in frames[[2, 9, 15]]] == [pytest.approx(c, abs=8) for c in COLOURS.values()]
+    assert frames[9, :, :16].max() < 20 < frames[9, :, 22:42, 1].min()
+
+
+def test_a_folder_gets_a_video_for_each_photo_and_none_is_replaced_unasked(command, folder, tmp_path, capfd):
+    Image.open(folder / "1 red.png").save(folder / "1 red.jpg")
+    videos = tmp_path / "videos"
+    videos.mkdir()
+    (videos / "2 green.mp4").write_bytes(b"mine")
+    assert command(folder / "1 red.jpg", folder / "1 red.png", folder / "2 green.png", "-o", videos) == 1
+    assert "already exists" in capfd.readouterr().err
+    assert sorted(path.name for path in videos.iterdir()) == ["1 red.mp4", "1 red_2.mp4", "2 green.mp4"]
+    assert (videos / "2 green.mp4").read_bytes() == b"mine"
+    assert command(folder / "2 green.png", "-o", videos / "2 green", "--overwrite", "--move", "push_in") == 0
+    assert (videos / "2 green.mp4").read_bytes()[4:8] == b"ftyp"
+
+
+def test_the_command_refuses_what_it_cannot_do(command, folder, tmp_path, capfd):
+    Image.open(folder / "1 red.png").save(photo := tmp_path / "photo.webp")
+    assert command(photo, "-o", photo, "--overwrite") == 1
+    assert command(photo, "-o", tmp_path / "clip.avi") == 1
+    assert command(tmp_path / "gone.jpg", "-o", tmp_path / "clip.mp4") == 1
+    assert command(photo, "-o", tmp_path / "clip.mp4", "--move", "zigzag") == 2
+    messages = capfd.readouterr().err
+    assert all(cause in messages for cause in ("one of the photos", "no .avi videos", "gone.jpg", "invalid choice"))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["photo.webp", "photos"]
