@@ -60,9 +60,7 @@ def foregrounds(library: Library, behind: Tensor) -> Layer:
     mean = (rgb * coverage).mean(dim=(2, 3), keepdim=True) / (coverage.mean(dim=(2, 3), keepdim=True) + 1e-3)
     likeness = chance(rgb, CAMOUFLAGE_SHARE) * uniform(rgb, 0.6, 1)
     rgb = rgb + likeness * (behind.mean(dim=(2, 3), keepdim=True) - mean)
-    # A rim is darker where the surface turns away, or brighter in a backlight.
-    rim = 1 - gaussian_blur(coverage, log_uniform(rgb, 1, 10))
-    rgb = rgb * (rim * chance(rgb, 0.6) * (uniform(rgb, -1, 1) + 0.4 * smooth_noise(rgb, 48))).exp()
+    rgb = rgb * _shading(coverage)
 
     layer = torch.cat([rgb.clamp(0, 1.1) ** GAMMA * coverage, coverage], dim=1)
     defocus = torch.where(chance(rgb, 0.2), log_uniform(rgb, 1, 4), uniform(rgb, 0.2, 0.9))
@@ -79,6 +77,16 @@ def photographed(light: Tensor) -> Tensor:
     detail = grey(rgb) - gaussian_blur(grey(rgb), uniform(rgb, 0.7, 2.5))
     rgb = (rgb + chance(rgb, 0.45) * uniform(rgb, 0.2, 1.3) * detail).clamp(0, 1)
     return torch.where(chance(rgb, 0.7), _jpeg(rgb), rgb).clamp(0, 1)
+
+
+def _shading(coverage: Tensor) -> Tensor:
+    """A rim is darker where the surface turns away, or brighter in a backlight. A light from aside shades one side."""
+    body = gaussian_blur(coverage, log_uniform(coverage, 1, 10))
+    rim = (1 - body) * chance(body, 0.6) * (uniform(body, -1, 1) + 0.4 * smooth_noise(body, 48))
+    shift = log_uniform(body, 2, 14) * uniform(body, -1, 1, 2) * 2 / body.shape[2]
+    shifted = resample(coverage, plain_grid(body.shape[2], body.device) + shift, "border")
+    side = (1 - gaussian_blur(shifted, log_uniform(body, 0.5, 4))) * chance(body, 0.4) * uniform(body, -1, 0.5)
+    return (rim + side).exp()
 
 
 def _turned_grid(centres: Tensor, side: int, zoom: Tensor) -> Tensor:

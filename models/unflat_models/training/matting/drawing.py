@@ -172,4 +172,4 @@ def _leaves(canvas: Canvas, outline: np.ndarray) -> None:
 
 
 Growth = Callable[[Canvas, np.ndarray], None]
-GROWTHS: tuple[Growth, ...] = (_bare, _bare, _fur, _fur, _hair, _hair, _curls, _rods, _leaves)
+GROWTHS: tuple[Growth, ...] = (_bare, _bare, _fur, _fur, _hair, _hair, _curls, _rods, _rods, _leaves)

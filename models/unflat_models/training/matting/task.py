@@ -29,10 +29,10 @@ from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch
 
 CROP = 192
-MEASURED_SHARE = 0.12
-MIDDLE_LAYER_SHARE = 0.3
+MEASURED_SHARE = 0.15
+MIDDLE_LAYER_SHARE = 0.35
 ENVELOPE_SHARE = 0.35
-STRAY_PIXELS, MEASURED_STRAY_PIXELS = (0.5, 4.5), (0.25, 0.9)  # at half size: how far a rough outline is off
+STRAY_PIXELS, MEASURED_STRAY_PIXELS = (0.35, 4.5), (0.1, 0.6)  # at half size: how far a rough outline is off
 REACH_CELLS = (3, 22)  # of the band, on either side
 
 
@@ -76,9 +76,11 @@ def examples(library: Library, count: int, side: int = CROP) -> Examples:
     middle = compositing.Layer(*(each.roll(1, dims=0).mT * has_middle for each in front))
     rgb = compositing.photographed(front.over(middle.over(backdrop**compositing.GAMMA)))
 
-    is_measured, half = chance(rgb, MEASURED_SHARE), functional.avg_pool2d(rgb, 2)
-    stray = torch.where(is_measured, log_uniform(rgb, *MEASURED_STRAY_PIXELS), log_uniform(rgb, *STRAY_PIXELS))
-    front_rough, middle_rough = (_spoilt(layer.coverage, half, stray) for layer in (front, middle))
+    is_measured, twice = chance(rgb, MEASURED_SHARE), (2, 1, 1, 1)
+    coverages = functional.avg_pool2d(torch.cat([front.coverage, middle.coverage]), 2)
+    estimated = _estimated(coverages, functional.avg_pool2d(rgb, 2).repeat(twice))
+    roughs = torch.where(is_measured.repeat(twice), _measured(coverages), estimated)
+    front_rough, middle_rough = roughs.chunk(2)
     front_distance = _distance_to(_outline(front_rough))
     middle_distance = _distance_to(_outline(middle_rough) * (front_rough < 0.5) * has_middle)
 
@@ -96,13 +98,23 @@ def examples(library: Library, count: int, side: int = CROP) -> Examples:
     return Examples(rgb, guides, coverage.clamp(0, 1), band)
 
 
-def _spoilt(coverage: Tensor, half_rgb: Tensor, stray: Tensor) -> Tensor:
-    """At half size, in 0..1: displaced, blurred, swollen or shrunk, without its strands, and drawn to false edges."""
-    truth = functional.avg_pool2d(coverage, 2)
+def _displaced(truth: Tensor, stray: Tensor) -> Tensor:
     side = truth.shape[2]
     shift = uniform(truth, -0.5, 0.5, 2) + uniform(truth, 0, 0.6) * smooth_noise(truth, 16, 2)
     shift = shift + uniform(truth, 0, 0.3) * smooth_noise(truth, 4, 2)
-    moved = resample(truth, plain_grid(side, truth.device) + shift * stray * 2 / side, "border")
+    return resample(truth, plain_grid(side, truth.device) + shift * stray * 2 / side, "border")
+
+
+def _measured(truth: Tensor) -> Tensor:
+    """Hard, and all but exact."""
+    moved = _displaced(truth, log_uniform(truth, *MEASURED_STRAY_PIXELS))
+    return ((moved - uniform(truth, 0.35, 0.6)) * log_uniform(truth, 1.5, 10) + 0.5).clamp(0, 1)
+
+
+def _estimated(truth: Tensor, half_rgb: Tensor) -> Tensor:
+    """Displaced, blurred, swollen or shrunk, without its strands, and drawn to false edges."""
+    stray = log_uniform(truth, *STRAY_PIXELS)
+    moved = _displaced(truth, stray)
     # Here and there it is far worse: whole gaps are closed, and whole locks lost.
     is_worse = (2 * smooth_noise(truth, 32) + uniform(truth, -4, 2)).clamp(0, 1)
     soft = torch.lerp(gaussian_blur(moved, stray * uniform(truth, 0.5, 1.5)), gaussian_blur(moved, 3 * stray), is_worse)
