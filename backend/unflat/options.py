@@ -10,7 +10,7 @@ from unflat_models.base import Quality, UnflatError
 
 from unflat.flags import Flag
 from unflat.geometry.options import SceneOptions
-from unflat.lens import check_lens, fov_from_focal
+from unflat.lens import check_lens
 
 MESH_FORMATS = ("glb", "obj", "ply", "stl")
 POINT_FORMATS = ("ply", "glb")
@@ -30,6 +30,14 @@ class MapKind(StrEnum):
         return ("png",) if self is MapKind.COLOUR else DEPTH_FORMATS
 
 
+class DepthKind(StrEnum):
+    AUTO = "auto"
+    METRES = "metres"
+    MILLIMETRES = "millimetres"
+    DISTANCE = "distance"  # of unknown scale and shift; grows away from the camera
+    DISPARITY = "disparity"  # of unknown scale and shift; shrinks away from the camera
+
+
 @dataclass(frozen=True)
 class Options(SceneOptions):
     """Each field is a keyword in Python and a field of an HTTP request; with a Flag, a command's option too."""
@@ -37,6 +45,10 @@ class Options(SceneOptions):
     model: Annotated[str, Flag("See 'unflat models'. auto takes the best installed.", "NAME_OR_FOLDER", "Depth")] = (
         "auto"
     )
+    depth_kind: Annotated[DepthKind, Flag("What --depth holds; auto tells from the photo.", panel="Depth")] = (
+        DepthKind.AUTO
+    )
+    whole_picture: Annotated[bool, Flag("Keep borders, and both halves of a side-by-side picture.")] = False
     device: Annotated[str, Flag("auto, cpu, cuda or mps.", "NAME", "Depth")] = "auto"
     fov: Annotated[float | None, Flag("Field of view across the upright photo.", "DEGREES", LENS_PANEL)] = None
     focal: Annotated[float | None, Flag("Focal length, 35 mm equivalent.", "MM", LENS_PANEL)] = None
@@ -45,10 +57,7 @@ class Options(SceneOptions):
         super().__post_init__()
         check_lens(self.fov, self.focal)
         check_choice("quality", self.quality, list(Quality))
-
-    def fov_across(self, width: int, height: int) -> float | None:
-        """Degrees across such a picture, if a lens was chosen."""
-        return fov_from_focal(self.focal, width, height) if self.focal else self.fov
+        check_choice("depth kind", self.depth_kind, list(DepthKind))
 
 
 def check_choice(what: str, given: str, choices: Sequence[str]) -> None:

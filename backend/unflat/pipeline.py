@@ -2,18 +2,20 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from unflat_models.base import Progress, UnflatError
 from unflat_models.estimate import Estimate
+from unflat_models.imaging import size_of
 from unflat_models.matting.matte import Matte
 
-from unflat.analysis import Analysis, estimating, matting
+from unflat.analysis import Analysis, estimating, frames, matting
 from unflat.analysis.painting import Paintings, painted
 from unflat.depth_maps import maps
-from unflat.depth_maps.reading import DepthFile, check_shape
+from unflat.depth_maps.reading import DepthFile
+from unflat.framing import products
 from unflat.geometry import build
 from unflat.geometry.scene import Scene
 from unflat.options import MapKind, Options
@@ -22,33 +24,47 @@ from unflat.photo import Photo
 
 @dataclass
 class Pipeline:
-    """Each step is a property that runs once, when a product first needs it: analysis, edited, estimate."""
+    """Each step is a property that runs once, when a product first needs it: frame, analysis, edited, estimate.
 
-    photo: Photo
+    All work is on the picture inside any border. Products are then set in the whole frame.
+    """
+
+    file: Photo
     options: Options
     progress: Progress
     depth_file: DepthFile | None = None
     clean_plate: Photo | None = None
     stored: Analysis | None = None  # of an earlier run
-    paintings: Paintings | None = None  # on the stored analysis
+    paintings: Paintings = field(default_factory=Paintings)  # on the stored analysis
+    _own_metres: np.ndarray | None = field(default=None, init=False)  # the user's, at their full size
 
-    def __post_init__(self) -> None:
-        if plate := self.clean_plate:
-            check_shape(plate.name, (plate.height, plate.width), self.photo)
-        if self.depth_file:
-            check_shape(self.depth_file.name, self.depth_file.values.shape, self.photo)
+    @cached_property
+    def frame(self) -> frames.Frame:
+        self.progress("Reading the photo", 0)
         if self.stored:
-            check_shape("The stored depth", self.stored.estimate.sky.shape, self.photo)
+            return frames.stored_frame(self.file, self.stored)
+        return frames.find_frame(self.file, self.options, self.progress)
+
+    @property
+    def photo(self) -> Photo:
+        return self.frame.inside
 
     @cached_property
     def analysis(self) -> Analysis:
         """What is stored with a scene. All that needs a network belongs in this step."""
-        return self.stored or estimating.analyse(self.photo, self.options, self.depth_file, self.progress)
+        if self.stored:
+            return self.stored
+        frame = self.frame
+        file = self.depth_file or frame.depth_beside
+        depth = frame.depth_inside(file) if file else None
+        analysis, self._own_metres = estimating.analyse(self.photo, frame.window, self.options, depth, self.progress)
+        return frame.of_whole(analysis)
 
     @cached_property
     def edited(self) -> Estimate:
         """With the artist's corrections, and still before any lens."""
-        return painted(self.analysis.estimate, self.paintings) if self.paintings else self.analysis.estimate
+        estimate = self.analysis.estimate
+        return painted(estimate, self.paintings.inside(self.frame.window, size_of(estimate.sky)))
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -56,41 +72,51 @@ class Pipeline:
         if estimating.is_all_sky(self.photo, self.edited):
             raise UnflatError(f"{self.photo.name} is all sky: there is nothing in it to give a depth.")
         fov, _ = self.analysis.lens(self.options)
-        return self.edited.through_lens(fov)
+        return products.off_centre(self.edited.through_lens(fov), self.frame.window, self.photo.size)
 
     def mesh(self) -> Scene:
         self.start_on_texture()
+        options = self._scene_options()
+        plate = self.frame.photo_inside(self.clean_plate) if self.clean_plate else None
         estimate = replace(self.estimate, matte=self._matte())
-        return build.mesh_scene(self.photo, estimate, self.options, self.progress, clean_plate=self.clean_plate)
+        return self._whole(build.mesh_scene(self.photo, estimate, options, self.progress, clean_plate=plate))
 
     def relief(self) -> Scene:
         self.start_on_texture()
-        return build.relief_scene(self.photo, self.estimate, self.options, self.progress)
+        return build.relief_scene(self.photo, self.estimate, self._scene_options(), self.progress)
 
     def points(self) -> Scene:
-        return build.point_scene(self.photo, self.estimate, self.options, self.progress)
+        return self._whole(build.point_scene(self.photo, self.estimate, self._scene_options(), self.progress))
 
     def displaced(self) -> tuple[Scene, np.ndarray]:
-        return build.place(self.photo, self.estimate, self.options)
+        scene, depth = build.place(self.photo, self.estimate, self._scene_options())
+        return self._whole(scene), self.frame.window.pad(depth)
 
     def depth_map(self, kind: MapKind) -> maps.DepthMap:
         if kind in (MapKind.SSI_LOW, MapKind.SSI_BOOSTED):
             return self._ssi_map(kind)
-        estimate, file = self.estimate, self.depth_file
+        estimate = self.estimate
         if kind is MapKind.NORMALS:
             return self._as_map(kind, maps.normals(estimate, self.photo))
         self.progress("Carrying depth to full size", 0)
-        metres = file.values if file and file.in_metres else maps.upsampled(estimate, self.photo).metres()
+        metres = maps.upsampled(estimate, self.photo).metres() if self._own_metres is None else self._own_metres
         return self._as_map(kind, maps.colourised(metres) if kind is MapKind.COLOUR else metres)
 
     def start_on_texture(self) -> None:
         """Turning and encoding 12 megapixels takes as long as a draft's network, and can go on beside it."""
+        photo = self.photo
 
         def make() -> None:
             with suppress(UnflatError, MemoryError):  # whoever asks for the texture meets the same error
-                self.photo.texture()
+                photo.texture()
 
         threading.Thread(target=make, name="texture").start()
+
+    def _scene_options(self) -> Options:
+        return products.options_inside(self.options, self.frame.window)
+
+    def _whole(self, scene: Scene) -> Scene:
+        return products.whole_scene(scene, self.frame.window, self.frame.whole.size)
 
     def _matte(self) -> Matte | None:
         """Only a mesh has soft outlines. Their coverage joins the analysis, to be stored with it."""
@@ -107,8 +133,10 @@ class Pipeline:
             raise UnflatError(f"The {kind} map comes from a model, so it cannot be made from a depth file.")
         coarse, low, boosted = estimating.ssi_maps(self.photo, self.options, self.progress)
         disparity = maps.normalised(low if kind is MapKind.SSI_LOW else boosted, self.photo)
-        return replace(self, stored=coarse)._as_map(kind, disparity)
+        self.analysis = self.frame.of_whole(coarse)
+        return self._as_map(kind, disparity)
 
     def _as_map(self, kind: MapKind, values: np.ndarray) -> maps.DepthMap:
         _, fov_from = self.analysis.lens(self.options)
-        return maps.full_map(values, kind, self.photo, self.estimate, fov_from, self.options)
+        inside = maps.full_map(values, kind, self.photo, self.estimate, fov_from, self.options)
+        return products.whole_map(inside, self.frame.window, self.frame.whole.size)

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from unflat_models.estimate import Estimate
+from unflat_models.imaging import Size
 
+from unflat.framing.window import WHOLE, Window
+from unflat.lens import fov_from_focal
 from unflat.options import Options
 
 MAX_ESTIMATE_SIDE = 2048  # of the user's own depth, when a scene is built from it
@@ -15,13 +18,21 @@ class Analysis:
     """Every scene is built from this and the picture."""
 
     estimate: Estimate  # before any lens
-    width: int
+    width: int  # of all that the camera frames, border and all
     height: int
     fov_x_degrees: float  # the lens to use when the user names none
     fov_from: str  # "exif" or "model"; "user" if there was no other
     coverage: np.ndarray | None = None  # of the estimate's soft outlines, once a mesh has needed them
+    window: Window = WHOLE  # the part inside any border; the estimate and the lens are of this alone
 
     def lens(self, options: Options) -> tuple[float, str]:
         """Degrees, and where they came from."""
-        chosen = options.fov_across(self.width, self.height)
+        chosen = chosen_fov(options, self.window, self.window.size_in((self.width, self.height)))
         return (chosen, "user") if chosen else (self.fov_x_degrees, self.fov_from)
+
+
+def chosen_fov(options: Options, window: Window, inside: Size) -> float | None:
+    """Degrees across the window. A field of view is given across the whole file, and a focal length for the photo."""
+    if options.focal:
+        return fov_from_focal(options.focal, *inside)
+    return window.fov_inside(options.fov) if options.fov else None

@@ -1,7 +1,10 @@
 """From a photo, and the user's own depth if there is one, to its Analysis."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,8 +13,14 @@ from unflat_models.base import Progress, Quality
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import erode, fit_size, nearest_fill, resize_nearest, size_of
 
-from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
-from unflat.depth_maps.reading import DepthFile
+from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis, chosen_fov
+from unflat.analysis.guidance import guided
+from unflat.analysis.lens_check import believed_lens
+from unflat.depth_maps.embedded import embedded_depth
+from unflat.depth_maps.interpreting import UserDepth, interpret
+from unflat.depth_maps.reading import DepthFile, has_shape
+from unflat.framing.captions import find_captions, with_captions, without_captions
+from unflat.framing.window import Window
 from unflat.options import Options
 from unflat.photo import Photo
 
@@ -26,26 +35,32 @@ LEAST_SKY_SATURATION, LEAST_SKY_VALUE = 25, 80  # of 255
 log = logging.getLogger(__name__)
 
 
-def analyse(photo: Photo, options: Options, depth_file: DepthFile | None, progress: Progress) -> Analysis:
-    _check_photo(photo, progress)
-    if depth_file and depth_file.in_metres:
-        return _measured(photo, depth_file, options, progress)
-    return _from_model(photo, _estimated(photo, depth_file, options, progress))
+def analyse(
+    photo: Photo, window: Window, options: Options, depth_file: DepthFile | None, progress: Progress
+) -> tuple[Analysis, np.ndarray | None]:
+    """Of a photo that fills this window of its file. Also the user's own metres, if any, at their full size."""
+    if depth_file is None:
+        return _from_model(photo, _estimated(photo, options, progress), options), None
+    own = cache(partial(draft_estimate, photo, options, progress))
+    rgb = _network_input(photo, options.quality)
+    depth = interpret(depth_file, options.depth_kind, rgb, own)
+    if depth.in_metres:
+        return _measured(photo, depth, chosen_fov(options, window, photo.size), own), depth.values
+    return _from_model(photo, _run(rgb, options, progress, disparity=depth.values), options), None
+
+
+def draft_estimate(photo: Photo, options: Options, progress: Progress) -> Estimate:
+    """To hold other things against."""
+    return _run(_network_input(photo, Quality.DRAFT), replace(options, quality=Quality.DRAFT), progress)
 
 
 def ssi_maps(photo: Photo, options: Options, progress: Progress) -> tuple[Analysis, np.ndarray, np.ndarray]:
     """The analysis as far as the whole-picture pass goes, and the low-resolution and the boosted map."""
-    _check_photo(photo, progress)
     rgb = _network_input(photo, options.quality)
     coarse, low, boosted = estimator.ssi_maps(
         rgb, model=options.model, quality=options.quality, device=options.device, progress=progress
     )
-    return _from_model(photo, coarse), low, boosted
-
-
-def _check_photo(photo: Photo, progress: Progress) -> None:
-    progress("Reading the photo", 0)
-    photo.rgb(estimator.input_size(Quality.DRAFT))  # a damaged file is refused before a network is loaded for it
+    return _from_model(photo, coarse, options), low, boosted
 
 
 def _network_input(photo: Photo, quality: Quality) -> np.ndarray:
@@ -72,15 +87,22 @@ def _looks_like_blue_sky(photo: Photo) -> bool:
     return max(hsv.shape) == SMALLEST_SKY_PHOTO and (is_blue & (value >= LEAST_SKY_VALUE)).mean() > 0.5
 
 
-def _estimated(photo: Photo, painted: DepthFile | None, options: Options, progress: Progress) -> Estimate:
+def _estimated(photo: Photo, options: Options, progress: Progress) -> Estimate:
     rgb = _network_input(photo, options.quality)
-    disparity = resize_nearest(painted.values, size_of(rgb)) if painted else None
+    captions, embedded = find_captions(rgb), embedded_depth(photo)
+    guide = None
+    if embedded and has_shape(embedded.disparity.shape, photo.size):  # an editor may have cropped the photo alone
+        guide = partial(guided, depth=embedded, rgb=rgb, name=photo.name)
+    return with_captions(_run(without_captions(rgb, captions), options, progress, guide=guide), captions)
+
+
+def _run(rgb: np.ndarray, options: Options, progress: Progress, **inputs: Any) -> Estimate:
     return estimator.estimate(
-        rgb, model=options.model, quality=options.quality, device=options.device, disparity=disparity, progress=progress
+        rgb, model=options.model, quality=options.quality, device=options.device, progress=progress, **inputs
     )
 
 
-def _from_model(photo: Photo, estimate: Estimate) -> Analysis:
+def _from_model(photo: Photo, estimate: Estimate, options: Options) -> Analysis:
     if (alpha := _alpha_like(photo, estimate.sky)) is not None:
         estimate = _without_backdrop(estimate, alpha > 127)
     # The sky is stored in 256 levels. Rounding it now makes a rebuild give the very same scene.
@@ -89,7 +111,7 @@ def _from_model(photo: Photo, estimate: Estimate) -> Analysis:
         log.warning("The model finds nothing but sky in %s, so it is taken as a flat picture.", photo.name)
         flat = np.full_like(estimate.inverse_depth, np.median(estimate.inverse_depth))
         estimate = replace(estimate, inverse_depth=flat, sky=np.zeros_like(estimate.sky), up=LEVEL)
-    fov, fov_from = (photo.fov_x_degrees, "exif") if photo.fov_x_degrees else (estimate.fov_x_degrees, "model")
+    fov, fov_from = believed_lens(photo, estimate, is_overruled=bool(options.fov or options.focal))
     return Analysis(estimate, photo.width, photo.height, fov, fov_from)
 
 
@@ -104,16 +126,12 @@ def _without_backdrop(estimate: Estimate, is_solid: np.ndarray) -> Estimate:
     return replace(estimate, inverse_depth=nearest_fill(estimate.inverse_depth, inside), sky=sky)
 
 
-def _measured(photo: Photo, file: DepthFile, options: Options, progress: Progress) -> Analysis:
-    if photo.fov_x_degrees:
-        fov, fov_from = photo.fov_x_degrees, "exif"
-    elif chosen := options.fov_across(photo.width, photo.height):
-        fov, fov_from = chosen, "user"
+def _measured(photo: Photo, depth: UserDepth, chosen: float | None, own: Callable[[], Estimate]) -> Analysis:
+    if not chosen:
+        fov, fov_from = believed_lens(photo, own(), is_overruled=False)
     else:
-        draft = replace(options, quality=Quality.DRAFT)
-        fov, fov_from = _estimated(photo, None, draft, progress).fov_x_degrees, "model"
-    size = fit_size((photo.width, photo.height), min(MAX_ESTIMATE_SIDE, max(file.values.shape)))
-    metres = resize_nearest(file.values, size)
+        fov, fov_from = (photo.fov_x_degrees, "exif") if photo.fov_x_degrees else (chosen, "user")
+    metres = resize_nearest(depth.values, fit_size(photo.size, min(MAX_ESTIMATE_SIDE, max(depth.values.shape))))
     is_sky = np.isinf(metres)
     farthest = metres[~is_sky].max(initial=np.finfo(np.float32).eps)
     inverse_depth = 1 / np.where(is_sky, farthest, metres)

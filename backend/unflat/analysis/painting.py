@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import resize_nearest, size_of
+from unflat_models.imaging import Size, resize_nearest, size_of
+
+from unflat.framing.window import Window
 
 HEADROOM = 0.05  # of the range, at each end, so that things can be painted nearer or farther than any other
 UNPAINTED = 0.51 / 255  # what saving as an 8-bit picture alone may change
@@ -17,6 +19,15 @@ class Paintings:
 
     inverse_depth: np.ndarray | None = None
     sky: np.ndarray | None = None
+
+    def inside(self, window: Window, size: Size) -> "Paintings":
+        """They are painted over the whole file."""
+        return Paintings(
+            *(
+                None if each is None else window.unpad(each.astype(np.float32), size)
+                for each in (self.inverse_depth, self.sky)
+            )
+        )
 
 
 def as_picture(inverse_depth: np.ndarray, original: Estimate) -> np.ndarray:

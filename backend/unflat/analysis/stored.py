@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import cv2
 import numpy as np
@@ -13,8 +13,10 @@ from unflat_models.matting import sides
 
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
 from unflat.archives import pack, unpack
+from unflat.framing.window import Window
 
 VERSION = 1
+SMALLEST_WINDOW = 0.05  # of a side
 MAX_COVERAGE_SIDE = 8192
 MAX_BYTES = 8 * MAX_ESTIMATE_SIDE**2 + MAX_COVERAGE_SIDE**2
 
@@ -32,6 +34,7 @@ def store(analysis: Analysis) -> bytes:
         "model": estimate.model,
         "lens_response": float(estimate.lens_response),
         "measured": estimate.measured,
+        "window": astuple(analysis.window),
     }
     sky = np.rint(estimate.sky * 255).astype(np.uint8)
     members = {"inverse_depth": estimate.inverse_depth, "sky": sky}
@@ -59,6 +62,7 @@ def restore(data: bytes) -> Analysis:
         )
         size = int(facts["width"]), int(facts["height"])
         analysis = Analysis(estimate, *size, float(facts["photo_fov_x_degrees"]), str(facts["fov_from"]))
+        analysis = replace(analysis, window=Window(*map(float, facts.get("window", ()))))
         if facts.get("sides_version") == sides.VERSION:  # any other coverage is found again
             analysis = replace(analysis, coverage=_decoded_coverage(members["coverage"].tobytes()))
         if _is_sound(analysis):
@@ -82,4 +86,7 @@ def _is_sound(analysis: Analysis) -> bool:
     has_depth = inverse.min() > 0 and inverse.max() < np.inf and 0 <= estimate.sky.min() <= estimate.sky.max() <= 1
     has_lens = 0 < estimate.fov_x_degrees < 180 and 0 < analysis.fov_x_degrees < 180
     has_up = abs(np.linalg.norm(estimate.up) - 1) < 0.01
+    window = analysis.window
+    has_window = window.left >= 0 and window.right <= 1 and window.top >= 0 and window.bottom <= 1
+    has_shape = has_shape and has_window and min(window.extent) >= SMALLEST_WINDOW
     return bool(has_shape and has_depth and has_lens and has_up and abs(estimate.lens_response) < 10)

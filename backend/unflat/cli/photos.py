@@ -26,7 +26,7 @@ class Files:
         Path | None,
         Option(
             metavar="FILE",
-            help="Your own depth: .npy or .exr in metres, or a white-is-near picture.",
+            help="Your own depth, from any tool: a picture, .npy, .npz, .exr, .pfm or .tif.",
             rich_help_panel="Depth",
         ),
     ] = None

@@ -75,7 +75,7 @@ def colourised(metres: np.ndarray) -> np.ndarray:
 
 
 def normals(estimate: Estimate, photo: Photo) -> np.ndarray:
-    camera = Camera(photo.width, photo.height, estimate.fov_x_degrees, to_world=np.eye(4))
+    camera = Camera.of(estimate, photo.size)
     vectors = camera.normals(estimate.inverse_depth).astype(np.float32)
     vectors[estimate.is_sky] = 0
     return vectors

@@ -1,120 +1,147 @@
-"""The user's own depth: metres in a .npy or .exr, or a white-is-near picture."""
+"""The numbers in a user's depth file. What they stand for is decided later, beside the photo."""
 
 import io
-import logging
 import math
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import cv2
 import numpy as np
 from PIL import ImageOps
 from unflat_models.base import UnflatError
-from unflat_models.imaging import nearest_fill
+from unflat_models.imaging import Size
 
-from unflat.photo import Photo
-from unflat.photo.decoding import check_pixels, decoding, hushed, open_image
+from unflat.archives import TooLarge, unpack
+from unflat.depth_maps.palettes import levels_of
+from unflat.photo import Photo, floating
+from unflat.photo.decoding import MAX_PIXELS, check_pixels, decoding, hushed, open_image
 
-log = logging.getLogger(__name__)
-
-NPY_SIGNATURE, EXR_SIGNATURE = b"\x93NUMPY", b"v/1\x01"
-DEPTH_CHANNELS = ("Z", "Depth.Z", "Depth.V", "Y", "V", "R")  # the likeliest first
-SKY_METRES = 65_000  # renderers write their largest number for nothing: 65504, or 1e10
-NEAREST_METRES = 1e-6
+NPY_SIGNATURE, NPZ_SIGNATURE = b"\x93NUMPY", b"PK\3\4"
+DEPTH_PASSES = ("Z", "Depth.Z", "Depth.V")  # the likeliest first
+GREY_CHANNELS = ("Y", "V", "R")
+ARRAY_NAMES = ("depth", "disp", "pred")  # parts of the names under which models save their result
+NOTHING = 1e9  # renderers write a huge number where there is nothing
 SAME_SHAPE = 0.02
-MOST_COLOUR = 0.02  # mean spread between the channels of a grey picture, as a share of its range
+
+
+class Storage(Enum):
+    NUMBERS = auto()
+    DEPTH_PASS = auto()  # numbers that a renderer has named as depth
+    DEEP_PICTURE = auto()
+    PICTURE = auto()  # of 8 bits
 
 
 @dataclass(frozen=True)
 class DepthFile:
     name: str
-    values: np.ndarray  # float32 (h, w) with no gaps: metres, inf for sky; or disparity in 0..1
-    in_metres: bool
+    values: np.ndarray  # float32 (h, w), as the file has them; nan where unknown, inf where there is nothing
+    storage: Storage
 
 
 def read_depth(data: bytes, name: str) -> DepthFile:
     """The format is told from the content."""
-    in_metres = data.startswith((NPY_SIGNATURE, EXR_SIGNATURE))
     with decoding(name), hushed():
-        values, is_known = _metres(data, name) if in_metres else _disparity(data, name)
-    return DepthFile(name, _without_gaps(values, is_known, name), in_metres)
+        if data.startswith((NPY_SIGNATURE, NPZ_SIGNATURE)):
+            values, storage = _array(data, name)
+        elif data.startswith(floating.EXR_SIGNATURE):
+            values, storage = _exr(data, name)
+        elif floating.holds_floats(data):
+            values, storage = _one_channel(floating.decode_floats(data, name), name), Storage.NUMBERS
+        else:
+            values, storage = _picture(data, name)
+    values = np.where(values >= NOTHING, np.inf, np.where(values <= -NOTHING, np.nan, values))
+    return DepthFile(name, np.ascontiguousarray(values, np.float32), storage)
+
+
+def picture_depth(rgb: np.ndarray, name: str) -> DepthFile:
+    return DepthFile(name, _levels(rgb, name), Storage.PICTURE)
+
+
+def has_shape(shape: tuple[int, ...], size: Size) -> bool:
+    """Any size will do, if it shows the same frame."""
+    height, width = shape[:2]
+    rounding = 1 / min(width, height)
+    return abs(math.log(width / height * size[1] / size[0])) <= SAME_SHAPE + rounding
 
 
 def check_shape(name: str, shape: tuple[int, ...], photo: Photo) -> None:
-    """Any size will do, if it shows the photo's frame."""
-    height, width = shape[:2]
-    rounding = 1 / min(width, height)
-    if abs(math.log(width / height * photo.height / photo.width)) > SAME_SHAPE + rounding:
-        sizes = f"it is {width}×{height}, and the upright photo is {photo.width}×{photo.height}"
+    if not has_shape(shape, photo.size):
+        sizes = f"it is {shape[1]}×{shape[0]}, and the upright photo is {photo.width}×{photo.height}"
         raise UnflatError(f"{name} has another shape than {photo.name}: {sizes}.")
 
 
-def _npy(data: bytes, name: str) -> np.ndarray:
-    values = np.load(io.BytesIO(data), allow_pickle=False).squeeze()
-    if values.ndim != 2 or not values.size or values.dtype.kind not in "fiu":
+def _array(data: bytes, name: str) -> tuple[np.ndarray, Storage]:
+    is_single = data.startswith(NPY_SIGNATURE)
+    values = (np.load(io.BytesIO(data), allow_pickle=False) if is_single else _member(data, name)).squeeze()
+    if not _is_map(values):
         raise UnflatError(f"{name} must hold one number for each pixel, not {values.dtype} of shape {values.shape}.")
-    check_pixels(values.size, name)
-    return values
+    check_pixels(len(values) * values.shape[1], name)
+    return _one_channel(values, name), Storage.PICTURE if values.dtype == np.uint8 else Storage.NUMBERS
 
 
-def _exr(data: bytes, name: str) -> np.ndarray:
-    import OpenEXR
+def _is_map(values: np.ndarray) -> bool:
+    return values.ndim >= 2 and values.shape[2:] in ((), (3,)) and values.size > 0 and values.dtype.kind in "fiu"
 
-    for part in OpenEXR.File(io.BytesIO(data), header_only=True).parts:
-        first, last = part.header["dataWindow"]
-        check_pixels(math.prod(int(b) - int(a) + 1 for a, b in zip(first, last, strict=True)), name)
-    parts = OpenEXR.File(io.BytesIO(data), separate_channels=True).parts
-    channels = {key: channel.pixels for part in parts for key, channel in part.channels.items()}
-    if not channels:
-        raise ValueError("no pixels could be read")
-    for wanted in DEPTH_CHANNELS:
+
+def _member(data: bytes, name: str) -> np.ndarray:
+    try:
+        arrays = unpack(data, 8 * MAX_PIXELS)
+    except TooLarge:
+        raise UnflatError(f"{name} is too large: it unpacks to over {8 * MAX_PIXELS / 1e9:.1f} GB.") from None
+    maps = [key for key, array in arrays.items() if _is_map(array.squeeze()) and max(array.shape) > 4]  # no matrices
+    choices = (
+        [key for key in maps if key.lower() == ARRAY_NAMES[0]],
+        *([key for key in maps if part in key.lower()] for part in ARRAY_NAMES),
+        maps,
+        [key for key in maps if arrays[key].squeeze().ndim == 2],
+    )
+    for keys in choices:
+        if len(keys) == 1:
+            return arrays[keys[0]]
+    raise UnflatError(f"{name} must hold one map, or one called 'depth'. It has: {', '.join(arrays) or 'nothing'}.")
+
+
+def _exr(data: bytes, name: str) -> tuple[np.ndarray, Storage]:
+    channels, _ = floating.exr_channels(data, name)
+    for wanted in DEPTH_PASSES:
         for key, pixels in channels.items():
             if key == wanted or ("." in wanted and key.endswith(wanted)):
-                if key == "R" and not np.allclose(pixels, channels.get("G", pixels), rtol=0.01, equal_nan=True):
-                    continue
-                return pixels
-    if len(channels) > 1:
+                return pixels, Storage.DEPTH_PASS
+    if all(key in channels for key in "RGB"):
+        return _one_channel(np.dstack([channels[key] for key in "RGB"]), name), Storage.NUMBERS
+    grey = [key for key in GREY_CHANNELS if key in channels] or list(channels)
+    if len(grey) > 1 and grey[0] not in GREY_CHANNELS:
         raise UnflatError(f"{name} has no depth channel, only {', '.join(channels)}.")
-    return channels.popitem()[1]
+    return channels[grey[0]], Storage.NUMBERS
 
 
-def _metres(data: bytes, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The values, and where they are known."""
-    values = _npy(data, name) if data.startswith(NPY_SIGNATURE) else _exr(data, name)
-    metres = np.ascontiguousarray(np.where(values >= SKY_METRES, np.inf, values), np.float32)
-    is_known = metres >= NEAREST_METRES
-    if not is_known.any():
-        raise UnflatError(f"{name} holds no depth: every value is zero, negative or not a number.")
-    return metres, is_known
+def _one_channel(values: np.ndarray, name: str) -> np.ndarray:
+    """Of grey RGB, or of RGB with the depth in red alone."""
+    if values.ndim == 2:
+        return values
+    red, others = values[..., 0], values[..., 1:3]
+    if others.any() and not np.allclose(red[..., None], others, rtol=0.01, equal_nan=True):
+        raise UnflatError(f"{name} is a colour picture with no depth channel.")
+    return red
 
 
-def _disparity(data: bytes, name: str) -> tuple[np.ndarray, np.ndarray]:
+def _picture(data: bytes, name: str) -> tuple[np.ndarray, Storage]:
     image = open_image(data, name)
     upright = ImageOps.exif_transpose(image)
-    is_known = np.ones((upright.height, upright.width), bool)
-    if upright.has_transparency_data:
-        is_known = np.asarray(upright.convert("RGBA").getchannel("A")) > 127
-
-    if upright.mode.startswith(("I", "F")):
-        levels = np.asarray(upright, np.float32)
+    if upright.mode.startswith("I"):
+        levels = np.asarray(upright)
     elif image.format == "PNG" and image.mode in ("RGB", "RGBA"):  # Pillow would cut 16 bits to 8
-        levels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR).astype(np.float32)
+        levels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)[..., ::-1]
     else:
-        levels = np.asarray(upright.convert("RGB"), np.float32)
-    grey = levels.mean(axis=2) if levels.ndim == 3 else levels
-    is_known &= np.isfinite(grey)
-
-    darkest, span = (grey[is_known].min(), np.ptp(grey[is_known])) if is_known.any() else (0, 0)
-    if levels.ndim == 3 and np.abs(levels - grey[..., None]).mean() > MOST_COLOUR * span:
-        raise UnflatError(f"{name} is a colour picture. A depth picture is grey, with white near and black far.")
-    if span == 0:
-        raise UnflatError(f"{name} holds no depth: it is one flat shade.")
-    return (grey - darkest) / span, is_known
+        levels = np.asarray(upright.convert("RGB"))
+    values = _levels(levels, name)
+    if upright.has_transparency_data:
+        values[np.asarray(upright.convert("RGBA").getchannel("A")) <= 127] = np.nan
+    return values, Storage.PICTURE if levels.dtype == np.uint8 else Storage.DEEP_PICTURE
 
 
-def _without_gaps(values: np.ndarray, is_known: np.ndarray, name: str) -> np.ndarray:
-    if is_known.all():
-        return values
-    log.warning("%s has gaps (%.3g%% of it), now filled from their surroundings.", name, 100 * (~is_known).mean())
-    # A gap is something that a sensor missed, so it is filled with ground and not with sky.
-    is_ground = is_known & np.isfinite(values)
-    return np.where(is_known, values, nearest_fill(values, is_ground if is_ground.any() else is_known))
+def _levels(picture: np.ndarray, name: str) -> np.ndarray:
+    levels = levels_of(picture) if picture.ndim == 3 else picture.astype(np.float32)
+    if levels is None:
+        raise UnflatError(f"{name} is a colour picture. A depth picture is grey, or in a colour map such as Inferno.")
+    return levels

@@ -24,7 +24,7 @@ class Camera:
     @classmethod
     def of(cls, estimate: Estimate, size: Size) -> "Camera":
         """At the origin, for a photo of this size."""
-        return cls(*size, estimate.fov_x_degrees, np.eye(4), estimate.principal_point)
+        return cls(size[0], size[1], estimate.fov_x_degrees, np.eye(4), estimate.principal_point)
 
     @property
     def focal(self) -> float:

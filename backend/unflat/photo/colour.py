@@ -49,7 +49,7 @@ def linear_to_srgb(info: Mapping[Any, Any]) -> np.ndarray | None:
     """For a file that says that it holds linear light: the matrix to linear sRGB."""
     if not (profile := info.get("icc_profile")):
         primaries, transfer = _png_space(info)
-        return _between(primaries, SRGB) if transfer == 1 else None
+        return between(primaries, SRGB) if transfer == 1 else None
     convert = _from_profile(bytes(profile), "L")
     if not convert or abs(int(np.asarray(convert(Image.new("L", (1, 1), 128)))[0, 0, 1]) - LINEAR_MID_GREY) > 1:
         return None
@@ -122,7 +122,7 @@ def _from_space(primaries: Primaries, transfer: Transfer) -> Conversion:
     if primaries == SRGB and isinstance(transfer, float):
         curve = codes_from_light(_linear_light(np.linspace(0, 1, 256), transfer)).tolist()
         return lambda image: image.convert("RGB").point(curve * 3)
-    light = _linear_light(_colour_cube(TABLE_SIZE), transfer) @ _between(primaries, SRGB).T
+    light = _linear_light(_colour_cube(TABLE_SIZE), transfer) @ between(primaries, SRGB).T
     if transfer in ("pq", "hlg"):
         light = _roll_off(light)
     return partial(_look_up, ImageFilter.Color3DLUT(TABLE_SIZE, signal_from_light(light).astype(np.float32)))
@@ -148,7 +148,7 @@ def _to_xyz(primaries: Primaries) -> np.ndarray:
     return corners * np.linalg.solve(corners, white / white[1])
 
 
-def _between(source: Primaries, target: Primaries) -> np.ndarray:
+def between(source: Primaries, target: Primaries) -> np.ndarray:
     return np.linalg.inv(_to_xyz(target)) @ _to_xyz(source)
 
 

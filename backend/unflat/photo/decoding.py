@@ -14,6 +14,7 @@ from PIL import (  # noqa: F401
     AvifImagePlugin,
     Image,
     PngImagePlugin,
+    PsdImagePlugin,
     TgaImagePlugin,
     TiffImagePlugin,
     UnidentifiedImageError,
@@ -21,14 +22,19 @@ from PIL import (  # noqa: F401
 )
 from unflat_models.base import UnflatError
 
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "TGA")  # TGA has no signature, so it comes last
+from unflat.photo.formats import unread_format
+
+# TGA has no signature, so it comes last.
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "GIF", "PSD", "PPM", "TGA")
+FORMATS_IN_WORDS = "JPEG, PNG, TIFF, WebP, HEIC, AVIF, EXR, HDR, PSD, GIF, BMP or TGA"
+LIGHT_SUFFIXES = (".exr", ".hdr")
 MAX_PIXELS = 205_000_000  # the largest "200-megapixel" sensor has 16384 × 12288
 
 _hush = threading.Lock()
 
 Image.preinit()
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editing history can pass its limit of 1 MB
-pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+pi_heif.register_heif_opener(thumbnails=False, depth_images=True, aux_images=False)
 if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below that of real cameras
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
@@ -38,14 +44,21 @@ def open_image(data: bytes, name: str) -> Image.Image:
     if not data:
         raise UnflatError(f"{name} is empty.")
     with decoding(name):
-        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        try:
+            image = Image.open(io.BytesIO(data), formats=FORMATS)
+        except UnidentifiedImageError:
+            if other := unread_format(data, FORMATS):
+                raise UnflatError(
+                    f"{name} is {other}, which Unflat does not read. Export a PNG or JPEG from it."
+                ) from None
+            raise
     check_pixels(image.width * image.height, name)
     return image
 
 
 def looks_like_picture(path: Path) -> bool:
     """By its suffix, so that a damaged photo is reported and not passed over, or else by its content."""
-    if Image.EXTENSION.get(path.suffix.lower()) in FORMATS:
+    if Image.EXTENSION.get(path.suffix.lower()) in FORMATS or path.suffix.lower() in LIGHT_SUFFIXES:
         return True
     try:
         Image.open(path, formats=FORMATS[:-1]).close()
@@ -68,8 +81,7 @@ def decoding(name: str) -> Iterator[None]:
     except Image.DecompressionBombError:
         raise _too_large(name) from None
     except UnidentifiedImageError:
-        formats = "JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or TGA"
-        raise UnflatError(f"{name} is damaged, or not a picture that Unflat reads ({formats}).") from None
+        raise UnflatError(f"{name} is damaged, or not a picture that Unflat reads ({FORMATS_IN_WORDS}).") from None
     except Exception as error:  # decoders raise every kind of error on a broken file
         raise UnflatError(f"{name} is damaged or cut short ({' '.join(str(error).split())}).") from error
 

@@ -20,7 +20,7 @@ from unflat.srgb import codes_from_light
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0")
 PNG_BITS_AT = 24
 BLACK_IS_ZERO, RGB, CMYK = 1, 2, 5  # PhotometricInterpretation
-UNSIGNED, SIGNED = 1, 2  # SampleFormat
+UNSIGNED, SIGNED, FLOAT = 1, 2, 3  # SampleFormat
 SEPARATE_PLANES = 2  # PlanarConfiguration
 PREMULTIPLIED, STRAIGHT = 1, 2  # ExtraSamples
 PILLOW_LAYOUTS = {  # colours, channels, bits and kind of number
@@ -57,6 +57,10 @@ def is_deep_tiff(tags: Mapping[int, Any], info: Mapping[Any, Any]) -> bool:
     return layout not in PILLOW_LAYOUTS or not _is_plain(tags) or linear_to_srgb(info) is not None
 
 
+def is_float_tiff(tags: Mapping[int, Any]) -> bool:
+    return _first(tags, Tag.SampleFormat) == FLOAT
+
+
 def decode_deep(data: bytes, name: str, info: Mapping[Any, Any], tags: Mapping[int, Any]) -> Image.Image:
     """8-bit, with the profile that still applies to it. A TIFF comes out upright. A PNG has no `tags`."""
     reading = cv2.IMREAD_UNCHANGED if _is_plain(tags) else cv2.IMREAD_COLOR  # only the second undoes other layouts
@@ -71,26 +75,34 @@ def decode_deep(data: bytes, name: str, info: Mapping[Any, Any], tags: Mapping[i
     matrix = linear_to_srgb(info)
     if matrix is None and pixels.dtype.kind == "f" and not info.get("icc_profile"):
         matrix = np.eye(3)
-    curve = codes_from_light(np.arange(WHITE + 1) / WHITE)
-    full_scale = 1 if pixels.dtype.kind == "f" else 256**pixels.itemsize - 1
-    shown = np.empty((*pixels.shape[:2], 3 + has_alpha), np.uint8)
-    for top in range(0, len(pixels), ROWS_AT_ONCE):
-        rows = np.nan_to_num(pixels[top : top + ROWS_AT_ONCE] / np.float32(full_scale))
-        colours, alpha = rows[..., [0, 0, 0] if rows.shape[2] == 1 else [2, 1, 0]], rows[..., -1:].clip(0, 1)
-        if has_alpha and _first(tags, Tag.ExtraSamples) == PREMULTIPLIED:
-            colours = colours / alpha.clip(1 / WHITE)
-        target = shown[top : top + ROWS_AT_ONCE]
-        if matrix is None:
-            target[..., :3] = np.rint(colours.clip(0, 1) * 255)
-        else:
-            light = cv2.transform(np.ascontiguousarray(colours.clip(0, WHITE), np.float32), matrix)
-            target[..., :3] = curve[np.rint(light.clip(0, 1) * WHITE).astype(np.uint16)]
-        target[..., 3:] = np.rint(alpha * 255)
-
-    image = Image.fromarray(shown)
+    channels = [0, 0, 0] if pixels.shape[2] == 1 else [2, 1, 0, 3][: 3 + has_alpha]
+    image = Image.fromarray(shown(pixels, matrix, _first(tags, Tag.ExtraSamples) == PREMULTIPLIED, channels))
     image.format = "TIFF" if tags else "PNG"
     image.info = {"icc_profile": info.get("icc_profile") if matrix is None else None, "xmp": info.get("xmp")}
     return image
+
+
+def shown(
+    pixels: np.ndarray, to_srgb: np.ndarray | None, is_premultiplied: bool, channels: list[int] | None = None
+) -> np.ndarray:
+    """uint8 RGB or RGBA from these channels. The pixels are light if there is a matrix to linear sRGB."""
+    channels = channels or list(range(pixels.shape[2]))
+    curve = codes_from_light(np.arange(WHITE + 1) / WHITE)
+    full_scale = 1 if pixels.dtype.kind == "f" else 256**pixels.itemsize - 1
+    codes = np.empty((*pixels.shape[:2], len(channels)), np.uint8)
+    for top in range(0, len(pixels), ROWS_AT_ONCE):
+        rows = np.nan_to_num(pixels[top : top + ROWS_AT_ONCE, :, channels].astype(np.float32) / np.float32(full_scale))
+        colours, alpha = rows[..., :3], rows[..., 3:].clip(0, 1)
+        if alpha.size and is_premultiplied:
+            colours = colours / alpha.clip(1 / WHITE)
+        target = codes[top : top + ROWS_AT_ONCE]
+        if to_srgb is None:
+            target[..., :3] = np.rint(colours.clip(0, 1) * 255)
+        else:
+            light = cv2.transform(np.ascontiguousarray(colours.clip(0, WHITE), np.float32), to_srgb)
+            target[..., :3] = curve[np.rint(light.clip(0, 1) * WHITE).astype(np.uint16)]
+        target[..., 3:] = np.rint(alpha * 255)
+    return codes
 
 
 def _is_plain(tags: Mapping[int, Any]) -> bool:

@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from unflat.photo.colour import conversion_for
 from unflat.photo.decoding import check_pixels, decoding, hushed, open_image
 from unflat.photo.deep import TIFF_SIGNATURES, decode_deep, is_deep_png, is_deep_tiff, tiff_tags
 from unflat.photo.exif_lens import stated_fov
+from unflat.photo.floating import decode_light, is_light
 from unflat.photo.jpeg import with_its_end
+from unflat.photo.photoshop import composite
 from unflat.photo.pixels import Photo
 
 SHORTEST_SIDE = 8
@@ -35,18 +38,7 @@ def open_photo(path: Path) -> Photo:
 
 def read_photo(data: bytes, name: str) -> Photo:
     """The format is told from the content; `name` is for messages. Pixels are decoded when they are asked for."""
-    if data.startswith(TIFF_SIGNATURES):
-        image, tags = _open_tiff(data, name)
-    else:
-        image = open_image(data, name)
-        with decoding(name):
-            if image.format == "JPEG":
-                data = with_its_end(data)
-            elif image.format == "PNG":
-                image.load()  # its tags may follow its pixels
-            tags = _tags(image.getexif)
-            if image.format == "PNG" and is_deep_png(data, image.info):
-                image = decode_deep(data, name, image.info, {})
+    data, image, tags = _open(data, name)
     with decoding(name):
         flagged_adobe_rgb = tags.get(Tag.InteropIndex) == "R03" and tags.get(Tag.ColorSpace) == UNCALIBRATED
         to_srgb = conversion_for(image, data, flagged_adobe_rgb)
@@ -62,8 +54,30 @@ def read_photo(data: bytes, name: str) -> Photo:
         raise UnflatError(f"{name} is too small: each side needs at least {SHORTEST_SIDE} pixels.")
     if long_side > LONGEST_SHAPE * short_side:
         raise UnflatError(f"{name} is too narrow: one side may be at most {LONGEST_SHAPE} times the other.")
-    photo.fov_x_degrees = stated_fov(tags, xmp, photo.width, photo.height)
+    photo.fov_of_part = partial(stated_fov, tags, xmp)
+    photo.fov_x_degrees = photo.fov_of_part(*photo.size)
     return photo
+
+
+def _open(data: bytes, name: str) -> tuple[bytes, Image.Image, dict[int, Any]]:
+    """The file, mended if need be; its picture; its tags."""
+    if data.startswith(TIFF_SIGNATURES):
+        return data, *_open_tiff(data, name)
+    if is_light(data):
+        with decoding(name), hushed():
+            return data, decode_light(data, name), {}
+    image = open_image(data, name)
+    with decoding(name):
+        if image.format == "JPEG":
+            data = with_its_end(data)
+        elif image.format == "PNG":
+            image.load()  # its tags may follow its pixels
+        elif image.format == "PSD":
+            image = composite(image, data)
+        tags = _tags(image.getexif)
+        if image.format == "PNG" and is_deep_png(data, image.info):
+            image = decode_deep(data, name, image.info, {})
+    return data, image, tags
 
 
 def _open_tiff(data: bytes, name: str) -> tuple[Image.Image, dict[int, Any]]:

@@ -1,6 +1,6 @@
 """What each kind of job does, and the members of its result."""
 
-from dataclasses import asdict
+from dataclasses import asdict, astuple, replace
 from typing import Any
 
 from unflat_models import manager
@@ -9,6 +9,7 @@ from unflat_models.store import catalogue
 
 from unflat.analysis import painting, stored
 from unflat.depth_maps.reading import read_depth
+from unflat.framing.products import whole_picture, whole_uv
 from unflat.geometry.scene import COVERED_MOVE, Scene
 from unflat.lens import focal_from_fov
 from unflat.photo import read_photo
@@ -41,18 +42,21 @@ def _photo_result(request: JobRequest, progress: Progress) -> Result:
     scene, members = _scene(request.kind, pipeline)
 
     progress("Packing the scene", 0)
-    analysis, picture = pipeline.analysis, pipeline.photo.texture()
+    analysis, window, inside = pipeline.analysis, pipeline.frame.window, pipeline.photo.texture()
+    picture = whole_picture(pipeline.photo, window, pipeline.frame.whole.size)
     members |= {
         "picture": picture.data,
         "estimate": stored.store(analysis),
-        "inverse_depth": painting.as_picture(pipeline.edited.inverse_depth, analysis.estimate),
-        "sky": pipeline.edited.sky,
+        "inverse_depth": window.pad(painting.as_picture(pipeline.edited.inverse_depth, analysis.estimate)),
+        "sky": window.pad(pipeline.edited.sky),
     }
     if pipeline.clean_plate:
         members["clean_plate"] = pipeline.clean_plate.texture().data
     layers = []
     for layer in scene.layers:
-        key = "picture" if layer.texture == picture else f"{layer.name}.texture"
+        key = "picture" if layer.texture == inside else f"{layer.name}.texture"
+        if key == "picture":
+            layer = replace(layer, uv=whole_uv(layer.uv, window), texture=replace(picture, has_alpha=inside.has_alpha))
         members[key] = layer.texture.data
         members |= {f"{layer.name}.{part}": getattr(layer, part) for part in ("vertices", "faces", "uv")}
         layers.append({"name": layer.name, "texture": _describe(layer.texture, key)})
@@ -91,7 +95,10 @@ def _facts(pipeline: Pipeline, scene: Scene) -> dict[str, Any]:
         "model": analysis.estimate.model,
         "camera": size | {"fov_x_degrees": fov, "to_world": scene.camera.to_world.tolist()},
         "fov_from": analysis.lens(pipeline.options)[1],
-        "focal_35mm": focal_from_fov(fov, **size),
+        "focal_35mm": focal_from_fov(
+            pipeline.estimate.fov_x_degrees, *analysis.window.size_in((analysis.width, analysis.height))
+        ),
+        "window": astuple(analysis.window),
         "subject_distance": float(scene.subject_distance),
     }
     if scene.layers:

@@ -8,6 +8,7 @@ import pytest
 import unflat
 from PIL import Image
 from unflat import UnflatError
+from unflat.archives import pack
 from unflat.depth_maps.reading import read_depth
 
 
@@ -103,8 +104,9 @@ def test_all_sky_is_refused(yard):
 def test_gaps_are_filled_and_mentioned(gap, yard, caplog):
     holed = yard.metres.copy()
     holed[35:40, 40:50] = gap
-    assert np.array_equal(read_depth(npy(holed), "holed").values, yard.metres)
-    assert "holed has gaps" in caplog.text
+    np.save(yard.depth, holed)
+    assert np.array_equal(unflat.depth(yard.photo, depth=yard.depth).values, yard.metres)
+    assert len(caplog.records) == 1 and "has gaps" in caplog.text
 
 
 @pytest.mark.parametrize("names", [["Z"], ["R", "G", "B"], ["ViewLayer.Depth.Z"], ["mine"]])
@@ -117,23 +119,26 @@ def test_a_renderers_exr(names, yard):
 def test_a_depth_picture_keeps_its_sixteen_bits(channels):
     ramp = np.arange(30_000, 34_096, dtype=np.uint16).reshape(64, 64)
     file = read_depth(png(np.dstack([ramp, ramp, ramp, np.full_like(ramp, 65535)][:channels])), "a")
-    assert not file.in_metres
-    assert file.values.ravel() == pytest.approx(np.linspace(0, 1, 4096), abs=1e-5)
+    assert np.array_equal(file.values, ramp)
 
 
 def test_each_unusable_depth_file_has_one_message(yard, capfd):
     cases = [
         ("holds no depth", npy(np.zeros((8, 8)))),
-        ("one number for each pixel", npy(np.ones((8, 8, 3)))),
+        ("one number for each pixel", npy(np.ones((8, 8, 5)))),
         ("damaged", npy(np.array([{}]))),
         ("damaged", npy(yard.metres)[:500]),
         ("damaged", exr({"Y": yard.metres})[:-40]),
         ("damaged", exr({"Y": yard.metres})[:40]),
         ("no depth channel", exr({"RGB": yard.pixels.astype(np.float32)})),
+        ("one called 'depth'. It has: a, b", pack({"a": yard.metres, "b": yard.metres})),
+        ("damaged", b"Pf\n96 64\n-1\n\0\0"),
+        ("205 megapixels", b"Pf\n96000 64000\n-1\n\0\0"),
         ("colour picture", png(yard.pixels)),
         ("one flat shade", png(np.zeros((8, 8), np.uint8))),
     ]
     for message, data in cases:
+        yard.depth.write_bytes(data)
         with pytest.raises(UnflatError, match=message):
-            read_depth(data, "a")
+            unflat.depth(yard.photo, depth=yard.depth)
     assert capfd.readouterr() == ("", "")

@@ -100,7 +100,7 @@ def test_a_rebuild_is_the_same_as_an_import(source, lens, server, files, sample_
     _, first = finish(server, files, model="builtin", fov=70, kind="displaced")
     manifest, imported = finish(server, files, model="builtin", **lens)
     again, rebuilt = finish(server, kept(first), model="no longer installed", **lens)
-    assert again == manifest
+    assert again == manifest | {"notes": []}
     assert all(np.array_equal(rebuilt[name], imported[name]) for name in imported)
 
 
@@ -125,7 +125,7 @@ def test_notes_reach_their_own_job_alone(server, yard, files):
     yard.metres[60] = 0
     np.save(yard.depth, yard.metres)
     assert "has gaps" in finish(server, files | {"depth_file": yard.depth.read_bytes()})[0]["notes"][0]
-    assert finish(server, files)[0]["notes"] == []
+    assert finish(server, files, depth_kind="metres")[0]["notes"] == []
 
 
 def test_a_failed_job_names_its_cause(server, files):

@@ -1,0 +1,103 @@
+"""The picture that a scene is built from, taken out of whatever else its file shows."""
+
+import logging
+from dataclasses import dataclass, replace
+
+from unflat_models.base import Progress
+
+from unflat.analysis import Analysis, estimating
+from unflat.depth_maps.evidence import Evidence
+from unflat.depth_maps.reading import DepthFile, check_shape, has_shape, picture_depth
+from unflat.framing.borders import SURVEY_SIDE, find_window
+from unflat.framing.pairs import Pair, find_pair
+from unflat.framing.window import WHOLE, Window
+from unflat.options import Options
+from unflat.photo import Photo
+
+KEEP = "Ask for the whole picture (--whole-picture) to keep"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Frame:
+    whole: Photo  # what the camera frames: the file, or one half of a pair
+    window: Window
+    inside: Photo
+    half: Window = WHOLE  # where `whole` lies in the file
+    depth_beside: DepthFile | None = None  # the other half, if that is its depth
+
+    def of_whole(self, inside: Analysis) -> Analysis:
+        return replace(inside, width=self.whole.width, height=self.whole.height, window=self.window)
+
+    def depth_inside(self, file: DepthFile) -> DepthFile:
+        for window in self._windows_for(file.name, file.values.shape):
+            file = replace(file, values=window.crop(file.values))
+        return file
+
+    def photo_inside(self, other: Photo) -> Photo:
+        for window in self._windows_for(other.name, (other.height, other.width)):
+            other = _cropped(other, window)
+        return other
+
+    def _windows_for(self, name: str, shape: tuple[int, ...]) -> list[Window]:
+        """A file that goes with the photo may show all of it, its one half, or only what is inside the border."""
+        width, height = self.half.extent
+        if has_shape(shape, self.whole.size):
+            return [self.window]
+        if has_shape(shape, (round(self.whole.width / width), round(self.whole.height / height))):
+            return [self.half, self.window]
+        if not has_shape(shape, self.inside.size):
+            check_shape(name, shape, self.whole)
+        return []
+
+
+def find_frame(photo: Photo, options: Options, progress: Progress) -> Frame:
+    photo.rgb(SURVEY_SIDE)  # a damaged file is refused before a network is loaded for it
+    if options.whole_picture:
+        return Frame(photo, WHOLE, photo)
+    half, depth = _one_of_a_pair(photo, options, progress)
+    whole = _cropped(photo, half)
+    window = find_window(whole)
+    inside = _cropped(whole, window)
+    if window != WHOLE:
+        size = f"{inside.width}×{inside.height}"
+        log.warning("The bars or border round the %s picture in %s are left out. %s them.", size, photo.name, KEEP)
+        if whole.fov_x_degrees and not inside.fov_x_degrees:  # its tags describe the file with its border
+            inside.fov_x_degrees = window.fov_inside(whole.fov_x_degrees)
+    return Frame(whole, window, inside, half, depth)
+
+
+def stored_frame(photo: Photo, analysis: Analysis) -> Frame:
+    """As it was found for this analysis. The photo is the earlier result's picture, or the file itself again."""
+    shape = analysis.height, analysis.width
+    pair = None if has_shape(shape, photo.size) else find_pair(photo)
+    half = Window.of(pair.photo, photo.size) if pair else WHOLE
+    whole = _cropped(photo, half)
+    inside = _cropped(whole, analysis.window)
+    check_shape("The stored depth", analysis.estimate.sky.shape, inside)
+    return Frame(whole, analysis.window, inside, half)
+
+
+def _one_of_a_pair(photo: Photo, options: Options, progress: Progress) -> tuple[Window, DepthFile | None]:
+    pair = find_pair(photo)
+    depth = _depth_beside(photo, pair, options, progress) if pair else None
+    if not pair or (pair.depth and not depth):
+        return WHOLE, None
+    content = "a photo and its depth" if depth else "a stereo pair"
+    use = "they are used as one picture" if depth else "the first of them is used"
+    log.warning("%s holds %s, %s, so %s. %s both halves.", photo.name, content, pair.layout, use, KEEP)
+    return Window.of(pair.photo, photo.size), depth
+
+
+def _depth_beside(photo: Photo, pair: Pair, options: Options, progress: Progress) -> DepthFile | None:
+    if pair.depth is None:
+        return None
+    depth = picture_depth(photo.cropped(pair.depth).rgb(), f"The depth in {photo.name}")
+    half = photo.cropped(pair.photo)
+    own = estimating.draft_estimate(half, options, progress)
+    return depth if Evidence(depth.values, own, half.rgb(max(own.sky.shape))).is_strong else None
+
+
+def _cropped(photo: Photo, window: Window) -> Photo:
+    return photo if window == WHOLE else photo.cropped(window.box(photo.size))

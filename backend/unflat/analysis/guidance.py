@@ -1,0 +1,55 @@
+"""A phone's own depth corrects the estimate's large shapes. It is too blurred and noisy to give the outlines."""
+
+import logging
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from unflat_models.alignment import FARTHEST_OVER_OWN, fit_line
+from unflat_models.estimate import Estimate
+from unflat_models.imaging import fit_size, resize_linear, size_of
+
+from unflat.depth_maps.embedded import EmbeddedDepth
+from unflat.depth_maps.evidence import Evidence
+
+GRID_SIDE = 96
+BLUR = 0.06  # of the longer side
+SLICES = 10
+RANGE_TRUSTED = 2.0  # a stated range is believed within this factor of our own, in log depth
+
+log = logging.getLogger(__name__)
+
+
+def guided(estimate: Estimate, depth: EmbeddedDepth, rgb: np.ndarray, name: str) -> Estimate:
+    """Unchanged unless the two agree on what is in front."""
+    evidence = Evidence(depth.disparity, estimate, rgb)
+    if not (evidence.is_strong and evidence.agreement > 0 and evidence.is_comparable) or estimate.is_sky.all():
+        return estimate
+    log.warning("%s carries the camera's own depth, which guides the estimate.", name)
+    size = fit_size(size_of(estimate.sky), GRID_SIDE)
+    own, is_solid = resize_linear(estimate.inverse_depth, size), resize_linear(estimate.sky, size) <= 0.5
+    wanted = _inverse_depth(resize_linear(depth.disparity, size), depth.has_true_zero, own, is_solid)
+    correction = _smoothed(np.log(wanted / own), np.log(own), is_solid, np.log(estimate.inverse_depth))
+    return replace(estimate, inverse_depth=estimate.inverse_depth * np.exp(correction))
+
+
+def _inverse_depth(disparity: np.ndarray, has_true_zero: bool, own: np.ndarray, is_solid: np.ndarray) -> np.ndarray:
+    """At the estimate's size in metres: phones know theirs only roughly."""
+    if has_true_zero:
+        stated, estimated = (np.log(each[is_solid]).std() for each in (disparity, own))
+        if estimated / RANGE_TRUSTED < stated < estimated * RANGE_TRUSTED:
+            return disparity * np.median((own / disparity)[is_solid])
+    scale, shift = fit_line(disparity[is_solid], own[is_solid])
+    return np.maximum(scale * disparity + shift, own[is_solid].min() / FARTHEST_OVER_OWN)
+
+
+def _smoothed(change: np.ndarray, guide: np.ndarray, is_solid: np.ndarray, fine_guide: np.ndarray) -> np.ndarray:
+    """A bilateral grid over the estimate's log depth: each surface gets the mean change of its own surroundings."""
+    centres, spacing = np.linspace(guide[is_solid].min(), guide[is_solid].max() + 1e-3, SLICES, retstep=True)
+    fine_guide = fine_guide.clip(centres[0], centres[-1])
+    sigma, smooth = BLUR * max(guide.shape), np.zeros_like(fine_guide)
+    for centre in centres:
+        weight = is_solid * np.exp(-np.square((guide - centre) / spacing) / 2) + 1e-6
+        mean = cv2.GaussianBlur(weight * change, (0, 0), sigma) / cv2.GaussianBlur(weight, (0, 0), sigma)
+        smooth += cv2.resize(mean, size_of(fine_guide)) * (1 - np.abs(fine_guide - centre) / spacing).clip(0)
+    return smooth

@@ -1,0 +1,91 @@
+"""Scenes and maps that were made from inside a border, as the camera of the whole file sees them."""
+
+from dataclasses import replace
+
+import numpy as np
+from unflat_models.base import UnflatError
+from unflat_models.estimate import Estimate
+from unflat_models.imaging import Size, fit_size, resize_linear
+
+from unflat.depth_maps.maps import DepthMap
+from unflat.framing.window import WHOLE, Window
+from unflat.geometry.camera import Camera
+from unflat.geometry.scene import Layer, Scene
+from unflat.options import Options
+from unflat.photo import Photo
+from unflat.photo.pixels import MAX_TEXTURE_SIDE
+from unflat.textures import Texture, encoded
+
+CORNERS = np.array([(0, 1), (0, 0), (1, 0), (1, 1), (0, 1)], float)  # the left, top, right and bottom side in turn
+
+
+def off_centre(estimate: Estimate, window: Window, size: Size) -> Estimate:
+    """The view axis goes through the middle of the file, since an exported camera cannot have a shifted lens."""
+    if window == WHOLE:
+        return estimate
+    estimate = replace(estimate, principal_point=window.to_inside(0.5, 0.5))
+    middle = Camera.of(estimate, size).rays(np.array([0.5, 0.5]))
+    up = estimate.up + np.array([0, 0, estimate.up[:2] @ middle[:2]], np.float32)  # the horizon stays where it is
+    return replace(estimate, up=up / np.linalg.norm(up))
+
+
+def options_inside(options: Options, window: Window) -> Options:
+    """Users give places in the whole file."""
+
+    def inside(what: str, u: float, v: float) -> tuple[float, float]:
+        place = window.to_inside(u, v)
+        if not 0 <= min(place) <= max(place) <= 1:
+            raise UnflatError(f"{what} lies on the picture's border, which is no part of the scene.")
+        return place
+
+    if options.subject:
+        options = replace(options, subject=inside("The subject", *options.subject))
+    if options.known_distance:
+        u1, v1, u2, v2, metres = options.known_distance
+        end = "An end of the known distance"
+        options = replace(options, known_distance=(*inside(end, u1, v1), *inside(end, u2, v2), metres))
+    return options
+
+
+def whole_scene(scene: Scene, window: Window, size: Size) -> Scene:
+    """Nothing invented takes the border's place."""
+    if window == WHOLE:
+        return scene
+    layers = [_clipped(layer, scene.camera) if layer.name in ("Fill", "Sky") else layer for layer in scene.layers]
+    kept = tuple(layer for layer in layers if len(layer.faces))
+    camera = Camera(size[0], size[1], window.fov_of_whole(scene.camera.fov_x_degrees), scene.camera.to_world)
+    return replace(scene, camera=camera, layers=kept, margin=0)
+
+
+def whole_map(inside: DepthMap, window: Window, size: Size) -> DepthMap:
+    if window == WHOLE:
+        return inside
+    camera = {"width": size[0], "height": size[1], "fov_x_degrees": window.fov_of_whole(inside.info["fov_x_degrees"])}
+    return DepthMap(window.surround(inside.values, size), inside.info | camera)
+
+
+def whole_picture(inside: Photo, window: Window, size: Size) -> Texture:
+    """With a transparent border, so that nothing of a page round the picture is passed on."""
+    if window == WHOLE:
+        return inside.texture()
+    alpha = window.surround(np.full((inside.height, inside.width), 255, np.uint8), size)
+    picture = np.dstack([window.surround(inside.rgb(), size, "edge"), alpha])
+    return encoded(resize_linear(picture, fit_size(size, MAX_TEXTURE_SIDE)))
+
+
+def whole_uv(uv: np.ndarray, window: Window) -> np.ndarray:
+    """From a texture of the inside to one of the whole file; v is up."""
+    return uv if window == WHOLE else (uv * window.extent + (window.left, 1 - window.bottom)).astype(np.float32)
+
+
+def _clipped(layer: Layer, camera: Camera) -> Layer:
+    from trimesh.intersections import slice_faces_plane
+
+    corners = camera.rays(CORNERS) @ camera.to_world[:3, :3].T
+    vertices, faces, uv = layer.vertices, layer.faces, layer.uv
+    for inwards in np.cross(corners[:-1], corners[1:]):
+        if len(faces):
+            vertices, faces, uv = slice_faces_plane(vertices, faces, inwards, camera.to_world[:3, 3], uv)
+    if not len(faces):
+        return replace(layer, faces=layer.faces[:0])
+    return replace(layer, vertices=vertices.astype(np.float32), faces=faces.astype(np.int32), uv=uv.astype(np.float32))
