@@ -124,7 +124,7 @@ def test_a_depth_picture_keeps_its_sixteen_bits(channels):
 
 def test_each_unusable_depth_file_has_one_message(yard, capfd):
     cases = [
-        ("holds no depth", npy(np.zeros((8, 8)))),
+        ("holds no depth", npy(np.zeros((8, 12)))),
         ("one number for each pixel", npy(np.ones((8, 8, 5)))),
         ("damaged", npy(np.array([{}]))),
         ("damaged", npy(yard.metres)[:500]),
@@ -135,7 +135,7 @@ def test_each_unusable_depth_file_has_one_message(yard, capfd):
         ("damaged", b"Pf\n96 64\n-1\n\0\0"),
         ("205 megapixels", b"Pf\n96000 64000\n-1\n\0\0"),
         ("colour picture", png(yard.pixels)),
-        ("one flat shade", png(np.zeros((8, 8), np.uint8))),
+        ("one flat shade", png(np.zeros((8, 12), np.uint8))),
     ]
     for message, data in cases:
         yard.depth.write_bytes(data)
