@@ -1,9 +1,10 @@
-"""Rims that do not slide and edges that stay straight, on drawn depth with the faults that estimates have."""
+"""Firm rims, flat walls and straight edges, on drawn depth with the faults that estimates have."""
 
 import cv2
 import numpy as np
 import pytest
 from unflat_models.checks.self_test import render_room
+from unflat_models.refinement.planes import flattened
 from unflat_models.refinement.rims import firmed
 from unflat_models.refinement.straight_edges import straightened
 
@@ -63,10 +64,19 @@ def test_the_edge_of_a_wall_is_straightened_with_the_wall_beside_it():
     assert np.abs(np.diff(found[:, 402:], axis=1)).max() < 0.006  # and no ledge is left
 
 
+def test_a_wavy_wall_is_flattened_and_a_head_before_it_is_not():
+    wall, from_centre = 0.3 + COLUMNS / 8000, np.hypot(ROWS - 384, COLUMNS - 512)
+    waves = 1 + 0.008 * np.sin(ROWS / 12) * np.sin(COLUMNS / 12)
+    scene = np.where(from_centre < 130, 1 + np.sqrt(np.abs(130**2 - from_centre**2)) / 1000, wall * waves)
+    found, is_wall = flattened(scene.astype(np.float32), NO_SKY), from_centre > 140
+    assert np.abs(found / wall - 1)[is_wall].mean() < 0.25 * np.abs(waves - 1).mean()
+    assert np.ptp(found[from_centre < 120]) > 0.9 * np.ptp(scene[from_centre < 120])
+
+
 def test_true_depth_is_left_as_it_is():
     room = render_room(768, 576)
     true, sky = room.truth.inverse_depth.astype(np.float32), room.truth.sky
-    found, _ = straightened(room.rgb, firmed(true, sky), sky)
+    found, _ = straightened(room.rgb, flattened(firmed(true, sky), sky), sky)
     assert found.dtype == np.float32 and np.abs(found / true - 1).mean() < 0.002
 
 
@@ -76,5 +86,6 @@ def test_noise_of_any_shape_stays_a_sound_estimate(shape, sky_share):
     rng = np.random.default_rng(0)
     sky = np.float32(rng.random(shape) < sky_share)
     stripes = picture_of(np.indices(shape)[1] % 16 < 8)
-    found, found_sky = straightened(stripes, firmed(rng.lognormal(0, 1, shape).astype(np.float32), sky), sky)
+    noise = rng.lognormal(0, 1, shape).astype(np.float32)
+    found, found_sky = straightened(stripes, flattened(firmed(noise, sky), sky), sky)
     assert found.shape == found_sky.shape == shape and np.isfinite(found).all() and found.min() > 0

@@ -15,6 +15,7 @@ from unflat_models.networks import si
 from unflat_models.networks.dinov2 import normalise
 from unflat_models.refinement.boost import boost
 from unflat_models.refinement.high_resolution import HighResolutionPass
+from unflat_models.refinement.planes import flattened
 from unflat_models.refinement.rims import firmed
 from unflat_models.refinement.sky import anchored, chance_from
 from unflat_models.refinement.straight_edges import straightened
@@ -57,7 +58,8 @@ class Refiner:
         nearest, linear = resize_nearest(sharp, size_of(rgb)), cv2.resize(sharp, size_of(rgb))
         log_inverse_depth = np.where(np.abs(linear - nearest) < si.TYPICAL_STEP / 4, linear, nearest)
         sky = resize_nearest(sky, size_of(rgb))
-        inverse_depth, sky = straightened(rgb, firmed(np.exp(log_inverse_depth), sky), sky)
+        inverse_depth = flattened(firmed(np.exp(log_inverse_depth), sky), sky)
+        inverse_depth, sky = straightened(rgb, inverse_depth, sky)
         return replace(refined, inverse_depth=inverse_depth, sky=sky)
 
     def ssi_maps(self, rgb: np.ndarray, coarse: Estimate, quality: Quality) -> tuple[Estimate, np.ndarray, np.ndarray]:
