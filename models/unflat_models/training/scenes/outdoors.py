@@ -10,6 +10,7 @@ from unflat_models.training.scenes import landmarks, materials, plants, procedur
 from unflat_models.training.scenes.assets import game_files
 from unflat_models.training.scenes.buildings import Builder
 from unflat_models.training.scenes.cameras import Setting, Viewpoint, everyday_fov, looking
+from unflat_models.training.scenes.figures.people import add_people
 from unflat_models.training.scenes.monuments import game_monument
 from unflat_models.training.scenes.roadside import Roadside
 from unflat_models.training.scenes.scene import Pose, Scene
@@ -39,7 +40,7 @@ def _overgrow(land: Terrain, nearest_tree: float) -> None:
     plant, grove, bush = plants.tree_planter(scene), plants.grove(scene), plants.bush(scene)
     for pose in land.scatter(rng.pick([3, 15, 80, 250]), nearest_tree, 25 * nearest_tree):
         plant(pose.at(z=-0.3), rng.uniform(6, 20))
-    for pose in land.scatter(rng.pick([0, 120, 450]), max(5 * nearest_tree, 130), 2500):
+    for pose in land.scatter(rng.pick([0, 120, 450]), max(3.5 * nearest_tree, 130), 2500 + 3 * nearest_tree):
         scene.instance(grove, pose.at(z=-2), rng.uniform(12, 24))
     for pose in land.scatter(rng.pick([0, 20, 120]), 6 + 0.3 * nearest_tree, 150 + nearest_tree):
         scene.instance(bush, pose, rng.log_uniform(0.5, 2.5))
@@ -74,6 +75,7 @@ def landscape(scene: Scene) -> Setting:
     for pose in land.scatter(rng.pick([0, 0, 1]), 25, 90):
         builder.house(pose.at(z=-0.5), rng.uniform(7, 18), 9, rng.randint(1, 3))
     _add_landmark(land, builder)
+    add_people(scene, land.scatter(rng.pick([0, 0, 0, 1, 3]), 5, 30))
     if rng.chance(0.35):
         line = Pose(rng.normal(0, 3), rng.uniform(3, 10), 0, rng.uniform(-1.5, 1.5))
         panels = [line.at(x) for x in np.arange(-40.0, 40, 2)]
@@ -149,6 +151,7 @@ def _deck(scene: Scene, builder: Builder, shore: float) -> None:
     panels = [edge.at(x) for edge in edges for x in np.arange(1 - length / 2, length / 2, 2)]
     if rng.chance(0.7):
         thin.fence(scene, panels, 2, 1.05, builder.metal)
+    add_people(scene, [Pose(rng.normal(0, 0.4), rng.uniform(3, shore + 1), 1.9, rng.angle())] * rng.chance(0.35))
     pile = rng.uniform(2.8, 4.5)
     for panel in panels[::2] if is_jetty else ():
         scene.shape(panel.at(z=-3), (0.22, 0.22, pile), builder.metal, "cylinder")

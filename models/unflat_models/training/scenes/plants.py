@@ -73,7 +73,7 @@ def _near(rng: Rng, paths: np.ndarray, count: int, spread: float) -> np.ndarray:
 
 
 def tree(scene: Scene, kind: str, leaves: int = 14000) -> Any:
-    """ "broad", "conifer" or "bare": a trunk, boughs, branches and twigs. Fewer leaves are larger."""
+    """A "broad", "conifer" or "bare" tree: a trunk, boughs, branches and twigs. Fewer leaves are larger."""
     rng = scene.rng
     bark = rng.pick([(0.3, 0.25, 0.2), (0.42, 0.36, 0.3), rng.grey(0.2, 0.6)])
     is_conifer = kind == "conifer"

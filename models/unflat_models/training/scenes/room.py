@@ -7,6 +7,7 @@ import numpy as np
 
 from unflat_models.training.scenes import procedural, textures, thin
 from unflat_models.training.scenes.cameras import Setting, Viewpoint, everyday_fov, heading, looking
+from unflat_models.training.scenes.figures.people import add_people
 from unflat_models.training.scenes.furniture import Furnisher
 from unflat_models.training.scenes.props import INDOORS
 from unflat_models.training.scenes.room_shell import Shell
@@ -100,6 +101,8 @@ class Room(Shell):
         if rng.chance(0.25):
             lamp = rng.pick(scene.assets.find(ON_CEILINGS))
             scene.model(lamp, self.anywhere(1.2).at(z=self.size[2] - lamp.size[2]))
+        places = [self.anywhere().at(yaw=rng.angle()) for _ in range(4 * rng.chance(0.12))]
+        add_people(scene, [place for place in places if scene.claim(place, (0.5, 0.5, 1.8))][:2])
         scene.flush()
         return Setting(self.view, self.sky)
 

@@ -8,6 +8,7 @@ import numpy as np
 from unflat_models.training.scenes import materials, plants, procedural, textures, thin
 from unflat_models.training.scenes.buildings import Builder
 from unflat_models.training.scenes.cameras import Setting, Viewpoint, everyday_fov, heading, looking
+from unflat_models.training.scenes.figures.people import add_people
 from unflat_models.training.scenes.roadside import Roadside
 from unflat_models.training.scenes.scene import Pose, Scene
 from unflat_models.training.scenes.shapes import grid_faces
@@ -197,6 +198,13 @@ class Street:
         for _ in range(rng.randint(0, 3)):
             self.roadside.car(self.at(self.junction + rng.pick([-1.7, 1.7]), rng.normal(0, 15)).at(yaw=math.pi / 2))
 
+    def add_pedestrians(self) -> None:
+        rng = self.rng
+        count = rng.pick([0, 2, 3, int(40 * self.district.shops)]) if self.pavement else 0
+        kerbs = [self.kerb(rng.uniform(5, 100), rng.pick([-1, 1])) for _ in range(count)]
+        places = [kerb.at(0, rng.uniform(0.3, self.pavement), KERB, rng.pick([-1.6, 1.6, 0])) for kerb in kerbs]
+        add_people(self.scene, [place for place in places if self.scene.claim(place, (0.5, 0.5, 1.8))])
+
     def close_horizon(self) -> None:
         rng, grove = self.rng, plants.grove(self.scene)
         for x in np.arange(-60.0, 60, 14):
@@ -242,6 +250,7 @@ def street(scene: Scene) -> Setting:
         road.build_side(side)
         road.furnish_side(side)
     road.add_traffic()
+    road.add_pedestrians()
     road.close_horizon()
     scene.flush()
     return Setting(road.view, sky, scene.rng.log_uniform(1200, 40000), night)
