@@ -48,14 +48,17 @@ def group(scene: Scene) -> Setting:
     """People in a row for the camera, or standing about."""
     rng = scene.rng
     setting = rng.pick([rooms.hall, rooms.workplace, *_out_or_plain()])(scene)
-    place, count, posing = _places(scene, setting, 1)[0], rng.randint(2, 5), rng.chance(0.6)
-    gap, subjects = rng.uniform(0.45, 0.6) if posing else rng.uniform(0.6, 0.9), []
-    for number in range(count):
-        at = place.at(gap * (number - (count - 1) / 2), rng.normal(0, 0.12 if posing else 0.6))
-        turn = rng.normal(0, 0.25) if posing else rng.angle()
-        subjects.append(Subject(person(scene, "standing"), at, turn, gap * count))
-    behind = [place.at(rng.normal(0, 1.2), rng.uniform(1, 4), yaw=rng.angle()) for _ in range(rng.pick([0, 0, 3, 8]))]
-    add_people(scene, behind)
+    count, posing = rng.randint(2, 5), rng.chance(0.6)
+    gap = rng.uniform(0.45, 0.6) if posing else rng.uniform(0.6, 0.9)
+    row = [(gap * (number - count // 2), rng.normal(0, 0.12 if posing else 0.6)) for number in range(count)]
+    rows = {place: _within_reach(place, row) for place in _places(scene, setting, 4)}
+    place = max(rows, key=lambda place: len(rows[place]))
+    behind = [(rng.normal(0, 1.2), rng.uniform(1, 4)) for _ in range(rng.pick([0, 0, 3, 8]))]
+    add_people(scene, [at.at(yaw=rng.angle()) for at in _within_reach(place, behind)])
+    subjects = [
+        Subject(person(scene, "standing"), at, rng.normal(0, 0.25) if posing else rng.angle(), gap * count)
+        for at in rows[place] or [place]
+    ]
     return _shoot(scene, setting, subjects)
 
 
@@ -124,6 +127,17 @@ def _cast(origin: np.ndarray, direction: np.ndarray) -> float:
     graph = bpy.context.evaluated_depsgraph_get()
     hit, point, *_ = bpy.context.scene.ray_cast(graph, Vector(origin), Vector(direction))
     return float(np.linalg.norm(point - Vector(origin))) if hit else math.inf
+
+
+def _within_reach(place: Pose, offsets: list[tuple[float, float]]) -> list[Pose]:
+    """The poses at these offsets that have no wall or furniture between them and the place."""
+    poses = [place.at(x, y) for x, y in offsets]
+    ways = [pose.position - place.position for pose in poses]
+    return [
+        pose
+        for pose, way in zip(poses, ways, strict=True)
+        if all(_cast(place.point(z=z), way) > np.linalg.norm(way) + 0.3 for z in (0.4, 0.73, 1.4))
+    ]
 
 
 def _places(scene: Scene, setting: Setting, count: int) -> list[Pose]:
