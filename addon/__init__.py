@@ -15,6 +15,7 @@ MODULES = (
     "ui.timers",
     "ui.setup_operators",
     "ui.preferences",
+    "ui.first_run",
     "ui.import_operators",
     "ui.adjust_operators",
     "ui.painting",

@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, CollectionProperty, FloatProperty, StringPro
 from .. import connection
 from ..backend.jobs import JobError, Steps
 from ..scene import options
-from . import preferences
+from . import first_run, preferences
 from .file_choice import ONCE, PICTURE_FILTER, PICTURE_SUFFIXES, path_of
 from .job_operator import JobOperator
 from .layouts import draw_options
@@ -95,7 +95,12 @@ class UNFLAT_OT_import_photo(_Import, JobOperator):
     filter_glob: StringProperty(default=PICTURE_FILTER, options={"HIDDEN"})
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if self.filepath or self.files:  # dropped
+        is_dropped = bool(self.filepath or self.files)
+        if first_run.is_due():
+            files = [{"name": file.name} for file in self.files]
+            dropped = {"filepath": self.filepath, "directory": self.directory, "files": files}
+            return first_run.offer(dropped if is_dropped else {})
+        if is_dropped:
             return self.execute(context)
         warm_up()
         context.window_manager.fileselect_add(self)
@@ -124,6 +129,8 @@ class UNFLAT_OT_import_image(_Import, JobOperator):
         return any(image.type != "RENDER_RESULT" for image in bpy.data.images)
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if first_run.is_due():
+            return first_run.offer({})
         in_view = getattr(context, "edit_image", None) or getattr(context.object, "data", None)
         if not self.image and isinstance(in_view, bpy.types.Image):
             self.image = in_view.name

@@ -50,7 +50,7 @@ def redraw_panels() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions:
-                if (area.type, region.type) in {("VIEW_3D", "UI"), ("PREFERENCES", "WINDOW")}:
+                if (area.type, region.type) in {("VIEW_3D", "UI"), ("VIEW_3D", "HEADER"), ("PREFERENCES", "WINDOW")}:
                     region.tag_redraw()
 
 

@@ -33,6 +33,13 @@ def ask_backend(kind: str, model: str = "auto") -> Steps[ModelReport]:
     return (yield from connection.backend().manage_models(kind, preferences().device, model))
 
 
+def set_up() -> Steps[ModelReport | None]:
+    if connection.own_executable():
+        return _maintenance().fetch_models(connection.backend(), preferences().device)
+    connection.shutdown()
+    return _maintenance().set_up(connection.installer(), preferences().python, preferences().device)
+
+
 class TaskOperator(bpy.types.Operator):
     """From a script it blocks. From the interface it starts the task and returns."""
 
@@ -77,10 +84,7 @@ class UNFLAT_OT_set_up(TaskOperator):
     needs_network = True
 
     def work(self) -> Steps[ModelReport | None]:
-        if connection.own_executable():
-            return _maintenance().fetch_models(connection.backend(), preferences().device)
-        connection.shutdown()
-        return _maintenance().set_up(connection.installer(), preferences().python, preferences().device)
+        return set_up()
 
 
 class UNFLAT_OT_repair(TaskOperator):

@@ -14,7 +14,7 @@ from unflat.geometry.meshing.clearance import kept_behind
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.options import SceneOptions
-from unflat.geometry.placement import Placement, place_estimate
+from unflat.geometry.placement import FAR_LIMIT, Placement, place_estimate
 from unflat.geometry.points import surface_points
 from unflat.geometry.relief import plaque
 from unflat.geometry.rims.layering import hard_layering, soft_layering
@@ -26,6 +26,7 @@ from unflat.geometry.surface.subject import subject_mask
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 
+SKY_GAP = 1.15  # times the distance of the farthest land, at least
 FILL_SHARE = 0.25  # of the face budget
 FACES_FOR_WISPS = 20_000  # a smaller budget has none to spare for a second outline
 PARTS: tuple[LayerName, ...] = ("Surface", "Wisps", "Subject", "Subject Wisps")  # numbered: wisps + 2 * subject
@@ -87,7 +88,8 @@ def mesh_scene(
         sheet = kept_behind(fill.sheet, visible.result(), disocclusion.size, surface.jump)
         layers.append(_layer("Fill", placed, sheet, fill.texture_uv, fill.texture))
     if sky is not None:
-        layers.append(_layer("Sky", placed, sky.result().sheet, sky.result().texture_uv, sky.result().texture))
+        sheet = _close_behind(sky.result().sheet, [visible.result(), *([sheet] if fill else [])])
+        layers.append(_layer("Sky", placed, sheet, sky.result().texture_uv, sky.result().texture))
     margin = 0 if photo.has_alpha else FRAME_MARGIN
     return Scene(placed.camera, tuple(layers), subject_distance=placed.subject_distance, margin=margin)
 
@@ -113,6 +115,12 @@ def placement_of(photo: Photo, estimate: Estimate, options: SceneOptions) -> Pla
     alpha = photo.alpha(max(size))
     opaque = None if alpha is None else resize_linear(alpha, size) > 0
     return place_estimate((photo.width, photo.height), estimate, opaque, options)
+
+
+def _close_behind(sky: Sheet, land: list[Sheet]) -> Sheet:
+    """Behind far land the sky needs no room for parallax, and would only dwarf the scene in a viewer."""
+    farthest = min(float(sheet.inverse_depth.min(initial=1)) for sheet in land)
+    return replace(sky, inverse_depth=np.maximum(sky.inverse_depth, min(farthest / SKY_GAP, 2 / FAR_LIMIT)))
 
 
 def _layer(name: LayerName, placed: Placement, sheet: Sheet, texture_uv: np.ndarray, texture: Texture) -> Layer:

@@ -13,6 +13,7 @@ from unflat.geometry.options import SceneOptions
 
 ALL_SKY = "The picture is all sky: there is nothing in it to build a scene from."
 EYE_HEIGHT = 1.6  # metres
+FAR_LIMIT = 24  # times the subject's distance, that estimated depth never passes
 SURVEY_SIZE = 96  # pixels along the longer side: the floor and the subject are large
 FLOOR_TILT = math.radians(20)  # the most that a floor may disagree with the estimated up vector
 FLOOR_ROUGHNESS = math.radians(25)  # the most that a floor pixel's normal may differ from the floor's
@@ -65,7 +66,8 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
         guesses += [(_up_at(pitch), PITCHED_FLOOR_SHARE) for pitch in OTHER_PITCHES]
     floors = (_find_floor(camera, uv, coarse / subject, coarse_solid, up, share) for up, share in guesses)
     floor = next(filter(None, floors), None)
-    inverse_depth = _strengthened(estimate.inverse_depth, subject, options.depth_strength)
+    inverse_depth = estimate.inverse_depth if estimate.measured else _drawn_in(estimate.inverse_depth, subject)
+    inverse_depth = _strengthened(inverse_depth, subject, options.depth_strength)
 
     scale = 1.0
     if options.known_distance is not None:
@@ -99,6 +101,12 @@ def _strengthened(inverse_depth: np.ndarray, subject: float, strength: float) ->
     if strength > 1:  # the straight rule would send far things past infinity
         straight = np.where(relative < 1, np.maximum(np.minimum(relative, 1) ** strength, relative / 100), straight)
     return (straight * subject).astype(np.float32)
+
+
+def _drawn_in(inverse_depth: np.ndarray, subject: float) -> np.ndarray:
+    """A soft knee from half the far limit on. No move tells a horizon from there, and a viewer can frame the scene."""
+    limit = np.float32(subject / FAR_LIMIT)
+    return np.where(inverse_depth < 2 * limit, limit + np.square(inverse_depth) / (4 * limit), inverse_depth)
 
 
 def _up_at(pitch_degrees: float) -> np.ndarray:

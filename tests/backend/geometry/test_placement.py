@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 import pytest
-from unflat.geometry.build import place
+from unflat.geometry.build import mesh_scene, place
 from unflat.geometry.options import SceneOptions
-from unflat.geometry.placement import EYE_HEIGHT
+from unflat.geometry.placement import EYE_HEIGHT, FAR_LIMIT
 from unflat_models.base import UnflatError
 from unflat_models.imaging import pixel_centres
 
@@ -97,3 +97,16 @@ def test_depth_strength_deepens_and_flattens(yard, placed):
 def test_impossible_options_are_refused(options):
     with pytest.raises(UnflatError):
         SceneOptions(**options)
+
+
+@pytest.mark.parametrize("measured", [False, True])
+def test_a_far_horizon_and_its_sky_do_not_dwarf_the_scene(yard, as_photo, as_estimate, measured):
+    drop = (np.arange(144.0)[:, None].repeat(192, axis=1) - 39.95) / 200
+    depth = np.where(drop > 0, 1.6 / drop, np.inf)  # a plain that ends 6 km away
+    photo, estimate = as_photo(yard.rgb), as_estimate(depth, measured=measured)
+    scene, metres = place(photo, estimate, SceneOptions())
+    assert metres[60:] == pytest.approx(depth[60:], rel=1e-4)
+    assert (np.diff(metres[40:, 0]) < 0).all()
+    assert (metres[40:].max() > FAR_LIMIT * scene.subject_distance) == measured
+    *land, sky = mesh_scene(photo, estimate, SceneOptions(faces=2000, quality="draft", level=False)).layers
+    assert 1.1 < sky.vertices[:, 1].min() / max(layer.vertices[:, 1].max() for layer in land) < 1.3
