@@ -11,9 +11,9 @@ from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.cuts import DISTANT, find_cuts, without_crumbs
 from unflat.geometry.surface.steps import grown, is_step, smoothed
 
-OUTER_MARGIN, INNER_MARGIN = 3, 2  # pixels by which a rim goes on past its mixed ones
+MARGIN = 2  # pixels by which a rim goes on past its mixed ones
 SURROUNDINGS = 6  # pixels on both sides of a rim, from which its colours are guessed
-BRIDGE = 2  # pixels: one rim spans gaps twice this wide, which saves meshing every strand
+BRIDGE = 1  # pixels: one rim spans gaps twice this wide, which saves meshing every strand
 SAME_SURFACE = 1.5  # jumps
 SMALLEST_ISLAND, SMALLEST_GAP = 12, 4  # pixels
 
@@ -66,7 +66,8 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     touched, hard, opaque = (sides.parted_at(coverage) for coverage in (FAINTEST, HALF, DENSEST))
     cuts = find_cuts(touched, jump)
     touched = without_crumbs(touched, cuts, SMALLEST_ISLAND)
-    front = grown(touched, cuts.near_side(touched), jump, OUTER_MARGIN, BRIDGE)
+    spare = 1 if surface.stray else 0  # an estimate's outline is less sure, and more ragged
+    front = grown(touched, cuts.near_side(touched), jump, MARGIN + spare, BRIDGE + spare)
     back = np.minimum(opaque, front)
     under_rim = _open_parts(is_step(front, back, jump), is_step(front, hard, jump))
 
@@ -75,7 +76,7 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     middle = _carried(middle, SURROUNDINGS)
     zone = middle > 0
     is_near = zone & (np.where(under_rim, hard, front) > middle)
-    rim = under_rim | (dilate(under_rim, INNER_MARGIN) & is_near)
+    rim = under_rim | (dilate(under_rim, MARGIN) & is_near)
     is_matted = sides.is_sure & (sides.near > middle) & (sides.far < middle)
 
     unsteady = rim | is_near if surface.stray else under_rim

@@ -12,6 +12,8 @@ from unflat.geometry.surface.steps import is_step
 from unflat.geometry.surface.terraces import CLIFF
 
 FAINTEST, HALF, DENSEST = 14, 127, 232  # coverage, of 255; past the first and the last it is none, or all
+LEAST_MEASURED = 96  # coverage of the last pixel that a measured depth gives to the near side
+STRANDED_STEP = 0.3  # in log inverse depth: only before a step this deep are a measured depth's strands missed
 LOST_SIDE_REACH = 5  # pixels
 LEAP = 2  # pixels over which the coverage may leap where the bands of two outlines meet
 
@@ -53,4 +55,9 @@ def sides_of(surface: Surface, matte: Matte | None) -> Sides:
     is_near = 2 * own > near + far
     near, far = np.where(is_near, own, near), np.where(is_near, far, own)
     is_matted = resize_nearest(matte.band, size_of(own)) & (np.minimum(far, own) > 0)  # a cut-out has its own alpha
-    return Sides(surface, np.where(is_matted, near, own), np.where(is_matted, far, own), matte.coverage)
+    coverage = matte.coverage
+    if not surface.stray:  # a measured depth may lack strands, but what it has is there
+        least = np.where(erode(is_near, 1), np.uint8(255), is_near * np.uint8(LEAST_MEASURED))
+        most = (dilate(is_near, 1) | is_step(near, far, STRANDED_STEP)) * np.uint8(255)
+        coverage = np.clip(coverage, *(resize_nearest(limit, size_of(coverage)) for limit in (least, most)))
+    return Sides(surface, np.where(is_matted, near, own), np.where(is_matted, far, own), coverage)
