@@ -50,6 +50,7 @@ class SceneResult:
 
     kind: str
     camera: Camera
+    window: list[float]  # the part of the camera's frame that lies inside any border
     fov_from: str
     focal_35mm: float
     picture: Texture
@@ -94,6 +95,7 @@ def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
     return SceneResult(
         kind=manifest["kind"],
         camera=_record(Camera, manifest["camera"]),
+        window=manifest["window"],
         fov_from=manifest["fov_from"],
         focal_35mm=manifest["focal_35mm"],
         picture=texture(manifest["picture"]),

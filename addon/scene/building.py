@@ -100,6 +100,7 @@ class _Builder:
     def _record_lens(self) -> None:
         settings, camera = self.settings, self.result.camera
         settings.width, settings.height = camera.width, camera.height
+        settings.window = self.result.window
         settings.fov_x_degrees = camera.fov_x_degrees
         settings.lens_from = self.result.fov_from
         settings.focal_length = self.result.focal_35mm

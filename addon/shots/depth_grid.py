@@ -4,7 +4,7 @@ Points are in that camera's space: x right, y up, looking along -z. Tangents are
 (x, y) divided by the depth. Picture coordinates run from 0 to 1, across and down.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -32,17 +32,23 @@ def rim(grid: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class DepthGrid:
-    half_tangents: np.ndarray  # (2,), tangents of half the photo's width and height
+    half_tangents: np.ndarray  # (2,), tangents of half the photo's width and height, inside any border
     up: np.ndarray  # (3,), unit length
-    depth: np.ndarray  # (GRID, GRID) at grid_tangents; nan where nothing is
+    depth: np.ndarray  # (GRID, GRID) at `tangents`; nan where nothing is
     is_sky: np.ndarray  # bool (GRID, GRID)
     covered_move: float  # the largest sideways move for which the background was filled in behind outlines
     is_picked: np.ndarray | None = None  # bool (GRID, GRID), what the artist has split off
     outer_border: np.ndarray | None = None  # like `border`, but out in the filled margin, where there is one
+    centre: np.ndarray = field(default_factory=lambda: np.zeros(2))  # (2,), tangents of the photo's middle
+    whole_half_tangents: np.ndarray | None = None  # of the file, if the photo has a border round it
+
+    @cached_property
+    def tangents(self) -> np.ndarray:
+        return grid_tangents(self.half_tangents) + self.centre
 
     @cached_property
     def points(self) -> np.ndarray:
-        return unproject(grid_tangents(self.half_tangents)) * self.depth[..., None]
+        return unproject(self.tangents) * self.depth[..., None]
 
     @cached_property
     def is_solid(self) -> np.ndarray:
@@ -60,6 +66,7 @@ class DepthGrid:
 
     def point_at(self, across: float, down: float) -> np.ndarray:
         """What is at these picture coordinates. For sky or nothing, the nearest solid thing lends its depth."""
-        tangent = np.array([2 * across - 1, 1 - 2 * down]) * self.half_tangents
-        distance = np.linalg.norm(grid_tangents(self.half_tangents) - tangent, axis=-1)
+        whole = self.half_tangents if self.whole_half_tangents is None else self.whole_half_tangents
+        tangent = np.array([2 * across - 1, 1 - 2 * down]) * whole
+        distance = np.linalg.norm(self.tangents - tangent, axis=-1)
         return unproject(tangent) * self.depth.flat[np.argmin(np.where(self.is_solid, distance, np.inf))]

@@ -46,7 +46,7 @@ class Framer:
 
     @property
     def photo(self) -> np.ndarray:
-        return OUTWARDS * self.grid.half_tangents
+        return self.grid.centre + OUTWARDS * self.grid.half_tangents
 
     @property
     def full_size(self) -> np.ndarray:
@@ -93,7 +93,7 @@ class Framer:
     def crown(self, headroom: float) -> np.ndarray:
         """(1, 3), a point this far above the subject's top, but still in the photo."""
         [(across, up)] = tangents_of(self.subject.top)
-        up = min(up + headroom * self.full_size[1], self.grid.half_tangents[1])
+        up = min(up + headroom * self.full_size[1], self.photo[1, 1])
         return np.array([(across, up, -1)]) * -self.subject.top[:, 2:]
 
     def _raised(self, shot: Shot, frame: np.ndarray, needed: np.ndarray, *limits: np.ndarray) -> np.ndarray:
@@ -109,7 +109,7 @@ class Framer:
         places = [tangents_of(points) if shot is None else shot.project(points) for points in keep]
         ends = [(np.nanmin(each[..., axis]), np.nanmax(each[..., axis])) for axis, each in enumerate(places)]
         room = np.full((2, 2), SIDE_ROOM) * self.full_size
-        own_headroom = self.grid.half_tangents[1] - tangents_of(keep[1])[:, 1].max()
+        own_headroom = self.photo[1, 1] - tangents_of(keep[1])[:, 1].max()
         room[1, 1] = min(HEADROOM * self.full_size[1], own_headroom + LEAST_HEADROOM * self.full_size[1])
         return np.transpose(ends) + OUTWARDS * room
 
@@ -135,7 +135,8 @@ class Framer:
 
     def _inside(self, shot: Shot, border: np.ndarray, bounds: np.ndarray, reach: float = 1.0) -> np.ndarray:
         """The part of `bounds` that the border never enters, and that lies within `reach` times the photo."""
-        limits = np.minimum(OUTWARDS * bounds, reach * self.grid.half_tangents)  # each counted outwards
+        reached = OUTWARDS * self.grid.centre + reach * self.grid.half_tangents
+        limits = np.minimum(OUTWARDS * bounds, reached)  # each counted outwards
         for index, line in enumerate(border):
             end, axis = divmod(index, 2)
             places = shot.project(line)

@@ -29,13 +29,14 @@ def half_tangents(photo: bpy.types.Collection) -> np.ndarray:
 
 def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
     bpy.context.view_layer.update()
-    tangents = half_tangents(photo)
-    directions = unproject(grid_tangents(tangents))
+    whole, (left, top, right, bottom) = half_tangents(photo), photo.unflat.window
+    tangents, centre = whole * (right - left, bottom - top), whole * (left + right - 1, 1 - top - bottom)
+    directions = unproject(grid_tangents(tangents) + centre)
     present = {role for role, _ in photos.members(photo)}
     picked_depth = _depths(photo, present - {*UNPICKED, *roles.BACKGROUND, roles.POINTS}, directions)
     depth = np.fmin(picked_depth, _depths(photo, UNPICKED, directions))
     if (cloud := photos.part(photo, roles.POINTS)) is not None:
-        depth = np.fmin(depth, _point_depths(cloud, camera_to_world(photo), tangents))
+        depth = np.fmin(depth, _point_depths(cloud, camera_to_world(photo), tangents, centre))
     if np.isnan(depth).all():
         raise JobError("Nothing of this photo is in front of its camera. Unhide its objects or move them back")
     is_picked = picked_depth == depth
@@ -46,7 +47,8 @@ def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
 
     up = np.array(photo.unflat.parts[roles.CAMERA].built_matrix.to_3x3().normalized()[2])
     covered_move = photo.unflat.covered_move or UNFILLED_MOVE * float(np.median(depth[~is_empty]))
-    return DepthGrid(tangents, up, depth, is_empty, covered_move, is_picked, _outer_border(photo, tangents))
+    outer_border = _outer_border(photo, tangents) if np.array_equal(tangents, whole) else None
+    return DepthGrid(tangents, up, depth, is_empty, covered_move, is_picked, outer_border, centre, whole)
 
 
 def _outer_border(photo: bpy.types.Collection, tangents: np.ndarray) -> np.ndarray | None:
@@ -81,14 +83,14 @@ def _hit_depths(part: bpy.types.Object, to_world: Matrix, directions: np.ndarray
     return depths
 
 
-def _point_depths(cloud: bpy.types.Object, to_world: Matrix, tangents: np.ndarray) -> np.ndarray:
+def _point_depths(cloud: bpy.types.Object, to_world: Matrix, tangents: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """The nearest point in each cell of the grid, since rays cannot hit points."""
     positions = meshes.positions_of(cloud.data)
     if len(positions) > MAX_POINTS:
         positions = positions[np.random.default_rng(0).integers(len(positions), size=MAX_POINTS)]
     points = transformed(positions, to_world.inverted_safe() @ cloud.matrix_world)
     points = points[points[:, 2] < 0]
-    picture = (points[:, :2] / -points[:, 2:] / tangents * (1, -1) + 1) / 2
+    picture = ((points[:, :2] / -points[:, 2:] - centre) / tangents * (1, -1) + 1) / 2
     columns, rows = np.clip(picture * GRID, 0, GRID - 1).astype(int).T
     depths = np.full(GRID * GRID, np.nan)
     np.fmin.at(depths, rows * GRID + columns, -points[:, 2])

@@ -12,13 +12,19 @@ THINNEST_BARS = 0.01  # of the frame, both together
 Border = tuple[float, float, float, float]  # the window's left, right, bottom and top, as shares of the frame
 
 
+def _photo_aspect(photo: bpy.types.Collection) -> float:
+    """Inside any border that its file had."""
+    left, top, right, bottom = photo.unflat.window
+    return photo.unflat.width * (right - left) / (photo.unflat.height * (bottom - top))
+
+
 def frame_aspect(photo: bpy.types.Collection) -> float:
-    return ASPECTS.get(photo.unflat_shot.shape, photo.unflat.width / photo.unflat.height)
+    return ASPECTS.get(photo.unflat_shot.shape, _photo_aspect(photo))
 
 
 def window_shares(photo: bpy.types.Collection) -> np.ndarray:
     """(2,), of the frame's width and height."""
-    ratio = photo.unflat.width / photo.unflat.height / frame_aspect(photo)
+    ratio = _photo_aspect(photo) / frame_aspect(photo)
     has_bars = photo.unflat_shot.use_fit and abs(ratio - 1) > THINNEST_BARS
     return np.minimum(1, [ratio, 1 / ratio]) if has_bars else np.ones(2)
 

@@ -165,5 +165,5 @@ def _peak(values: np.ndarray) -> tuple[int, int]:
 
 
 def _nearest_cell(grid: DepthGrid, point: np.ndarray, among: np.ndarray) -> tuple[int, int]:
-    distance = np.linalg.norm(grid_tangents(grid.half_tangents) - point[:2] / -point[2], axis=-1)
+    distance = np.linalg.norm(grid.tangents - point[:2] / -point[2], axis=-1)
     return _peak(np.where(among, -distance, -np.inf))

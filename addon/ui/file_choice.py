@@ -4,7 +4,7 @@ from pathlib import Path
 
 import bpy
 
-PICTURE_SUFFIXES = ".jpg;.jpeg;.jfif;.png;.tif;.tiff;.webp;.heic;.heif;.hif;.avif;.bmp;.tga"
+PICTURE_SUFFIXES = ".jpg;.jpeg;.jfif;.png;.tif;.tiff;.webp;.heic;.heif;.hif;.avif;.bmp;.tga;.gif;.psd;.exr;.hdr"
 PICTURE_FILTER = PICTURE_SUFFIXES.replace(".", "*.")
 ONCE = {"HIDDEN", "SKIP_SAVE"}
 

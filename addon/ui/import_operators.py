@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, FloatProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
 
 from .. import connection
 from ..backend.jobs import JobError, Steps
@@ -17,6 +17,14 @@ from .layouts import draw_options
 
 if TYPE_CHECKING:
     from ..scene.importing import Source
+
+DEPTH_KINDS = (
+    ("AUTO", "Automatic", "Tell from the photo which way the depth map runs, and its unit"),
+    ("METRES", "Metres", "Distance in metres, kept exactly"),
+    ("MILLIMETRES", "Millimetres", "Distance in millimetres, as depth cameras save it"),
+    ("DISTANCE", "Distance", "Black is near, and the size is unknown"),
+    ("DISPARITY", "Disparity", "White is near, and the size is unknown"),
+)
 
 
 def warm_up() -> None:
@@ -47,7 +55,13 @@ class _Import:
     )
     depth_path: StringProperty(
         name="Depth Map",
-        description="Your own depth for this photo: metres in an .exr or .npy, or a white-is-near picture",
+        description="Your own depth for this photo, from any tool: a picture, .exr, .npy, .npz or .pfm",
+        options={"SKIP_SAVE"},
+    )
+    depth_kind: EnumProperty(name="Depth Kind", items=DEPTH_KINDS, default="AUTO", options={"SKIP_SAVE"})
+    whole_picture: BoolProperty(
+        name="Whole Picture",
+        description="Keep black bars, a print's border, and both halves of a side-by-side picture",
         options={"SKIP_SAVE"},
     )
 
@@ -68,13 +82,20 @@ class _Import:
         if body is not None:
             body.prop(self, "focal_length")
             body.prop(self, "depth_path")
+            body.prop(self, "depth_kind")
+            body.prop(self, "whole_picture")
 
     def work(self, context: bpy.types.Context) -> Steps[None]:
         from ..scene import importing
 
         choices = importing.Choices(
             options={option.name: getattr(self, option.name) for option in options.IMPORT_OPTIONS},
-            request={**preferences.request_defaults(), "focal": self.focal_length or None},
+            request={
+                **preferences.request_defaults(),
+                "focal": self.focal_length or None,
+                "depth_kind": self.depth_kind.lower(),
+                "whole_picture": self.whole_picture,
+            },
             depth_path=path_of(self.depth_path) if self.depth_path else None,
             match_scene=self.match_scene,
         )

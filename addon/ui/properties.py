@@ -72,6 +72,7 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     parts: CollectionProperty(type=UnflatPart)
     width: IntProperty()  # of the upright photo, in pixels
     height: IntProperty()
+    window: FloatVectorProperty(size=4, default=(0, 0, 1, 1))  # left, top, right and bottom inside any border, 0 to 1
     fov_x_degrees: FloatProperty()
     lens_from: StringProperty()  # user, exif or model
     units_per_metre: FloatProperty(default=1, min=1e-9)

@@ -1,0 +1,163 @@
+"""Borders, pairs, captions and a wrong lens, through the Python door."""
+
+import cv2
+import numpy as np
+import pytest
+import unflat
+from PIL import Image, ImageDraw, ImageFont
+from unflat import UnflatError
+from unflat.analysis.lens_check import believed_lens
+from unflat.framing.borders import find_window
+from unflat.framing.captions import find_captions
+from unflat.framing.pairs import find_pair
+from unflat.framing.window import WHOLE, Window
+from unflat.lens import fov_from_focal
+from unflat.photo import open_photo
+from unflat_models.checks.self_test import render_room
+from unflat_models.estimate import Estimate
+
+DRAFT = {"model": "builtin", "quality": "draft"}
+WIDTH, HEIGHT = 480, 270
+BORDERS = {  # left, top, right, bottom; colour
+    "letterbox": ((0, 45, 0, 45), 0),
+    "pillarbox": ((120, 0, 120, 0), 16),
+    "print": ((30, 30, 30, 30), 255),
+    "instant print": ((24, 24, 24, 100), (236, 230, 215)),
+    "phone": ((0, 150, 0, 330), 255),
+    "desktop": ((90, 120, 400, 110), 245),
+}
+
+
+@pytest.fixture(scope="module")
+def otter(sample_photo):
+    return np.asarray(Image.open(sample_photo).resize((WIDTH, HEIGHT)))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(pixels, name="a.jpg"):
+        Image.fromarray(pixels).save(tmp_path / name, quality=85)
+        return tmp_path / name
+
+    return save
+
+
+def lettered(pixels, place, size, colour, **style):
+    image = Image.fromarray(pixels)
+    ImageDraw.Draw(image).text(place, "WORDS BESIDE A PHOTO", colour, ImageFont.load_default(size), **style)
+    return np.array(image)
+
+
+def framed(picture, kind):
+    (left, top, right, bottom), colour = BORDERS[kind]
+    page = np.full((top + HEIGHT + bottom, left + WIDTH + right, 3), colour, np.uint8)
+    if kind in ("phone", "desktop"):
+        page[:50] = (40, 90, 200)
+        for row in (70, top + HEIGHT + 20, top + HEIGHT + 60):
+            page = lettered(page, (20, row), 20, "black")
+    if kind == "instant print":
+        page = np.random.default_rng(0).normal(page, 5).clip(0, 255).astype(np.uint8)
+    page[top : top + HEIGHT, left : left + WIDTH] = picture
+    return page, (left, top, left + WIDTH, top + HEIGHT)
+
+
+@pytest.mark.parametrize("kind", BORDERS)
+def test_each_kind_of_border_is_found(kind, otter, saved):
+    page, box = framed(otter, kind)
+    photo = open_photo(saved(page))
+    assert find_window(photo).box(photo.size) == pytest.approx(box, abs=3)
+    assert find_pair(photo) is None
+
+
+def test_a_backdrop_a_night_sky_snow_and_tiles_are_left_alone(otter, saved):
+    rows, columns = np.mgrid[:HEIGHT, :WIDTH][..., None]
+    in_oval = np.hypot(rows / HEIGHT - 0.5, columns / WIDTH - 0.5) < 0.4
+    skyline = 80 + np.random.default_rng(0).integers(-25, 25, WIDTH // 20).repeat(20)[:, None]
+    pictures = [
+        *(np.where(in_oval, otter, backdrop) for backdrop in (0, 255)),
+        np.where((rows < skyline) | (rows > 220), 0, otter),
+        np.where(rows < 80, (120, 170, 240), np.where(rows > 190, 255, otter)),
+        np.tile(otter[::3, ::3], (4, 6, 1)),
+        np.hstack([otter, otter[:, ::-1]]),
+    ]
+    for picture in pictures:
+        photo = open_photo(saved(picture.astype(np.uint8)))
+        assert (find_window(photo), find_pair(photo)) == (WHOLE, None)
+
+
+def test_real_photos_are_neither_bordered_nor_pairs(shared_data):
+    for path in [*shared_data.glob("pictures/*.jpg"), *shared_data.glob("mattes/*/image.jpg")]:
+        photo = open_photo(path)
+        assert (find_window(photo) != WHOLE, find_pair(photo)) == (path.stem == "old_glass_plate", None), path
+
+
+@pytest.mark.parametrize("kind", ["letterbox", "desktop"])
+def test_a_border_has_no_depth_and_sways_none(kind, otter, saved, caplog):
+    page, (left, top, right, bottom) = framed(otter, kind)
+    alone, result = (unflat.depth(saved(pixels, "a.png"), **DRAFT) for pixels in (otter, page))
+    assert result.values.shape == page.shape[:2] == (result.info["height"], result.info["width"])
+    assert np.array_equal(result.values[top:bottom, left:right], alone.values)
+    assert np.count_nonzero(result.values) == alone.values.size and "left out" in caplog.text
+    assert result.info["focal_35mm"] == pytest.approx(alone.info["focal_35mm"])
+    assert unflat.depth(saved(page), whole_picture=True, **DRAFT).values.all()
+
+
+def test_the_camera_frames_the_whole_file_and_nothing_stands_on_the_border(otter, saved):
+    page, box = framed(otter, "desktop")
+    scene = unflat.mesh(saved(page, "a.png"), fov=80, faces=3000, **DRAFT)
+    camera = scene.camera
+    assert (camera.height, camera.width, camera.fov_x_degrees) == (*page.shape[:2], pytest.approx(80))
+    for layer in scene.layers:
+        points = (layer.vertices - camera.to_world[:3, 3]) @ camera.to_world[:3, :3]
+        pixels = camera.project(points) * (camera.width, camera.height)
+        assert (pixels >= np.array(box[:2]) - 0.1).all() and (pixels <= np.array(box[2:]) + 0.1).all()
+        if layer.name == "Surface":
+            assert pixels == pytest.approx((box[0], box[3]) + layer.uv * (WIDTH, -HEIGHT), abs=0.1)
+    with pytest.raises(UnflatError, match="lies on the picture's border"):
+        unflat.mesh(saved(page), subject=(0.95, 0.5), **DRAFT)
+
+
+def test_padding_a_map_can_be_undone():
+    random = np.random.default_rng(0)
+    for _ in range(50):
+        window = Window(*random.uniform(0, 0.4, 2), *random.uniform(0.6, 1, 2))
+        grid = random.random(random.integers(5, 90, 2), np.float32)
+        assert np.array_equal(window.unpad(window.pad(grid), grid.shape[::-1]), grid)
+
+
+@pytest.mark.parametrize(("stack", "words"), [(np.hstack, "side by side"), (np.vstack, "one above the other")])
+def test_a_stereo_pair_gives_its_first_half(stack, words, otter, saved, caplog):
+    rows, columns = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
+    right = cv2.remap(otter, columns + rows / 15, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    metres = unflat.depth(saved(stack([otter, right]), "a.png"), **DRAFT).values
+    assert np.array_equal(metres, unflat.depth(saved(otter, "b.png"), **DRAFT).values) and words in caplog.text
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_photo_beside_its_depth_is_given_that_depth(order, saved, caplog):
+    room = render_room(256, 192)
+    grey = cv2.normalize(room.truth.inverse_depth, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    both = saved(np.hstack([room.rgb, np.dstack([grey] * 3)][::order]), "both.png")
+    apart = unflat.depth(saved(room.rgb, "a.png"), depth=saved(grey, "b.png"), **DRAFT)
+    assert np.array_equal(unflat.depth(both, **DRAFT).values, apart.values) and "side by side" in caplog.text
+
+
+@pytest.mark.parametrize("colour", ["white", "yellow"])
+def test_a_caption_stands_whole_before_the_scene(colour, otter, saved):
+    assert not find_captions(otter)
+    style = {"stroke_width": 2, "stroke_fill": "black"}
+    letters = lettered(np.zeros_like(otter), (30, 130), 36, "white")[..., 0] == 255
+    metres = unflat.depth(saved(lettered(otter, (30, 130), 36, colour, **style), "a.png"), **DRAFT).values
+    assert np.ptp(metres[letters]) == 0 and metres[letters][0] < np.percentile(metres[135:170][~letters[135:170]], 60)
+
+
+@pytest.mark.parametrize(
+    ("stated_mm", "seen_mm", "source", "has_note"),
+    [(177, 24, "model", True), (400, 50, "exif", False), (50, 24, "exif", False), (14, 90, "exif", True)],
+)
+def test_only_a_plainly_wide_view_overrules_the_exif_lens(stated_mm, seen_mm, source, has_note, otter, saved, caplog):
+    photo, ones = open_photo(saved(otter)), np.ones((9, 16), np.float32)
+    photo.fov_x_degrees = fov_from_focal(stated_mm, WIDTH, HEIGHT)
+    estimate = Estimate(ones, 0 * ones, fov_from_focal(seen_mm, WIDTH, HEIGHT), np.array([0, 1, 0]), "any")
+    assert believed_lens(photo, estimate, is_overruled=False)[1] == source
+    assert ("mm lens" in caplog.text) == has_note
