@@ -3,8 +3,8 @@
     python scripts/gui_run.py [--python PYTHON | --backend UNFLAT] -- BLENDER [ITS ARGUMENTS]
 
 It goes through set-up, which downloads the backend and its models, an import, a cancelled import, a rebuild under a
-Grab and a camera move to a video. It fails if a step does, or if Blender stands still for over 0.3 s while the backend
-works. The screenshots, the video and the logs are left in the output folder.
+Grab, a camera move to a video, an export and restoring the scene. It fails if a step does, or if Blender stands still
+for over 0.3 s while the backend works. The screenshots, the video and the logs are left in the output folder.
 """
 
 import argparse

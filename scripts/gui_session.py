@@ -163,6 +163,34 @@ def rebuild_under_a_grab() -> Story:
     freezes.pop("during rebuild", None)  # on a virtual screen, drawing a Grab takes over the limit with no job at all
 
 
+def ordinary_work() -> Story:
+    """The question about edits, a graded export through the file browser, and the button that restores the scene."""
+    surface = addon("scene.photos").part(photo(), "SURFACE")
+    surface.data.edges[0].use_seam = True
+    press(bpy.ops.unflat.rebuild)
+    yield from screenshot("11-question")
+    assert surface.data.edges[0].use_seam
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate("RET", value)
+    yield from settle()
+    yield from watch("confirmed rebuild")
+    assert not surface.data.edges[0].use_seam
+
+    tree = surface.active_material.node_tree
+    graph, reroute = addon("scene.nodes").Graph(tree), tree.nodes["Unflat Colour"].inputs[0]
+    graph.feed(reroute, graph.output("ShaderNodeGamma", {0: reroute.links[0].from_socket, 1: 1.5}))
+    model = FOLDER / "scene.glb"
+    model.unlink(missing_ok=True)
+    press(bpy.ops.unflat.export)
+    yield from choose_file(model)
+    yield from screenshot("12-exported")
+    assert model.exists() and len(bpy.data.scenes) == 1
+
+    press(bpy.ops.unflat.restore_scene)
+    yield from screenshot("13-restored")
+    assert (window().scene.camera.name, window().scene.frame_end) == ("Camera", 250)
+
+
 def first_session() -> Story:
     yield from install()
     if not addon("connection").is_set_up():
@@ -202,6 +230,8 @@ def first_session() -> Story:
     yield from watch("video")
     yield from screenshot("10-done")
     assert bpy.data.movieclips.load(str(video)).frame_duration == window().scene.frame_end
+
+    yield from ordinary_work()
 
     for phase, seconds in freezes.items():
         print(f"Longest freeze, {phase}: {seconds:.3f} s")

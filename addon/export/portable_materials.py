@@ -8,9 +8,10 @@ import numpy as np
 
 from ..scene import images, materials, photos, roles
 from . import coverage, geometry
+from .baking import texels
 from .export_scene import ExportScene
 from .files import plain_name
-from .shading import Shading, shading_of, texels
+from .shading import Shading, shading_of
 
 JPEG_QUALITY = 95
 SURFACE_INPUTS = ("Roughness", "Metallic", "Specular IOR Level")

@@ -1,15 +1,14 @@
 """Colours on vertices: those of points, and for a PLY those of the textures."""
 
-import math
-
 import bpy
 import numpy as np
 
 from ..scene import meshes, roles, srgb
 from ..scene.materials import COLOUR_ATTRIBUTE
 from . import geometry
+from .baking import as_square, texels
 from .export_scene import ExportScene
-from .shading import Shading, shading_of, texels
+from .shading import Shading, shading_of
 
 INSET = 0.25  # as on the command line: a vertex on a cut lies on the very outline, so look a little into its face
 
@@ -20,7 +19,7 @@ def apply(stage: ExportScene, items: list[geometry.Item], is_ply: bool) -> None:
         if item.role == roles.POINTS:
             item.mesh.materials.clear()
             item.materials = []
-            if shadings and shadings[0].is_graded:
+            if shadings and shadings[0].is_graded and COLOUR_ATTRIBUTE in item.mesh.color_attributes:
                 _replace_colours(item.mesh, _graded_points(stage, item.mesh, shadings[0]))
         elif shadings:  # our materials show no colour attribute, but other programs would
             _replace_colours(item.mesh, _sampled(stage, item.mesh, shadings) if is_ply else None)
@@ -44,12 +43,8 @@ def _replace_colours(mesh: bpy.types.Mesh, colours: np.ndarray | None) -> None:
 
 def _graded_points(stage: ExportScene, mesh: bpy.types.Mesh, shading: Shading) -> np.ndarray:
     """Laid out as a square picture, which is what can be baked."""
-    count = len(mesh.vertices)
-    side = math.isqrt(count) + 1
-    rgba = np.full((side * side, 4), 255, np.uint8)
-    linear = meshes.read(mesh, COLOUR_ATTRIBUTE, "color", 4)[:count, :3]
-    rgba[: len(linear), :3] = np.rint(255 * srgb.to_srgb(linear))
-    return texels(stage, shading, rgba.reshape(side, side, 4)).reshape(-1, 4)[:count, :3]
+    colours = np.rint(255 * srgb.to_srgb(meshes.read(mesh, COLOUR_ATTRIBUTE, "color", 4)[:, :3]))
+    return texels(stage, shading, as_square(colours)).reshape(-1, 4)[: len(colours), :3]
 
 
 def _sampled(stage: ExportScene, mesh: bpy.types.Mesh, shadings: dict[int, Shading]) -> np.ndarray:

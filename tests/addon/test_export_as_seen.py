@@ -93,6 +93,13 @@ def graded_after_the_reroute(work):
     graph.feed(tree.nodes["Unflat Shader"].inputs[0], graph.output("ShaderNodeEmission", {0: inverted, 1: 0.5}))
 
 
+def with_a_vignette(work):
+    tree = work.main().active_material.node_tree
+    graph, reroute = work.addon("scene.nodes").Graph(tree), tree.nodes["Unflat Colour"].inputs[0]
+    falloff = graph.output("ShaderNodeTexGradient", {0: graph.output("ShaderNodeUVMap")}, gradient_type="SPHERICAL")
+    graph.feed(reroute, graph.vector_math("MULTIPLY", reroute.links[0].from_socket, falloff))
+
+
 def disabled_in_viewports(work):
     work.main().hide_viewport = True
     for modifier in work.main().modifiers:
@@ -143,11 +150,14 @@ def with_a_title(work):
         *(("MESH", change) for change in (graded, graded_after_the_reroute, in_a_collection_that_does_not_render)),
         *(("MESH", change) for change in (with_a_modifier_for_renders_only, with_vertex_paint_that_nothing_shows)),
         ("MESH", with_a_title),
+        ("MESH", with_a_vignette),
+        ("DISPLACED", with_a_vignette),
         ("DISPLACED", graded),
         ("DISPLACED", disabled_in_viewports),
     ],
 )
-def test_a_glb_shows_the_artists_work(work, difference, mode, change):
+def test_a_glb_shows_the_artists_work(addon, work, difference, monkeypatch, mode, change):
+    monkeypatch.setattr(addon("export.baking"), "STRIP_TEXELS", 2500)
     change(work.start(mode=mode))
     assert difference() < ALIKE
 
