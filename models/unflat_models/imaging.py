@@ -103,3 +103,23 @@ def pixel_centres(size: Size, sampled_from: Size | None = None) -> np.ndarray:
 def pixel_at(size: Size, u: float, v: float) -> tuple[int, int]:
     """Row and column."""
     return min(int(v * size[1]), size[1] - 1), min(int(u * size[0]), size[0] - 1)
+
+
+def masked_blur(picture: np.ndarray, mask: np.ndarray, side: int, anchor: tuple[int, int] = (-1, -1)) -> np.ndarray:
+    """uint8: the mean over the masked pixels in a square round each pixel, or 0 where there are none."""
+    window = (side, side)
+    sums = cv2.boxFilter(cv2.copyTo(picture, mask.view(np.uint8)), cv2.CV_32F, window, None, anchor, False)
+    counts = cv2.boxFilter(mask.view(np.uint8), cv2.CV_32F, window, None, anchor, False)
+    return cv2.convertScaleAbs(sums / cv2.merge([np.maximum(counts, 1)] * (picture.size // mask.size)))
+
+
+def max_pool(grid: np.ndarray, side: int, stride: int | None = None) -> np.ndarray:
+    """The greatest value of each block; a mask grows. Blocks at the far edges may be cut short."""
+    if grid.dtype == bool:
+        return max_pool(grid.view(np.uint8), side, stride).view(bool)
+    greatest = cv2.dilate(grid, np.ones((side, side), np.uint8), anchor=(0, 0))
+    return np.ascontiguousarray(greatest[:: stride or side, :: stride or side])
+
+
+def min_pool(grid: np.ndarray, side: int) -> np.ndarray:
+    return ~max_pool(~grid, side) if grid.dtype == bool else -max_pool(-grid, side)

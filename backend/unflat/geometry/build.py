@@ -8,7 +8,10 @@ from unflat_models.base import Progress, silent
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import resize_linear, size_of
 
-from unflat.geometry.disocclusion.fill import SKY_FACES, Disocclusion
+from unflat.geometry.disocclusion.atlas import pack_atlas
+from unflat.geometry.disocclusion.fill import Disocclusion
+from unflat.geometry.disocclusion.pages import paint_pages
+from unflat.geometry.disocclusion.sky import SKY_FACES, sky_backdrop
 from unflat.geometry.effort import EFFORTS
 from unflat.geometry.meshing.clearance import kept_behind
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
@@ -70,13 +73,16 @@ def mesh_scene(
     budget = options.faces - fill_budget - SKY_FACES
     with ThreadPoolExecutor(1) as pool:  # both halves spend most of their time outside Python's lock
         visible = pool.submit(mesh_sheet, front.inverse_depth * front.land, budget, meshing, parts, subject)
+        disocclusion = Disocclusion(photo, back, placed.camera, effort, subject, clean_plate)
+        hidden = pool.submit(disocclusion.sheets, fill_budget)
         background, wisps = photo, None
         if layering.rim.any():
             pictures = unmixed(photo.rgb(effort.rim_texture), layering)
             background, wisps = photo.with_pixels(pictures.background), pool.submit(encoded, pictures.rim)
-        disocclusion = Disocclusion(background, back, effort, clean_plate)
-        sky = pool.submit(disocclusion.sky) if (back.inverse_depth == back.sky).any() else None
-        fill = disocclusion.fill(placed.camera.focal, subject, fill_budget, progress)
+        has_sky = (back.inverse_depth == back.sky).any()
+        sky = pool.submit(sky_backdrop, background, back, placed.camera, effort, clean_plate) if has_sky else None
+        pages = paint_pages(disocclusion, background, progress)
+        fill = pack_atlas(disocclusion.grid, hidden.result(), pages)
 
     layers = []
     for number, name in enumerate(PARTS):
@@ -84,8 +90,8 @@ def mesh_scene(
         if len(sheet.faces):
             texture = wisps.result() if wisps and name.endswith("Wisps") else photo.texture()
             layers.append(_layer(name, placed, sheet, sheet.uv, texture))
-    if fill is not None:
-        sheet = kept_behind(fill.sheet, visible.result(), disocclusion.size, surface.jump)
+    if len(fill.sheet.faces):
+        sheet = kept_behind(fill.sheet, visible.result(), disocclusion.grid.inner, surface.jump)
         layers.append(_layer("Fill", placed, sheet, fill.texture_uv, fill.texture))
     if sky is not None:
         sheet = _close_behind(sky.result().sheet, [visible.result(), *([sheet] if fill else [])])

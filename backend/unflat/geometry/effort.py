@@ -13,8 +13,8 @@ class Effort:
     points_size: int  # of the depth that points are read from
     tolerance: Tolerance
     rounds: int  # of refining the surface's mesh
-    hidden_size: int  # at which hidden surfaces are grown and their patches searched
-    search_sizes: int  # how many halvings of that the search starts from, plus one
+    hidden_size: int  # of the grid on which the Fill is made
+    page_block: int  # the sides of that grid are multiples of this
     fill_textures: tuple[int, ...]  # one for each hidden layer
     sky_texture: int
     rim_texture: int | None  # None leaves outlines hard
@@ -22,17 +22,17 @@ class Effort:
 
 EFFORTS = {
     Quality.DRAFT: Effort(
-        surface_size=512, points_size=1024, rounds=3, hidden_size=192, search_sizes=1,
+        surface_size=512, points_size=1024, rounds=3, hidden_size=192, page_block=4,
         tolerance=Tolerance(outline=0.5, depth=0.008, uv_error=0.2, span=20),
         fill_textures=(512, 256), sky_texture=1024, rim_texture=None,
     ),
     Quality.STANDARD: Effort(
-        surface_size=1024, points_size=2048, rounds=6, hidden_size=768, search_sizes=2,
+        surface_size=1024, points_size=2048, rounds=6, hidden_size=768, page_block=8,
         tolerance=Tolerance(outline=0.35, depth=0.002, uv_error=0.05, span=24),
         fill_textures=(2048, 1024, 512), sky_texture=2048, rim_texture=2048,
     ),
     Quality.BEST: Effort(
-        surface_size=1536, points_size=4096, rounds=9, hidden_size=1024, search_sizes=3,
+        surface_size=1536, points_size=4096, rounds=9, hidden_size=1024, page_block=16,
         tolerance=Tolerance(outline=0.3, depth=0.001, uv_error=0.04, span=24),
         fill_textures=(3072, 1536, 768, 768), sky_texture=4096, rim_texture=4096,
     ),

@@ -84,7 +84,7 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     back = np.where(under_rim, back, front)
     return Layering(
         replace(surface, inverse_depth=front),
-        replace(surface, inverse_depth=back, stray=0, under_rim=under_rim),
+        replace(surface, inverse_depth=back, under_rim=under_rim),
         rim,
         zone,
         is_near,

@@ -1,0 +1,48 @@
+"""Packs the hidden layers' meshes and pages into one mesh with one texture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from unflat_models.imaging import size_of
+
+from unflat.geometry.disocclusion.grid import PaddedGrid
+from unflat.geometry.disocclusion.skirt import mirrored_inwards
+from unflat.geometry.meshing.sheet import Sheet
+from unflat.textures import Texture, encoded
+
+
+@dataclass(frozen=True)
+class TexturedSheet:
+    sheet: Sheet  # its uv are the photo's picture coordinates, and may go past 0..1
+    texture_uv: np.ndarray  # float (n, 2), v down
+    texture: Texture
+
+
+def pack_atlas(grid: PaddedGrid, sheets: list[Sheet], pages: list[np.ndarray]) -> TexturedSheet:
+    """Shelf packing, widest page first. Only the pages' sizes decide the layout, so that painting fits a rebuild."""
+    order = sorted(range(len(pages)), key=lambda index: -pages[index].shape[1])
+    sheets, pages = [sheets[index] for index in order], [pages[index] for index in order]
+    places, left, top, bottom = [], 0, 0, 0
+    for page in pages:
+        if left + page.shape[1] > pages[0].shape[1]:
+            left, top = 0, bottom
+        places.append((left, top))
+        left, bottom = left + page.shape[1], max(bottom, top + page.shape[0])
+
+    atlas = np.zeros((bottom, pages[0].shape[1], 3), np.uint8)
+    texture_uv = []
+    for sheet, page, (left, top) in zip(sheets, pages, places, strict=True):
+        width, height = size_of(page)
+        atlas[top : top + height, left : left + width] = page
+        texels = mirrored_inwards(sheet.uv, grid) * (width, height)
+        texels = np.clip(texels, 0.5, (width - 0.5, height - 0.5))  # none bleeds into the next page
+        texture_uv.append(np.add(texels, (left, top)) / size_of(atlas))
+
+    starts = np.cumsum([0] + [len(sheet.uv) for sheet in sheets])
+    joined = Sheet(
+        grid.to_picture(np.concatenate([sheet.uv for sheet in sheets])),
+        np.concatenate([sheet.inverse_depth for sheet in sheets]),
+        np.concatenate([sheet.faces + start for sheet, start in zip(sheets, starts, strict=False)]),
+        np.concatenate([sheet.parts for sheet in sheets]),
+    )
+    return TexturedSheet(joined, np.concatenate(texture_uv), encoded(atlas))

@@ -1,0 +1,72 @@
+"""What a moved camera uncovers."""
+
+import io
+import math
+
+import numpy as np
+import pytest
+from PIL import Image
+from unflat.geometry.build import mesh_scene
+from unflat.geometry.options import SceneOptions
+from unflat.geometry.scene import COVERED_MOVE
+from unflat_models.base import Quality
+from unflat_models.imaging import erode
+
+ROWS, COLUMNS = np.mgrid[:180, :240]
+BLUE, GREEN, RED = (60, 90, 250), (40, 150, 40), (240, 10, 10)
+
+
+def covered_moves(scene):
+    sideways = [(math.cos(angle), math.sin(angle), 0) for angle in np.arange(8) * math.pi / 4]
+    return COVERED_MOVE * scene.subject_distance * np.array([*sideways, (0, 0, 1), (0, 0, -1)])
+
+
+@pytest.mark.parametrize("quality", [Quality.DRAFT, Quality.STANDARD])
+def test_no_sky_shows_behind_a_ridge_and_the_near_ground_does_not_run_out(as_photo, as_estimate, look, quality):
+    skyline = 50 + 8 * np.sin(COLUMNS / 17)
+    inverse_depth = 0.002 * np.exp((ROWS - 50) / 22)  # from 500 m to under 2
+    ridge = 0.008 * np.square(COLUMNS - 40) < ROWS - 85
+    depth = np.where(skyline > ROWS, np.inf, 1 / (inverse_depth + 0.12 * ridge))
+    rgb = np.where(np.isinf(depth)[..., None], BLUE, GREEN)
+    scene = mesh_scene(as_photo(rgb), as_estimate(depth), SceneOptions(quality=quality))
+    for move in covered_moves(scene):
+        if move[1:].min() > -0.1:  # or the camera would be under the ground, or past it
+            seen_depth, seen = look(scene, move)
+            assert np.isfinite(seen_depth).all()
+            assert np.abs(seen[70:, :, :3] - GREEN).max() < 40
+
+
+def test_a_long_lens_sees_no_edge_of_the_scene(as_photo, as_estimate, look):
+    estimate = as_estimate(np.where(ROWS < 60, np.inf, 10.0)).through_lens(15)
+    scene = mesh_scene(as_photo(np.where(ROWS[..., None] < 60, BLUE, GREEN)), estimate, SceneOptions())
+    for move in covered_moves(scene):
+        seen_depth, seen = look(scene, move)
+        assert np.isfinite(seen_depth).all()
+        assert seen[165:, :, 2].max() < 100
+
+
+def test_the_fill_holds_no_copy_of_a_large_near_thing(as_photo, as_estimate, look):
+    thing = np.hypot(ROWS - 90, COLUMNS - 120) < 70
+    rgb = np.where(thing[..., None], RED, GREEN)
+    scene = mesh_scene(as_photo(rgb), as_estimate(np.where(thing, 2.0, 3.0)), SceneOptions())
+    depth, colour = look(scene, only=["Fill"])
+    assert colour[erode(thing, 1), 0].max() < 70
+    assert depth.min() > 2.9
+
+
+@pytest.mark.parametrize(
+    ("size", "quality", "fill", "sky"),
+    [
+        ((1400, 931), Quality.DRAFT, (612, 576), (1188, 845)),
+        ((1400, 931), Quality.STANDARD, (1800, 2544), (1624, 1155)),
+        ((700, 900), Quality.STANDARD, (848, 2640), (844, 1044)),
+        ((1700, 500), Quality.BEST, (2688, 2112), (1972, 772)),
+    ],
+)
+def test_textures_are_laid_out_as_in_the_first_release(as_photo, as_estimate, size, quality, fill, sky):
+    """Or what an artist painted on them would not fit a rebuild."""
+    depth = np.ones(size[::-1])
+    depth[:100] = np.inf
+    scene = mesh_scene(as_photo(np.zeros((*depth.shape, 3)), "JPEG"), as_estimate(depth), SceneOptions(quality=quality))
+    sizes = {layer.name: Image.open(io.BytesIO(layer.texture.data)).size for layer in scene.layers}
+    assert (sizes["Fill"], sizes["Sky"]) == (fill, sky)

@@ -1,0 +1,84 @@
+import cv2
+import numpy as np
+import pytest
+from unflat.geometry.disocclusion.inpainting import Depths, inpaint
+from unflat_models.imaging import dilate, erode
+
+ROWS, COLUMNS = np.mgrid[:192, :256]
+DISC = np.hypot(ROWS - 96, COLUMNS - 128) < 40
+RED = (255, 0, 0)
+
+
+def as_picture(grey):
+    return np.dstack([np.clip(grey, 0, 255)] * 3).astype(np.uint8)
+
+
+def painted_over(picture, hole, *arguments):
+    """The hole is red to begin with, so that nothing can be learnt from it."""
+    mask = cv2.resize(hole.view(np.uint8), picture.shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0
+    return inpaint(np.where(mask[..., None], np.uint8(RED), picture), hole, *arguments), mask
+
+
+def test_a_gradient_goes_on_without_blotches_and_the_rest_is_untouched():
+    picture = as_picture(40 + 0.4 * ROWS + 0.4 * COLUMNS)
+    painted, _ = painted_over(picture, DISC)
+    assert np.array_equal(painted[~DISC], picture[~DISC])
+    assert cv2.absdiff(painted, picture).max() <= 5
+
+
+@pytest.mark.parametrize("blur", [0.6, 2, 6])
+def test_the_grain_and_the_blur_are_those_of_the_surroundings(blur):
+    noise = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(768, 1024)), (0, 0), blur)
+    painted, hole = painted_over(as_picture(128 + 15 * noise / noise.std()), DISC)
+    inside, outside = erode(hole, 8), ~dilate(hole, 8)
+    slope = np.abs(cv2.Sobel(painted[..., 1], cv2.CV_32F, 1, 0))
+    assert slope[inside].mean() == pytest.approx(slope[outside].mean(), rel=0.25)
+    assert painted[inside].mean() == pytest.approx(128, abs=5)
+    assert slope[dilate(hole, 1) & ~erode(hole, 1)].mean() < slope[outside].mean() + 8  # no seam of a level
+
+
+@pytest.mark.parametrize("slant", [0, 0.3, 1])
+def test_an_edge_runs_through_the_hole(slant):
+    picture = as_picture(np.where(slant * (COLUMNS - 128) < ROWS - 96, 200, 60))
+    painted, _ = painted_over(picture, DISC)
+    assert cv2.absdiff(painted, picture)[DISC].mean() < 12
+
+
+def test_only_the_sources_are_copied():
+    picture = np.random.default_rng(0).integers(60, 120, (192, 256, 3), np.uint8)
+    sources = COLUMNS < 150
+    picture[~sources] = RED
+    painted, _ = painted_over(picture, DISC, sources)
+    assert painted[DISC, 0].max() < 150
+    assert painted[DISC].std() > 10
+
+
+def test_nothing_is_copied_from_a_nearer_thing():
+    nearer = (COLUMNS > 100) & (COLUMNS < 190)
+    noise = np.random.default_rng(0).normal(0, 10, (192, 256, 1))
+    picture = (np.where(nearer[..., None], (200, 50, 50), (50, 50, 200)) + noise).astype(np.uint8)
+    depths = Depths(np.where(nearer, 2, 1).astype(np.float32), DISC.astype(np.float32), jump=0.04)
+    painted, _ = painted_over(picture, DISC, None, depths)
+    assert painted[DISC, 0].max() < 100
+
+
+def test_floorboards_go_on_in_perspective():
+    inverse_depth = ((ROWS + 60) / 150).astype(np.float32)
+    picture = as_picture(128 + 70 * np.sin((COLUMNS - 60) / inverse_depth / 2.5))
+    post = (np.abs(COLUMNS - 128) < 14) & (np.abs(ROWS - 96) < 60)
+    painted, _ = painted_over(picture, post, None, Depths(inverse_depth, inverse_depth, jump=0.04))
+    assert np.corrcoef(painted[post, 1], picture[post, 1])[0, 1] > 0.85
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (3, 40), (37, 5), (1500, 9)])
+def test_any_shape_is_painted(shape):
+    hole = np.zeros(shape, bool)
+    hole[0, 0] = True
+    painted, _ = painted_over(np.full((*shape, 3), 90, np.uint8), hole)
+    assert np.abs(painted.astype(int) - 90).max() <= 1
+
+
+@pytest.mark.parametrize("everything", [False, True])
+def test_without_a_hole_or_anything_round_it_the_picture_stays(everything):
+    picture = as_picture(ROWS)
+    assert np.array_equal(inpaint(picture, np.full(ROWS.shape, everything)), picture)
