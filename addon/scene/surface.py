@@ -7,7 +7,6 @@ import numpy as np
 from mathutils import Vector
 
 from . import edits, meshes, photos, roles
-from .affine import transformed as transformed
 from .displaced import frame_of
 
 PICK_TOLERANCE = 1.5  # point radii
@@ -20,16 +19,16 @@ class Hit:
 
 
 def hit(photo: bpy.types.Collection, depsgraph: bpy.types.Depsgraph, origin: Vector, direction: Vector) -> Hit | None:
-    """The first of the photo's solid parts along a ray in the world."""
+    """The first of the photo's parts or pieces along a ray in the world. Wisps count: thin things are nothing else."""
     hits = []
-    for role, part in photos.parts(photo, roles.SOLID).items():
-        if not part.visible_get():
+    for role, part in photos.members(photo):
+        if role in roles.BACKGROUND or role not in photo.unflat.parts or not part.visible_get():
             continue
         to_local = part.matrix_world.inverted_safe()
         ray = to_local @ origin, (to_local.to_3x3() @ direction).normalized()
         local = _nearest_point(part.data, *ray) if role == roles.POINTS else _on_faces(part, depsgraph, *ray)
         if local is not None:
-            hits.append(Hit(part.matrix_world @ local, _in_picture(photo.unflat, role, local)))
+            hits.append(Hit(part.matrix_world @ local, _in_picture(photo.unflat, role, part.data, local)))
     return min(hits, key=lambda found: (found.world - origin).length, default=None)
 
 
@@ -44,15 +43,16 @@ def _nearest_point(mesh: bpy.types.Mesh, origin: Vector, direction: Vector) -> V
     offsets = meshes.positions_of(mesh) - np.array(origin, np.float32)
     along = offsets @ np.array(direction, np.float32)
     beside = np.linalg.norm(np.cross(offsets, np.array(direction, np.float32)), axis=1)
-    radii = meshes.read(mesh, meshes.RADIUS_ATTRIBUTE, "value", 1).ravel()
+    radii = meshes.read(mesh, meshes.RADIUS_ATTRIBUTE, "value", 1).ravel() * edits.applied_transform(mesh).median_scale
     touched = along[(along > 0) & (beside < PICK_TOLERANCE * radii)]
     return origin + direction * float(touched.min()) if touched.size else None
 
 
-def _in_picture(settings: bpy.types.PropertyGroup, role: str, local: Vector) -> tuple[float, float]:
+def _in_picture(
+    settings: bpy.types.PropertyGroup, role: str, mesh: bpy.types.Mesh, local: Vector
+) -> tuple[float, float]:
     """Goes by where things were built, so that moving the camera or a part changes nothing."""
-    record = settings.parts[role]
-    built = record.built_matrix @ edits.applied_transform(record.object.data).inverted_safe() @ local
+    built = settings.parts[role].built_matrix @ edits.applied_transform(mesh).inverted_safe() @ local
     seen = settings.parts[roles.CAMERA].built_matrix.inverted() @ built
     width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
     across, down = 0.5 + seen.x / -seen.z / width, 0.5 - seen.y / -seen.z / height

@@ -103,6 +103,16 @@ def test_a_click_finds_its_point_of_the_picture_after_a_new_origin(addon, work):
     assert hit.picture == pytest.approx((0.5, 0.5), abs=1e-3)
 
 
+def test_a_click_lands_anywhere_on_the_photo_also_on_its_wisps_and_pieces(addon, work, make_photo):
+    work.start(make_photo(192, 128), quality="STANDARD", faces=30_000)
+    assert work.part("WISPS")
+    work.separate(work.main())
+    camera, depsgraph = work.part("CAMERA").matrix_world, bpy.context.evaluated_depsgraph_get()
+    for across in np.linspace(0.02, 0.98, 150):
+        ray = camera.translation, camera.to_3x3() @ Vector(((across - 0.5) / 0.9, -0.05, -1))
+        assert addon("scene.surface").hit(work.photo, depsgraph, *ray).picture[0] == pytest.approx(across, abs=1e-3)
+
+
 def test_an_applied_displacement_is_asked_about_and_comes_back_live(work, render):
     expected, picture = work.start(mode="DISPLACED").positions(), render()
     work.run(bpy.ops.object.modifier_apply, work.main(), modifier="Displace")

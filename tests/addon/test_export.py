@@ -23,7 +23,7 @@ def of_type(kind):
 def world_positions(addon, part):
     evaluated = part.evaluated_get(bpy.context.evaluated_depsgraph_get())
     mesh = evaluated.data if len(evaluated.data.vertices) else part.data  # points leave no mesh behind
-    return addon("scene.surface").transformed(addon("scene.meshes").positions_of(mesh), evaluated.matrix_world)
+    return addon("scene.affine").transformed(addon("scene.meshes").positions_of(mesh), evaluated.matrix_world)
 
 
 def extent(addon, objects):
