@@ -13,13 +13,14 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
+from unflat_models.base import UnflatError
 from unflat_models.imaging import dilate, erode, nearest_fill, resize_linear, scale_size, size_of
 from unflat_models.training.frames import read_frame
 from unflat_models.training.matting.drawing import SIDE, draw_cutout
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import FrameSampler
 
-CUTOUT_FILES, BACKDROP_FILES = "cutout.png", "backdrops/*"
+CUTOUT_FILES, BACKDROP_FILES = "cutout.png", "backdrops/[!.]*"
 RENDERED_SHARE, FRAME_SHARE = 0.35, 0.2  # of the cut-outs; the rest are drawn
 BACKDROP_FILE_SHARE = 0.4  # of the backdrops; the rest are frames
 BACKDROP_SIDES = (640, 1600)  # a file's short side, before a window is cut from it
@@ -77,8 +78,17 @@ def _window(picture: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return picture[top : top + SIDE, left : left + SIDE]
 
 
+def _read(path: Path, mode: str, least_side: int = SIDE) -> Image.Image:
+    try:
+        image = Image.open(path)
+        image.draft(mode, (least_side, least_side))
+        return image.convert(mode)
+    except OSError as error:
+        raise UnflatError(f"{path} cannot be read as a picture: {error}") from None
+
+
 def _read_cutout(path: Path, rng: Rng) -> np.ndarray:
-    cutout = np.asarray(Image.open(path).convert("RGBA").convert("RGBa"))
+    cutout = np.asarray(_read(path, "RGBA").convert("RGBa"))
     return _window(cutout, _outline_places(cutout[..., 3], rng, 1)[0])
 
 
@@ -100,9 +110,8 @@ def _cut_from_frame(sampler: FrameSampler, rng: Rng) -> np.ndarray:
 
 def _backdrop(sampler: FrameSampler, files: list[Path], rng: Rng) -> np.ndarray:
     if files and rng.chance(BACKDROP_FILE_SHARE):
-        side, image = rng.randint(*BACKDROP_SIDES), Image.open(rng.pick(files))
-        image.draft("RGB", (side, side))
-        rgb = np.asarray(image.convert("RGB"))
+        side = rng.randint(*BACKDROP_SIDES)
+        rgb = np.asarray(_read(rng.pick(files), "RGB", side))
         rgb = resize_linear(rgb, scale_size(size_of(rgb), min(side / min(size_of(rgb)), 1)))
     else:
         rgb = read_frame(sampler.draw(rng)).rgb
