@@ -13,8 +13,8 @@ from .moves import Shot
 from .subject import Subject
 
 HEADROOM = 0.05  # of the frame's height
-# Depth can miss a hat or a stem, so a frame rises farther where that crops nothing: in the photo, and into its margin.
-GENEROUS_HEADROOM = (0.25, 0.09)
+# Depth can miss a thin tip, so a frame rises farther where that crops nothing: in the photo, and into its margin.
+GENEROUS_HEADROOM = (0.15, 0.06)
 LEAST_HEADROOM = 0.02  # more than the photo itself has, where that is less
 SIDE_ROOM = 0.02  # of the frame's width or height, on the other three sides
 HEAD_WIDTH = 0.4  # of the frame's width, kept round the highest point where not all heads fit

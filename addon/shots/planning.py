@@ -47,11 +47,8 @@ def plan(grid: DepthGrid, subject: Subject, request: Request) -> Shot:
 
     usual = _largest(still, 0, MAX_AMPLITUDE, lambda shot: _is_within_limits(framer, shot, keep))
     keep = _most_that_fits(framer, replace(still, amplitude=BEFORE_CROP * usual), wishes)
-    with_heads = (subject.heads, keep[1])
-    if len(keep[0]) < len(subject.heads) and request.pivot is None:
-        keep = (
-            with_heads if framer.fit(replace(still, amplitude=BEFORE_HEADS * usual), with_heads).holds.all() else keep
-        )
+    if request.pivot is None:
+        keep = _with_heads(framer, replace(still, amplitude=BEFORE_HEADS * usual), keep)
     amplitude = _keeping(framer, still, keep, usual)
     wanted = min(amplitude * request.strength, AMPLITUDE_CEILING)
     if wanted > amplitude:
@@ -69,6 +66,12 @@ def _most_that_fits(framer: Framer, shot: Shot, wishes: tuple[list[np.ndarray], 
     upwards_kept = next((each for each in upwards if framer.fit(shot, (across[-1], each)).holds[1]), upwards[-1])
     across_kept = next((each for each in across if framer.fit(shot, (each, upwards_kept)).holds[0]), across[-1])
     return across_kept, upwards_kept
+
+
+def _with_heads(framer: Framer, shot: Shot, keep: Keep) -> Keep:
+    """Heads are worth a smaller move than the rest of the subject is."""
+    heads = (framer.subject.heads, keep[1])
+    return heads if len(keep[0]) < len(heads[0]) and framer.fit(shot, heads).holds.all() else keep
 
 
 def _pivot_for(framer: Framer, keep: Keep, move: Move) -> np.ndarray:

@@ -13,12 +13,17 @@ CENTRE_SPREAD = 0.3
 
 MIN_PROMINENCE = 0.04
 PROMINENCE_SHARE = 0.3  # of the seed's, that the rest of the subject has at least
-# The step in log depth between neighbouring cells of one thing: more, the more it stands out. A hat sits behind a brow.
+# The step in log depth between neighbouring cells of one thing: more, the more it stands out.
 STEPS = (0.12, 0.4)
 MAX_DEPTH_RATIO = 2.2  # between any part of the subject and its seed
 COMPANION_DEPTH_RATIO = 1.45
 COMPANION_AREA = 0.2  # of the subject's
 
+HAT_PROMINENCE = 0.3
+HAT_HEIGHT = 0.5  # of the subject's, at most
+HAT_OVERLAP = 0.9  # the share of it that lies straight above the subject
+
+THINNEST_ROWS = 5
 EDGE_CELLS = 3
 CUT_WIDTH = 0.4  # of the subject's widest row
 
@@ -56,7 +61,7 @@ def _centre_and_mask(grid: DepthGrid, pivot: np.ndarray | None) -> tuple[np.ndar
     central, prominence = _prominence(depth)
     if pivot is not None:
         seed = _nearest_cell(grid, pivot, grid.is_solid)
-        return pivot, _core(_grown(seed, depth, prominence), central, seed)
+        return pivot, _with_hats(_core(_grown(seed, depth, prominence), central, seed), depth, central)
     if grid.is_picked is not None and grid.is_picked.any():
         middle = np.median(grid.points[grid.is_picked], axis=0)
         return grid.points[_nearest_cell(grid, middle, grid.is_picked)], grid.is_picked
@@ -66,12 +71,17 @@ def _centre_and_mask(grid: DepthGrid, pivot: np.ndarray | None) -> tuple[np.ndar
         return grid.points[_peak(typical)], np.zeros_like(grid.is_solid)
     seed = _peak(saliency)
     group = _with_companions(_grown(seed, depth, prominence), depth, prominence, saliency)
-    return grid.points[seed], _core(group, central, seed)
+    return grid.points[seed], _with_hats(_core(group, central, seed), depth, central)
 
 
 def _core(mask: np.ndarray, central: np.ndarray, seed: tuple[int, int]) -> np.ndarray:
     """Without the table or the wall that the subject touches, which only link its parts."""
-    return mask & (central > max(MIN_PROMINENCE, PROMINENCE_SHARE * central[seed]))
+    core = mask & (central > max(MIN_PROMINENCE, PROMINENCE_SHARE * central[seed]))
+    # An opening with an upright line takes away flat strips, such as a table's front edge.
+    starts = np.lib.stride_tricks.sliding_window_view(core, THINNEST_ROWS, axis=0).all(axis=-1)
+    return np.logical_or.reduce(
+        [np.pad(starts, ((row, THINNEST_ROWS - 1 - row), (0, 0))) for row in range(THINNEST_ROWS)]
+    )
 
 
 def _prominence(depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -102,15 +112,39 @@ def _centre_prior(grid: DepthGrid) -> np.ndarray:
 
 def _grown(seed: tuple[int, int], depth: np.ndarray, prominence: np.ndarray) -> np.ndarray:
     """Region growing over prominent cells, up to steps in depth. Empty if the seed itself does not stand out."""
-    log_depth = np.log(depth)
     is_open = prominence > max(MIN_PROMINENCE, PROMINENCE_SHARE * prominence[seed])
-    is_open &= np.abs(log_depth - log_depth[seed]) < np.log(MAX_DEPTH_RATIO)
-    links = is_open & (np.abs(_neighbours(log_depth) - log_depth) < np.interp(prominence, (0.3, 0.9), STEPS))
-    mask = np.zeros_like(is_open)
-    mask[seed] = is_open[seed]
+    is_open &= np.abs(np.log(depth / depth[seed])) < np.log(MAX_DEPTH_RATIO)
+    links = is_open & (_steps(depth) < np.interp(prominence, (0.3, 0.9), STEPS))
+    return _flooded(seed, links) & is_open[seed]
+
+
+def _flooded(seed: tuple[int, int], links: np.ndarray) -> np.ndarray:
+    """`links` says which cells may be entered, or from which of their four neighbours."""
+    mask = np.zeros((GRID, GRID), bool)
+    mask[seed] = True
     while (new := (_neighbours(mask) & links).any(axis=0) & ~mask).any():
         mask |= new
     return mask
+
+
+def _with_hats(mask: np.ndarray, depth: np.ndarray, central: np.ndarray) -> np.ndarray:
+    """Depth often sets a hat or a stem well back. It still stands out, sits on the subject, and is smaller than it."""
+    is_above = mask.any(axis=0) & (np.cumsum(mask, axis=0) == 0)
+    is_open = is_above & (central > HAT_PROMINENCE)
+    links = ~mask & (central > HAT_PROMINENCE) & (_steps(depth) < STEPS[1])
+    bases, grown = is_open & _neighbours(mask)[1], mask.copy()
+    while bases.any():
+        thing = _flooded(_peak(bases), links)
+        bases &= ~thing
+        is_low = thing.any(axis=1).sum() < HAT_HEIGHT * mask.any(axis=1).sum()
+        if is_low and is_above[thing].mean() > HAT_OVERLAP and not _runs_out_at_top(thing):
+            grown |= thing
+    return grown
+
+
+def _steps(depth: np.ndarray) -> np.ndarray:
+    """(4, GRID, GRID), in log depth, to each neighbour."""
+    return np.abs(_neighbours(np.log(depth)) - np.log(depth))
 
 
 def _with_companions(mask: np.ndarray, depth: np.ndarray, prominence: np.ndarray, saliency: np.ndarray) -> np.ndarray:
@@ -155,7 +189,7 @@ def _runs_out_at_top(mask: np.ndarray) -> bool:
 
 
 def _neighbours(values: np.ndarray) -> np.ndarray:
-    """(4, GRID, GRID); past the edge, 0."""
+    """(4, GRID, GRID): to the left, below, to the right and above. Past the edge, 0."""
     padded = np.pad(values, 1)
     return np.stack([padded[1:-1, :-2], padded[2:, 1:-1], padded[1:-1, 2:], padded[:-2, 1:-1]])
 
