@@ -138,7 +138,11 @@ def set_up() -> Story:
     bpy.context.preferences.system.use_online_access = True
     bpy.context.preferences.addons[PACKAGE].preferences.python = ORDER["python"]
     yield from screenshot("01-fresh")
-    press(bpy.ops.unflat.set_up)
+    with bpy.context.temp_override(window=window(), area=main_area(), region=region("WINDOW")):
+        bpy.ops.unflat.import_photo("INVOKE_DEFAULT", filepath=str(PHOTO))  # as a drop does
+    yield from screenshot("01-set-up-offered")
+    yield from tap("RET")
+    assert is_busy(), "the offer did not start the set-up"
     yield from watch("set-up", until=progress_is_past(0.1))
     yield from screenshot("02-setting-up")
     press(bpy.ops.unflat.cancel_job)
@@ -191,6 +195,22 @@ def ordinary_work() -> Story:
     assert (window().scene.camera.name, window().scene.frame_end) == ("Camera", 250)
 
 
+def slideshow() -> Story:
+    """For a scene with one photo, which has a move."""
+    press(bpy.ops.view3d.view_orbit, angle=0.05, type="ORBITLEFT")
+    yield from settle()
+    press(bpy.ops.unflat.set_shot_end, end="LAST")
+    assert not addon("shots.camera").is_untouched(photo())
+    press(bpy.ops.unflat.import_photo, filepath=str(PHOTO), quality="DRAFT")
+    yield from watch("second import")
+    press(bpy.ops.unflat.add_slideshow, seconds=1)
+    window().scene.frame_set(window().scene.frame_end)
+    yield from screenshot("11-slideshow")
+    assert window().scene.camera == photo().unflat_shot.camera
+    press(bpy.ops.unflat.remove_slideshow)
+    assert not window().scene.timeline_markers
+
+
 def first_session() -> Story:
     yield from install()
     if not addon("connection").is_set_up():
@@ -230,6 +250,7 @@ def first_session() -> Story:
     yield from watch("video")
     yield from screenshot("10-done")
     assert bpy.data.movieclips.load(str(video)).frame_duration == window().scene.frame_end
+    yield from slideshow()
 
     yield from ordinary_work()
 
