@@ -55,6 +55,7 @@ class SceneResult:
     focal_35mm: float
     picture: Texture
     estimate: bytes
+    is_renewable: bool  # whether a higher quality can estimate its depth again
     depth_map: "ndarray"  # inverse depth scaled to 0..1, for painting on
     sky: "ndarray"
     layers: tuple[Layer, ...]  # of a mesh
@@ -100,6 +101,7 @@ def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
         focal_35mm=manifest["focal_35mm"],
         picture=texture(manifest["picture"]),
         estimate=arrays["estimate"].tobytes(),
+        is_renewable=manifest["is_renewable"],
         depth_map=arrays["inverse_depth"],
         sky=arrays["sky"],
         layers=tuple(layer(entry) for entry in manifest["layers"]),

@@ -11,7 +11,7 @@ from .export_scene import ExportScene
 from .files import plain_name
 
 RENDER_SETTINGS = ("fps", "fps_base", "resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y")
-NOTICEABLE_SHIFT = 0.01  # of the frame
+NOTICEABLE_SHIFT = 0.05  # of the frame: below this, turning the camera instead does not show
 ZOOM_NOTE = (
     "The lens changes during this move, which takes the glTF extension KHR_animation_pointer. three.js and many other "
     "viewers ignore that, and play a Dolly Zoom as a plain dolly. FBX and USDZ keep the zoom"

@@ -13,6 +13,7 @@ from .options import Values
 
 DEPTH_STEPS, SKY_STEPS = 65535, 255
 PHOTO_SHOWING = 0.3  # the photo shows faintly through the sky mask, so that its outlines can be followed
+PAINTED_ARRAYS = {"inverse_depth", "sky"}  # of a request
 BACKDROP = "unflat_backdrop"  # custom property of a canvas that may be redrawn: one that 0.1.0 stored stays as it is
 
 

@@ -11,7 +11,7 @@ import bpy
 from ..backend.client import Backend
 from ..backend.jobs import JobError, Steps, as_part
 from ..backend.results import SceneResult
-from . import building, canvases, images, options, requests, staging
+from . import building, estimates, images, options, requests, staging
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,8 @@ def _add_to_scene(context: bpy.types.Context, results: list[tuple[str, SceneResu
         photo = building.new_photo(context.scene, name)
         for option, value in choices.options.items():
             setattr(photo.unflat, option, value)
-        photo.unflat.picture, photo.unflat.estimate = result.picture.data, result.estimate
-        canvases.store_maps(photo, result)
+        photo.unflat.picture = result.picture.data
+        estimates.store(photo, result)
         notes += building.build(photo, result)
         staging.move_to_free_spot(context, photo)
     staging.select(context, photo)

@@ -76,7 +76,7 @@ OPTIONS = (
     Option("mode", fixed(EnumProperty, name="Build As", items=ENUM_ITEMS, default=MESH.id),
            field="kind", encode=lambda values: values["mode"].lower(), on_import=True, in_panel=True),
     Option("quality", fixed(EnumProperty, name="Quality", items=QUALITIES, default="STANDARD"),
-           field="quality", encode=lambda values: values["quality"].lower(), on_import=True),
+           field="quality", encode=lambda values: values["quality"].lower(), on_import=True, in_panel=True),
     Option("faces", fixed(IntProperty, name="Faces", default=150_000, min=100, max=5_000_000,
                           soft_min=1000, soft_max=1_000_000,
                           description="The most triangles to use. They go where the shape needs them"),

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..backend.client import Backend
 from ..backend.jobs import JobError, Steps
-from ..backend.results import SceneResult
-from . import building, canvases, edits, kinds, photos, requests, roles, staging, textures
+from ..backend.results import Layer, SceneResult
+from . import building, canvases, edits, estimates, kinds, photos, requests, roles, staging, textures
 from .options import Values
 
 
@@ -25,16 +25,22 @@ def rebuild(
     changes: Values,
     replace_edited: bool,
     wait: Callable[[], Steps[None]],
+    model_fields: Values,
 ) -> Steps[list[str]]:
     """Returns notes for the artist. `changes` to the photo's settings are kept only if the rebuild succeeds.
 
     `wait` runs before the scene is changed. `photo` may be stale afterwards: use photos.find_again.
+    `model_fields` name this computer's model and device, and are sent only if the quality was raised.
     """
     _refuse_to_lose_edits(photo, replace_edited)
     uid, signature, painting = photo.session_uid, requests.signature(photo), textures.painting_of(photo)
     changes = {**_current_units(photo, changes), **changes}
     request = requests.rebuild_request(photo, changes) | {"name": photo.name}
-    result = yield from backend.build_scene(request, _arrays(photo, changes, painting))
+    arrays, is_too_coarse = _arrays(photo, changes, painting), estimates.is_too_coarse(photo, changes)
+    renews = is_too_coarse and not arrays.keys() & canvases.PAINTED_ARRAYS
+    result = yield from backend.build_scene(
+        {**request, **model_fields, "renew_estimate": True} if renews else request, arrays
+    )
     yield from wait()
 
     photo = photos.find_again(uid)
@@ -44,7 +50,11 @@ def rebuild(
     for name, value in changes.items():
         setattr(photo.unflat, name, value)
     _store_sources(photo, result, painting)
+    photo.unflat.estimated_at = estimates.quality_of(photo)
+    if renews and not canvases.corrections(photo, {}):  # or the artist has begun to paint meanwhile
+        estimates.store(photo, result)
     notes = building.build(photo, result, new_fill="clean_plate" in changes)
+    notes += [estimates.PAINTED_NOTE] * (is_too_coarse and not renews)
     bpy.context.view_layer.update()
     if photo.unflat.mode == kinds.POINTS.id:
         staging.show_colours(bpy.context, photo)
@@ -71,6 +81,14 @@ def catch_up_with_painting(
     staging.leave_edit_mode(bpy.context)
     _store_sources(photo, result, painting)
     return building.refresh(photo, result)
+
+
+def relief(backend: Backend, photo: bpy.types.Collection, width_mm: float, strength: float) -> Steps[Layer]:
+    """A closed plaque of the photo as it is painted now, in millimetres. It changes nothing."""
+    request = requests.rebuild_request(photo, {"mode": kinds.MESH.id, "depth_strength": strength})
+    request |= {"kind": "relief", "name": photo.name, "relief_width_mm": width_mm}
+    result = yield from backend.build_scene(request, _arrays(photo, {}, textures.painting_of(photo)))
+    return result.layers[0]
 
 
 def _current_units(photo: bpy.types.Collection, changes: Values) -> Values:

@@ -13,7 +13,7 @@ import bpy
 
 from . import photos
 
-CAMERA = "camera"  # the one setting that is no plain value
+CAMERA, WORLD = POINTERS = "camera", "world"  # the settings that are no plain values
 VIEWPORT = "viewport."
 
 
@@ -44,8 +44,9 @@ def _record(scene: bpy.types.Scene, path: str, old: Any, new: Any) -> None:
     if record is None:
         record = scene.unflat_replaced.add()
         record.name = path
-    if path == CAMERA:
-        record.camera = old if is_artists else record.camera
+    if path in POINTERS:
+        setattr(record, path, old if is_artists else getattr(record, path))
+        record.assigned = new.name if new else ""
     else:
         record.original = json.dumps(old) if is_artists else record.original
         record.assigned = json.dumps(new)
@@ -54,6 +55,8 @@ def _record(scene: bpy.types.Scene, path: str, old: Any, new: Any) -> None:
 def _is_ours(scene: bpy.types.Scene, record: bpy.types.PropertyGroup, value: Any) -> bool:
     if record.name == CAMERA:
         return value is None or any(photos.owns(photo, value) for photo in photos.photos_in(scene))
+    if record.name == WORLD:
+        return value is None or value.name == record.assigned
     return json.dumps(value, default=repr) == record.assigned
 
 
@@ -67,7 +70,7 @@ def _is_still_ours(scene: bpy.types.Scene, viewport: bpy.types.Space | None, rec
 def _original(scene: bpy.types.Scene, record: bpy.types.PropertyGroup) -> Any:
     if record.name == CAMERA:
         return record.camera if record.camera is not None and scene in record.camera.users_scene else None
-    return json.loads(record.original)
+    return record.world if record.name == WORLD else json.loads(record.original)
 
 
 def _locate(scene: bpy.types.Scene, viewport: bpy.types.Space | None, path: str) -> tuple[Any, str]:

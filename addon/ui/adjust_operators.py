@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, StringPr
 from .. import connection
 from ..backend.jobs import JobError, Steps
 from ..scene import kinds, photos
+from . import preferences
 from .file_choice import ONCE, PICTURE_FILTER, path_of
 from .job_operator import JobOperator
 from .photo_operator import NeedsPhoto, photo_of
@@ -59,9 +60,9 @@ class Rebuild(NeedsPhoto):
 
         photo, backend = photo_of(context), connection.backend()
         uid, changes = photo.session_uid, self.changes(photo)
-        for note in (
-            yield from rebuilding.rebuild(backend, photo, changes, self.replace_edited, self.wait_for_gesture)
-        ):
+        model = preferences.request_defaults()
+        steps = rebuilding.rebuild(backend, photo, changes, self.replace_edited, self.wait_for_gesture, model)
+        for note in (yield from steps):
             self.report({"WARNING"}, note)
         shot_camera.refresh(photos.find_again(uid))
 

@@ -64,6 +64,7 @@ class UnflatReplaced(bpy.types.PropertyGroup):
     original: StringProperty()  # JSON
     assigned: StringProperty()
     camera: PointerProperty(type=bpy.types.Object)  # the original, if the setting is the scene's camera
+    world: PointerProperty(type=bpy.types.World)  # or its world
 
 
 @options.as_properties(options.OPTIONS)
@@ -82,6 +83,7 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     # What the backend needs to rebuild, so that neither the photo's file nor a network is needed again.
     picture: StringProperty(subtype="BYTE_STRING")
     estimate: StringProperty(subtype="BYTE_STRING")
+    estimated_at: StringProperty()  # its quality; the best if it cannot be renewed, and empty in files of 0.1.0
     clean_plate: StringProperty(subtype="BYTE_STRING")
     use_clean_plate: BoolProperty()
     maps: StringProperty(subtype="BYTE_STRING")  # the model's depth and sky, from which a canvas starts

@@ -36,6 +36,7 @@ class Pipeline:
     clean_plate: Photo | None = None
     stored: Analysis | None = None  # of an earlier run
     paintings: Paintings = field(default_factory=Paintings)  # on the stored analysis
+    renew_estimate: bool = False  # whether to run the model again, at the options' quality
     _own_metres: np.ndarray | None = field(default=None, init=False)  # the user's, at their full size
 
     @cached_property
@@ -52,6 +53,8 @@ class Pipeline:
     @cached_property
     def analysis(self) -> Analysis:
         """What is stored with a scene. All that needs a network belongs in this step."""
+        if self.stored and self.renew_estimate:
+            return estimating.renewed(self.photo, self.stored, self.options, self.progress)
         if self.stored:
             return self.stored
         frame = self.frame

@@ -49,6 +49,21 @@ def analyse(
     return _from_model(photo, _run(rgb, options, progress, disparity=depth.values), options), None
 
 
+def is_renewable(photo: Photo, analysis: Analysis) -> bool:
+    """Whether the picture is all that the estimate came from. Depth from a file is not stored, and would be lost."""
+    estimate = analysis.estimate
+    return not (estimate.measured or estimate.model == estimator.DISPARITY_MODEL or embedded_depth(photo))
+
+
+def renewed(photo: Photo, stored: Analysis, options: Options, progress: Progress) -> Analysis:
+    """With a new estimate. What the photo's file said of its lens stays, as a stored picture no longer says it."""
+    if not is_renewable(photo, stored):
+        return stored
+    fresh = _from_model(photo, _estimated(photo, options, progress), options)
+    fov = fresh.fov_x_degrees if stored.fov_from == "model" else stored.fov_x_degrees
+    return replace(stored, estimate=fresh.estimate, fov_x_degrees=fov, coverage=None)
+
+
 def draft_estimate(photo: Photo, options: Options, progress: Progress) -> Estimate:
     """To hold other things against."""
     return _run(_network_input(photo, Quality.DRAFT), replace(options, quality=Quality.DRAFT), progress)

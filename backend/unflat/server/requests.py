@@ -18,7 +18,8 @@ from unflat.server import PROTOCOL, Refusal
 
 MAX_REQUEST_BYTES = 1 << 30
 MAX_NAME_LENGTH = 200
-PHOTO_KINDS = ("mesh", "points", "displaced")
+SCENE_KINDS = ("mesh", "points", "displaced")
+PHOTO_KINDS = (*SCENE_KINDS, "relief")
 MODEL_KINDS = ("models", "download", "remove")
 FILES = ("photo", "estimate", "depth_file", "clean_plate")
 PAINTINGS = ("inverse_depth", "sky")
@@ -33,6 +34,7 @@ class JobRequest:
     options: Options
     files: dict[str, bytes]
     paintings: dict[str, np.ndarray]
+    renew_estimate: bool = False
 
     @property
     def size_bytes(self) -> int:
@@ -58,11 +60,14 @@ def parse(body: bytes, model_folder: Path | None) -> JobRequest:
     if kind not in PHOTO_KINDS + MODEL_KINDS:
         raise Refusal(400, f"The kind must be one of {', '.join(PHOTO_KINDS + MODEL_KINDS)}.")
     _check_arrays(arrays, kind)
+    renew = settings.pop("renew_estimate", False)
+    if not isinstance(renew, bool) or (renew and arrays.keys() & PAINTINGS):
+        raise Refusal(400, "The field 'renew_estimate' is true or false, and a painting fits only the old estimate.")
     options = _options(settings)
-    if "estimate" not in arrays and kind != "models":
+    if ("estimate" not in arrays or renew) and kind != "models":
         options = replace(options, model=_model(options.model, kind, model_folder))
     files = {key: arrays[key].tobytes() for key in FILES if key in arrays}
-    return JobRequest(kind, name, options, files, {key: arrays[key] for key in PAINTINGS if key in arrays})
+    return JobRequest(kind, name, options, files, {key: arrays[key] for key in PAINTINGS if key in arrays}, renew)
 
 
 def _check_arrays(arrays: dict[str, np.ndarray], kind: str) -> None:

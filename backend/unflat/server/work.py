@@ -7,7 +7,7 @@ from unflat_models import manager
 from unflat_models.base import Progress
 from unflat_models.store import catalogue
 
-from unflat.analysis import painting, stored
+from unflat.analysis import estimating, painting, stored
 from unflat.depth_maps.reading import read_depth
 from unflat.framing.products import whole_picture, whole_uv
 from unflat.geometry.scene import COVERED_MOVE, Scene
@@ -74,6 +74,7 @@ def _pipeline(request: JobRequest, progress: Progress) -> Pipeline:
         depth_file=read_depth(files["depth_file"], "The depth map") if "depth_file" in files else None,
         stored=stored.restore(files["estimate"]) if "estimate" in files else None,
         paintings=painting.Paintings(**request.paintings),
+        renew_estimate=request.renew_estimate,
     )
 
 
@@ -81,6 +82,8 @@ def _scene(kind: str, pipeline: Pipeline) -> tuple[Scene, dict[str, Any]]:
     """With the members that only this kind has."""
     if kind == "mesh":
         return pipeline.mesh(), {}
+    if kind == "relief":
+        return pipeline.relief(), {}
     if kind == "points":
         scene = pipeline.points()
         return scene, dict(vars(scene.points))
@@ -93,6 +96,7 @@ def _facts(pipeline: Pipeline, scene: Scene) -> dict[str, Any]:
     size = {"width": analysis.width, "height": analysis.height}  # a stored picture may have been reduced
     facts = {
         "model": analysis.estimate.model,
+        "is_renewable": estimating.is_renewable(pipeline.photo, analysis),
         "camera": size | {"fov_x_degrees": fov, "to_world": scene.camera.to_world.tolist()},
         "fov_from": analysis.lens(pipeline.options)[1],
         "focal_35mm": focal_from_fov(
