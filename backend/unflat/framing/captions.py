@@ -10,7 +10,7 @@ from unflat_models.imaging import dilate, push_pull_fill
 INKS = (  # the lowest and highest RGB of white, yellow and black
     ((215, 215, 215), (255, 255, 255)),
     ((215, 185, 0), (255, 255, 120)),
-    ((0, 0, 0), (40, 40, 40)),
+    ((0, 0, 0), (24, 24, 24)),
 )
 LETTER_HEIGHTS = (0.02, 0.25)  # of the shorter side
 LEAST_LETTER = 7  # pixels
@@ -21,6 +21,7 @@ ON_BASELINE = 0.7  # share of the letters; the rest have descenders
 STROKE_SPREAD = 0.25  # of their mean
 SOLID = 0.8  # share of its convex hull that a window, a lamp or an I fills
 CRISP = 60  # levels between the ink and what lies just outside it
+NEARLY_ALL = 0.8  # of the way round the letters
 ONE_SURFACE = 0.1  # in log depth; lettering with no more than this under it is a sign on a wall
 IN_FRONT = 1.15  # times the nearest inverse depth under a caption
 
@@ -101,10 +102,10 @@ def _with_outline(rgb: np.ndarray, labels: np.ndarray, stats: np.ndarray, line: 
     grey = cv2.cvtColor(rgb[box], cv2.COLOR_RGB2GRAY)
     ink, *rings = (grey[np.rint(distance) == reach] for reach in range(max(round(THICKEST_OUTLINE * size), 2) + 1))
     caption = np.zeros(labels.shape, bool)
-    if rings[1].size and abs(np.median(ink) - np.median(rings[1])) >= CRISP:
+    if rings[1].size and (np.abs(rings[1] - np.median(ink)) >= CRISP).mean() >= NEARLY_ALL:
         opposite = 0 if np.median(ink) > 127 else 255
         outlined = [
-            reach for reach, ring in enumerate(rings, 1) if (np.abs(ring - float(opposite)) < CRISP).mean() > 0.8
+            reach for reach, ring in enumerate(rings, 1) if (np.abs(ring - float(opposite)) < CRISP).mean() > NEARLY_ALL
         ]
         caption[box] = distance <= max(outlined, default=0) + 1
     return caption
