@@ -15,6 +15,8 @@ from unflat.depth_maps.evidence import Evidence
 GRID_SIDE = 96
 BLUR = 0.06  # of the longer side
 SLICES = 10
+FAR_DAMPING = 0.3  # of the median inverse depth
+LEAST_AGREEMENT = 0.75  # rank correlation; a noisier map does more harm than good
 RANGE_TRUSTED = 2.0  # a stated range is believed within this factor of our own, in log depth
 
 log = logging.getLogger(__name__)
@@ -23,13 +25,19 @@ log = logging.getLogger(__name__)
 def guided(estimate: Estimate, depth: EmbeddedDepth, rgb: np.ndarray, name: str) -> Estimate:
     """Unchanged unless the two agree on what is in front."""
     evidence = Evidence(depth.disparity, estimate, rgb)
-    if not (evidence.is_strong and evidence.agreement > 0 and evidence.is_comparable) or estimate.is_sky.all():
+    if (
+        not (evidence.is_strong and evidence.agreement >= LEAST_AGREEMENT and evidence.is_comparable)
+        or estimate.is_sky.all()
+    ):
         return estimate
     log.warning("%s carries the camera's own depth, which guides the estimate.", name)
     size = fit_size(size_of(estimate.sky), GRID_SIDE)
     own, is_solid = resize_linear(estimate.inverse_depth, size), resize_linear(estimate.sky, size) <= 0.5
     wanted = _inverse_depth(resize_linear(depth.disparity, size), depth.has_true_zero, own, is_solid)
-    correction = _smoothed(np.log(wanted / own), np.log(own), is_solid, np.log(estimate.inverse_depth))
+    floor = FAR_DAMPING * np.median(own[is_solid])  # a small baseline says little of far things
+    correction = _smoothed(
+        np.log((wanted + floor) / (own + floor)), np.log(own), is_solid, np.log(estimate.inverse_depth)
+    )
     return replace(estimate, inverse_depth=estimate.inverse_depth * np.exp(correction))
 
 

@@ -8,6 +8,9 @@ from unflat_models.base import UnflatError
 
 from unflat.photo.decoding import looks_like_picture
 
+# Beside a photo or a .json of the same name, these are its depth or its working file.
+COMPANIONS = (".exr", ".hdr", ".pfm", ".pgm", ".psd", ".gif")
+
 
 def pair_up(given: Sequence[Path], out: str, chosen_format: str | None, formats: Sequence[str]) -> dict[Path, Path]:
     """The output of each photo. The first of `formats` is the default."""
@@ -28,8 +31,11 @@ def pair_up(given: Sequence[Path], out: str, chosen_format: str | None, formats:
 
 
 def _photos_in(folder: Path) -> list[Path]:
-    visible = (path for path in sorted(folder.iterdir()) if path.is_file() and not path.name.startswith("."))
-    photos = list(filter(looks_like_picture, visible))
+    visible = [path for path in sorted(folder.iterdir()) if path.is_file() and not path.name.startswith(".")]
+    pictures = list(filter(looks_like_picture, visible))
+    taken = {path.stem for path in pictures if path.suffix.lower() not in COMPANIONS}
+    taken |= {path.stem for path in visible if path.suffix == ".json"}
+    photos = [path for path in pictures if path.suffix.lower() not in COMPANIONS or path.stem not in taken]
     if not photos:
         raise UnflatError(f"There are no photos in {folder}.")
     return photos

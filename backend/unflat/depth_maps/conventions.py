@@ -11,11 +11,12 @@ from unflat.options import DepthKind
 
 WHITE = 65535
 LEANS = 0.25  # the rank correlation that decides where the file itself suggests nothing
-# How much larger than our estimate a map in millimetres is. The estimate's own size may be eight times off.
-WHOLE_MILLIMETRES, FRACTIONAL_MILLIMETRES, MOST_MILLIMETRES = 60, 200, 12_000
+# A map's values over our estimate's metres. The estimate's own size may be eight times off, and more for a vista.
+LEAST_METRES, MOST_METRES_INDOORS = 0.003, 40
+WHOLE_MILLIMETRES, FRACTIONAL_MILLIMETRES, RENDERED_MILLIMETRES, MOST_MILLIMETRES = 60, 200, 500, 12_000
 NEAREST_MILLIMETRES = 50  # no depth camera sees anything closer
 FARTHEST_SENSOR = 20_000  # millimetres, for most of a depth camera's picture
-RARE = 0.001  # share of the pixels
+RARE = 0.0001  # share of the pixels
 UNUSUAL = 0.1  # the evidence that it takes to prefer the rarer of distance and disparity
 OVERRULE = "Set the depth kind (--depth-kind) to overrule that."
 
@@ -94,9 +95,14 @@ def _unit(file: DepthFile, known: np.ndarray, evidence: Evidence) -> DepthKind |
     if file.storage is Storage.DEEP_PICTURE:
         in_reach = evidence.units_per_metre < MOST_MILLIMETRES and known[known > 0].min() >= NEAREST_MILLIMETRES
         return DepthKind.MILLIMETRES if is_large and in_reach else None
-    is_rendered = file.storage is Storage.DEPTH_PASS or (not is_whole and np.isinf(file.values).any())
-    is_vast = evidence.units_per_metre > 2.5 * FRACTIONAL_MILLIMETRES
-    return DepthKind.MILLIMETRES if is_large and (is_vast or not is_rendered) else DepthKind.METRES
+    ratio = evidence.units_per_metre
+    if file.storage is Storage.DEPTH_PASS or (not is_whole and np.isinf(file.values).any()):  # a renderer's
+        return DepthKind.MILLIMETRES if ratio > RENDERED_MILLIMETRES else DepthKind.METRES
+    if not LEAST_METRES < ratio < 4 * MOST_MILLIMETRES:
+        return None
+    if is_large:
+        return DepthKind.MILLIMETRES
+    return None if ratio > MOST_METRES_INDOORS and evidence.is_close and evidence.is_strong else DepthKind.METRES
 
 
 def _is_normalised(known: np.ndarray, evidence: Evidence) -> bool:

@@ -22,13 +22,14 @@ OUTLINED = 0.02  # the same share, for a map with any outlines to speak of
 MOSTLY_KNOWN = 0.6
 ON_EDGES = 0.6  # their mean rank in the photo's contrast; chance gives 0.5
 SAME_SHADING = 0.8  # correlation of the map's fine detail with the photo's
+CLOSE_METRES = 8
 REACH = 6  # samples over which straightness is judged
 STRAIGHTNESS_WEIGHT = 3.0
 
 
 class Evidence:
     def __init__(self, values: np.ndarray, own: Estimate, rgb: np.ndarray) -> None:
-        size = fit_size(size_of(rgb), SURVEY_SIDE)
+        size = fit_size(size_of(values), SURVEY_SIDE)
         self._grid, self._rgb = resize_nearest(values, size).astype(np.float64), rgb
         self._own = resize_nearest(own.inverse_depth, size).astype(np.float64)
         self._is_sky = resize_nearest(own.is_sky, size)
@@ -62,6 +63,11 @@ class Evidence:
         ratios = (self._grid * self._own)[self._is_solid]
         return float(np.median(ratios[ratios > 0])) if (ratios > 0).any() else 1.0
 
+    @property
+    def is_close(self) -> bool:
+        """Whether the photo shows a room or something smaller, whose size the estimate knows best."""
+        return bool(not self._is_sky.any() and np.median(self._own) > 1 / CLOSE_METRES)
+
     @cached_property
     def is_shading(self) -> bool:
         """Whether it is the photo's own brightness, in any curve: a render's picture, not its depth."""
@@ -80,7 +86,10 @@ class Evidence:
     @property
     def has_foreign_outlines(self) -> bool:
         """Whether it has outlines, and they lie on the photo's edges no more than by chance."""
-        if self._outlines.mean() < OUTLINED or self._is_known.mean() < MOSTLY_KNOWN:
+        if (
+            self._outlines.sum() < max(OUTLINED * self._grid.size, LEAST_SAMPLES)
+            or self._is_known.mean() < MOSTLY_KNOWN
+        ):
             return False
         small = resize_linear(self._rgb, size_of(self._grid))
         edges = (dilate(small, 1) - erode(small, 1)).max(axis=2)

@@ -18,6 +18,7 @@ from unflat.options import DepthKind
 
 SKY_METRES = 65_000  # renderers write their largest number for nothing: 65504, or 1e10
 NEAREST_METRES = 1e-6
+NEARLY_WHITE = 60_000
 EXTREME = 25  # percent of the picture: black may stand for this nearest or farthest part of it
 LARGEST_PAINTED_GAP = 0.02  # of the picture; in 8 bits, a larger black area is the artist's
 
@@ -60,7 +61,7 @@ def _check_holds_something(file: DepthFile, kind: DepthKind) -> None:
     may_be_metres = Convention(kind).is_metric or (kind == DepthKind.AUTO and not is_picture)
     if is_flat and not may_be_metres:
         raise UnflatError(f"{file.name} holds no depth: it is one flat shade.")
-    if (is_flat or Convention(kind).is_metric) and not (known >= NEAREST_METRES).any():
+    if is_flat and not (known >= NEAREST_METRES).any():
         raise UnflatError(f"{file.name} holds no depth: every value is zero, negative or not a number.")
 
 
@@ -68,10 +69,11 @@ def _metres(file: DepthFile, unit: DepthKind, own: Callable[[], Estimate]) -> tu
     """With the share of it that was unknown."""
     metres = file.values
     if unit == DepthKind.MILLIMETRES:
-        is_saturated = (metres == WHITE) & (metres.max(where=np.isfinite(metres), initial=0) == WHITE)
-        metres = np.where(is_saturated, np.float32(0), metres / np.float32(1000))
+        metres = _without_saturation(metres, own) / np.float32(1000)
     metres = np.where(metres >= SKY_METRES, np.float32(np.inf), metres)
     is_gap = ~(metres >= NEAREST_METRES)
+    if is_gap.all():
+        raise UnflatError(f"{file.name} holds no depth in {unit}: every value is zero, negative or unknown.")
     if is_gap[0].any() and not np.isinf(metres).any():  # a sensor gets nothing back from the sky either
         is_sky = _reaching_the_top(is_gap & resize_nearest(own().is_sky, size_of(metres)))
         metres, is_gap = np.where(is_sky, np.float32(np.inf), metres), is_gap & ~is_sky
@@ -79,6 +81,16 @@ def _metres(file: DepthFile, unit: DepthKind, own: Callable[[], Estimate]) -> tu
     is_ground = ~is_gap & np.isfinite(metres)
     filled = np.where(is_gap, nearest_fill(metres, is_ground if is_ground.any() else ~is_gap), metres)
     return filled, float(is_gap.mean())
+
+
+def _without_saturation(millimetres: np.ndarray, own: Callable[[], Estimate]) -> np.ndarray:
+    """White is the far limit where other values run up to it, and else a sensor's mark for unknown."""
+    is_white = millimetres == WHITE
+    if not is_white.any() or (millimetres > WHITE).any():
+        return millimetres
+    if millimetres.max(where=millimetres < WHITE, initial=0) < NEARLY_WHITE:
+        return np.where(is_white, np.float32(0), millimetres)
+    return np.where(is_white & resize_nearest(own().is_sky, size_of(millimetres)), np.float32(np.inf), millimetres)
 
 
 def _reaching_the_top(mask: np.ndarray) -> np.ndarray:

@@ -184,9 +184,16 @@ def test_a_read_only_folder_is_named(yard, command, tmp_path, monkeypatch):
 def test_a_folder_means_its_photos_whatever_their_names(yard, tmp_path):
     for name in ("no suffix", "v1.2.dat", "._yard.jpg"):
         shutil.copy(yard.photo, tmp_path / name)
-    (tmp_path / "broken.png").touch()
+    for name in ("broken.png", "broken.psd", "plate.exr", "map.exr", "map.json"):
+        (tmp_path / name).touch()
     outputs = pair_up([tmp_path, yard.photo], "out", None, ["glb"])
-    assert sorted(path.name for path in outputs.values()) == ["broken.glb", "no suffix.glb", "v1.2.glb", "yard.glb"]
+    assert sorted(path.name for path in outputs.values()) == [
+        "broken.glb",
+        "no suffix.glb",
+        "plate.glb",
+        "v1.2.glb",
+        "yard.glb",
+    ]
 
 
 @pytest.mark.parametrize(("code", "library"), [(126, "torch"), (1114, "torch"), (126, "other"), (5, "torch")])

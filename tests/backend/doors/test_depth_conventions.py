@@ -77,6 +77,14 @@ def test_millimetres_come_to_scale(name, dtype, room, depth_with):
     assert "taken as millimetres" in note and "has gaps" in note
 
 
+def test_millimetres_that_run_into_their_limit_are_still_millimetres(room, depth_with):
+    true = room.metres * (70 / room.metres.max())
+    millimetres = (true * 1000).clip(0, 65535).astype(np.uint16)
+    millimetres[150:154, 20:40] = 0
+    assert np.median(depth_with("a.png", millimetres, depth_kind="millimetres")[0] / true) == pytest.approx(1, 1e-3)
+    assert depth_with("a.png", millimetres, depth_kind="millimetres")[0][true > 66].min() > 65
+
+
 RELATIVE = {
     "black is near.png": (lambda metres: stretched(metres, np.uint16), "distance, black is near (turned round)"),
     "inverted disparity.png": (lambda metres: stretched(-1 / metres), "disparity, black is near (turned round)"),
