@@ -3,9 +3,10 @@
 import math
 from dataclasses import replace
 
-import cv2
 import numpy as np
+from unflat_models.imaging import resize_linear, size_of
 
+from unflat.geometry import bas_relief
 from unflat.geometry.camera import Camera
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.outlines import Tolerance
@@ -19,7 +20,6 @@ from unflat.textures import encoded
 BASE = 0.02  # of the width
 THINNEST_BASE_MM = 1.2
 RISE = 0.1  # of the longer side, at a depth strength of 1
-LOWEST_LAND = 0.08  # of the rise, so that a skyline stands out
 MESHING = Meshing(jump=math.inf, tolerance=Tolerance(outline=0.5, depth=0.002, uv_error=math.inf, span=16), rounds=8)
 TEXTURE_SIZE = 2048  # for a cut-out, whose own texture would make the solid see-through
 
@@ -27,7 +27,9 @@ TEXTURE_SIZE = 2048  # for a cut-out, whose own texture would make the solid see
 def plaque(photo: Photo, surface: Surface, camera: Camera, options: SceneOptions) -> Scene:
     width = options.relief_width_mm
     height = width * photo.height / photo.width
-    top, rim = _top(_heights(surface), options.faces)
+    size = size_of(surface.land)
+    rgb = resize_linear(photo.rgb(max(size)), size)
+    top, rim = _top(bas_relief.heights(surface.inverse_depth, surface.land, surface.jump, rgb), options.faces)
     base = max(BASE * width, THINNEST_BASE_MM)
 
     # Under each vertex of the rim stands one on the bed, and the underside is a fan round the middle.
@@ -48,19 +50,6 @@ def plaque(photo: Photo, surface: Surface, camera: Camera, options: SceneOptions
     texture = encoded(photo.rgb(TEXTURE_SIZE)) if photo.has_alpha else photo.texture()
     layer = Layer("Surface", vertices.astype(np.float32), faces.astype(np.int32), uv.astype(np.float32), texture)
     return Scene(replace(camera, to_world=above), (layer,), subject_distance=distance)
-
-
-def _heights(surface: Surface) -> np.ndarray:
-    """float32 (h, w), 0..1. The empty depth between things is squeezed, which leaves more for their shapes."""
-    land = surface.land
-    steps = np.quantile(surface.inverse_depth[land], np.linspace(0.002, 0.998, 17))
-    if steps[-1] - steps[0] < 1e-4:
-        return land.astype(np.float32)
-    even = np.linspace(0, 1, len(steps))
-    rising = steps + 1e-9 * even
-    heights = np.interp(surface.inverse_depth, rising, (even + (steps - steps[0]) / (steps[-1] - steps[0])) / 2)
-    # No printer makes a step that is sharper than this.
-    return cv2.GaussianBlur(((LOWEST_LAND + (1 - LOWEST_LAND) * heights) * land).astype(np.float32), (0, 0), 0.8)
 
 
 def _top(heights: np.ndarray, budget: int) -> tuple[Sheet, np.ndarray]:
