@@ -12,17 +12,22 @@ from unflat_models.imaging import erode, masked_blur, nearest_fill
 # Directions as x and y. Each is also cast backwards.
 HALF_TURN = [(1, 0), (4, 1), (2, 1), (1, 1), (1, 2), (1, 4), (0, 1), (-1, 4), (-1, 2), (-1, 1), (-2, 1), (-4, 1)]
 RIM = 4  # the longest step: an empty rim this wide stops every ray before it wraps into the next row
+CASTS = 3  # at most: a pixel whose rays all met another surface casts them again, through that surface
+ASTRAY = 1.5  # jumps between a pixel and what its rays met, from which that is another surface
+
 BLURS = (3, 7, 15)  # from farther away, a ray sees a wider mean of what it hits
+BLUR_SPREAD = 1.0  # that width, for each pixel of distance
+STREAK_DISTANCE, STREAK_BLUR = 4, 5  # pixels
 MIXED_DEPTH = 0.4  # jumps
-BLUR_SPREAD = 0.7  # that width, for each pixel of distance
+SHORTEST_LINE, LONGEST_LINE = 8, 120  # pixels at which a line's pull has halved
+LINE_NOISE = 1000.0  # of the structure tensor's trace, times its window: fainter lines count for little
+LINE_WINDOW, STEADY_WINDOW = 5, 17
+
 # A ray's weight is the exponential of the sum of these pulls.
-FALLOFF = 2.0  # the power of distance
-SIDEWAYS_PULL = 0.5  # floors, shelves and horizons go on sideways
+FALLOFF = 1.8  # the power of distance
 LINE_PULL = 6.0
-LINE_LENGTH = 60.0  # pixels at which a line's pull has halved
-LINE_NOISE = 200.0  # of the structure tensor's trace: fainter lines count for little
-LINE_WINDOW = 5
-DEPTH_PULL = 1.2  # against a hit, for each jump by which it lies nearer or farther
+SIDEWAYS_PULL = 0.5  # floors, shelves and horizons go on sideways
+DEPTH_PULL = 2.0  # against a hit, for each jump by which it lies nearer or farther
 NEAREST_PULL = -2.0  # of the one ray that has no direction
 
 
@@ -44,44 +49,68 @@ def interpolate_along_rays(
 
     `depth` (h, w) is in jumps, and a difference of `looseness` (h, w) or more tells two surfaces apart.
     """
-    rim = ((RIM, RIM), (RIM, RIM))
-    features, known, depth = np.pad(features, (*rim, (0, 0))), np.pad(known, rim), np.pad(depth, rim)
-    pixels = np.flatnonzero(np.pad(wanted, rim))
-    hits = _cast_rays(known, pixels)
+    rim, inside = ((RIM, RIM), (RIM, RIM)), np.s_[RIM:-RIM, RIM:-RIM]
+    features = np.pad(features, (*rim, (0, 0)))
+    known, wanted, depth, looseness = (np.pad(each, rim) for each in (known, wanted, depth, looseness))
+    edge = _Edge(features, known, depth, looseness)
+    to_known, astray = np.zeros((*known.shape, 2), np.float32), np.full(known.size, np.inf, np.float32)
+    pixels, stops = np.flatnonzero(wanted), known
+    for _ in range(CASTS):
+        if not len(pixels) or not stops.any():
+            break
+        hits = _cast_rays(stops, pixels)
+        guess, depth_apart = edge.seen_from(pixels, hits)
+        better = depth_apart < astray[pixels]
+        chosen = pixels[better]
+        features.reshape(-1, 4)[chosen], to_known.reshape(-1, 2)[chosen] = guess[better], hits.to_nearest[better]
+        astray[chosen] = depth_apart[better]
+        pixels = pixels[astray[pixels] > ASTRAY]
+        if len(pixels):
+            stops = stops & (depth < np.median(depth.take(pixels)) + looseness)
 
-    cosine, sine = _line_directions(features, known)
-    along_line = cosine.take(hits.index) * hits.cosine + sine.take(hits.index) * hits.sine
-    along_line /= 1 + hits.distance / LINE_LENGTH
-    depth_apart = np.abs(np.where(known, depth, np.inf).take(hits.index) - depth.take(pixels))
-    depth_apart /= looseness[wanted]
-    score = LINE_PULL * along_line + SIDEWAYS_PULL * hits.cosine - DEPTH_PULL * depth_apart
-    score -= FALLOFF * np.log(hits.distance)
-    score[-1] += NEAREST_PULL
-    weights = np.exp(score - score.max(axis=0))
-    weights /= weights.sum(axis=0)
-
-    width = BLUR_SPREAD * hits.distance * (1 - np.maximum(along_line, 0)) ** 2
-    blur = np.minimum(np.log2(1 + width), len(BLURS)).astype(np.int32)
-    blurred = _blurred_within_surfaces(features, known, depth, np.pad(looseness, rim))
-    seen = blurred.view(np.uint32).take(hits.index + blur * known.size).view(np.uint8).reshape(*weights.shape, 4)
-    guess = np.matmul(weights.T[:, None], seen.transpose(1, 0, 2).astype(np.float32))[:, 0]
-    features.reshape(-1, 4)[pixels] = guess + 0.5
-    to_known = np.zeros((*known.shape, 2), np.float32)
-    to_known.reshape(-1, 2)[pixels] = hits.to_nearest
-    return features[RIM:-RIM, RIM:-RIM], to_known[RIM:-RIM, RIM:-RIM]
+    # Far from the edge, single rays would show as streaks.
+    is_deep = np.hypot(to_known[..., 0], to_known[..., 1]) > STREAK_DISTANCE
+    smooth = edge.blurred(features, known | wanted, STREAK_BLUR, otherwise=features)
+    return cv2.copyTo(smooth, is_deep.view(np.uint8), features)[inside], to_known[inside]
 
 
-def _blurred_within_surfaces(
-    features: np.ndarray, known: np.ndarray, depth: np.ndarray, looseness: np.ndarray
-) -> np.ndarray:
-    """uint8 (blurs, h, w, 4). A blur that would take in another surface stays as narrow as the one before."""
-    weight = known.astype(np.float32)
-    blurred = [features]
-    for side in BLURS:
-        mean_depth = cv2.blur(depth * weight, (side, side)) / np.maximum(cv2.blur(weight, (side, side)), 1e-6)
-        is_mixed = np.abs(mean_depth - depth) > MIXED_DEPTH * looseness
-        blurred.append(cv2.copyTo(blurred[-1], is_mixed.view(np.uint8), masked_blur(features, known, side)))
-    return np.stack(blurred)
+class _Edge:
+    """What rays can see of the known pixels."""
+
+    def __init__(self, features: np.ndarray, known: np.ndarray, depth: np.ndarray, looseness: np.ndarray) -> None:
+        self._depth, self._looseness, self._known_depth = depth, looseness, np.where(known, depth, np.float32(1e6))
+        self._cosine, self._sine = _line_directions(features, known, LINE_WINDOW)
+        # A line that has kept its direction for long is likely to go on for long.
+        steadiness = np.hypot(*_line_directions(features, known, STEADY_WINDOW))
+        self._line_length = SHORTEST_LINE + LONGEST_LINE * np.square(np.square(steadiness))
+        blurs = [features]
+        for side in BLURS:
+            blurs.append(self.blurred(features, known, side, otherwise=blurs[-1]))
+        self._blurs = np.stack(blurs).view(np.uint32)  # four channels as one word, which is the fastest to gather
+
+    def seen_from(self, pixels: np.ndarray, hits: _Hits) -> tuple[np.ndarray, np.ndarray]:
+        """The weighted mean of the hits' features, uint8 (n, 4), and of how far apart in depth they are."""
+        along_line = self._cosine.take(hits.index) * hits.cosine + self._sine.take(hits.index) * hits.sine
+        along_line /= 1 + hits.distance / self._line_length.take(hits.index)
+        apart = np.abs(self._known_depth.take(hits.index) - self._depth.take(pixels)) / self._looseness.take(pixels)
+        pull = LINE_PULL * along_line + SIDEWAYS_PULL * hits.cosine - DEPTH_PULL * apart
+        pull -= FALLOFF * np.log(hits.distance)
+        pull[-1] += NEAREST_PULL
+        weights = np.exp(np.maximum(pull - pull.max(axis=0), -30))  # no smaller: denormal numbers are slow
+        weights /= weights.sum(axis=0)
+
+        width = BLUR_SPREAD * hits.distance * np.square(1 - np.maximum(along_line, 0))
+        blur = np.minimum(np.log2(1 + width), len(BLURS)).astype(np.int32)
+        seen = self._blurs.take(hits.index + blur * self._depth.size).view(np.uint8).reshape(*weights.shape, 4)
+        means = [np.einsum("rn,rn->n", weights, each.astype(np.float32)) for each in cv2.split(seen)]
+        return (np.column_stack(means) + 0.5).astype(np.uint8), np.einsum("rn,rn->n", weights, apart)
+
+    def blurred(self, features: np.ndarray, mask: np.ndarray, side: int, otherwise: np.ndarray) -> np.ndarray:
+        """The masked mean in a square, or `otherwise` where that would take in another surface."""
+        weight, window = mask.astype(np.float32), (side, side)
+        mean_depth = cv2.blur(self._depth * weight, window) / np.maximum(cv2.blur(weight, window), 1e-6)
+        is_mixed = np.abs(mean_depth - self._depth) > MIXED_DEPTH * self._looseness
+        return cv2.copyTo(otherwise, is_mixed.view(np.uint8), masked_blur(features, mask, side))
 
 
 def _cast_rays(known: np.ndarray, pixels: np.ndarray) -> _Hits:
@@ -113,10 +142,10 @@ def _scan(extreme: np.ufunc, values: np.ndarray, step: int) -> np.ndarray:
     return extreme.accumulate(rows, axis=0).ravel()
 
 
-def _line_directions(features: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _line_directions(features: np.ndarray, known: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
     """From the structure tensor: the cosine and sine of twice the angle of the lines, times their coherence."""
     grey, inside = cv2.cvtColor(features, cv2.COLOR_RGBA2GRAY), erode(known, 1)  # a hole's edge is no line
     x, y = (cv2.Sobel(grey, cv2.CV_32F, *order) * inside for order in ((1, 0), (0, 1)))
-    xx, yy, xy = (cv2.blur(product, (LINE_WINDOW, LINE_WINDOW)) for product in (x * x, y * y, x * y))
-    trace = xx + yy + LINE_NOISE
+    xx, yy, xy = (cv2.blur(product, (side, side)) for product in (x * x, y * y, x * y))
+    trace = xx + yy + LINE_NOISE / side
     return (yy - xx) / trace, -2 * xy / trace

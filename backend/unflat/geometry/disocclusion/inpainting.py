@@ -24,7 +24,7 @@ from unflat_models.imaging import (
 )
 
 from unflat.geometry.disocclusion.directional import interpolate_along_rays
-from unflat.geometry.disocclusion.layered_depth import steady_slope
+from unflat.geometry.disocclusion.layered_depth import steady_slopes
 from unflat.geometry.disocclusion.patches import Source, Target
 from unflat.geometry.disocclusion.patchmatch import ENERGY_GAIN, FEATHER, Care, patchmatch
 from unflat.geometry.surface.cuts import damped_log
@@ -36,7 +36,7 @@ THOROUGH = Care(ray_step=2, finest_step=2, rounds=3, repeats=2, batch=6000)
 
 WORKING_SIZE = 1024  # the longer side of the small copy, at most
 NEARER, FARTHER = 0.75, 2.0  # jumps by which a pixel beside the hole may differ in depth and still be of its surface
-CLEAR_STEP, LOOSEST = 6.0, 3.0  # jumps to the occluder from which depths are compared more loosely, and how much more
+CLEAR_STEP = 5.0  # jumps to the occluder, from which depths are compared more loosely
 OCCLUDER_REACH = 0.02  # of the longer side
 EDGE_STEP = 4  # jumps: colours are not blended across such a step
 ENERGY_WINDOW = 11
@@ -51,13 +51,14 @@ class Depths:
     shown: np.ndarray  # of what the picture shows
     hidden: np.ndarray  # of the surface to be painted, in the hole; elsewhere it may be 0
     jump: float  # the step in damped log that parts two surfaces
+    loosest: float = 4.0  # the most that `looseness` may be; 1 suits measured depth
 
     def resized(self, size: Size) -> "Depths":
         """And with the hidden surface carried past the hole."""
         if size == size_of(self.hidden) and self.hidden.all():
             return self
         hidden = resize_nearest(self.hidden, size)
-        return Depths(resize_nearest(self.shown, size), nearest_fill(hidden, hidden > 0), self.jump)
+        return Depths(resize_nearest(self.shown, size), nearest_fill(hidden, hidden > 0), self.jump, self.loosest)
 
     @cached_property
     def in_jumps(self) -> tuple[np.ndarray, np.ndarray]:
@@ -67,7 +68,7 @@ class Depths:
     @cached_property
     def looseness(self) -> np.ndarray:
         """1 or more. Far behind its occluder, a surface may be uneven by several jumps and still be told from it."""
-        step = np.clip(np.subtract(*self.in_jumps) / np.float32(CLEAR_STEP), 1, LOOSEST)
+        step = np.clip(np.subtract(*self.in_jumps) / np.float32(CLEAR_STEP), 1, self.loosest)
         return dilate(step, math.ceil(OCCLUDER_REACH * max(step.shape)))
 
     @cached_property
@@ -138,7 +139,7 @@ def _first_guess(source: Source, usable: np.ndarray, hole: np.ndarray, depths: D
 
     features = masked_blur(cv2.merge([source.colour, source.energy]), shown, step, anchor=(0, 0))[coarse]
     known = max_pool(shown, step)
-    depth = np.where(known, max_pool(np.where(shown, source.depth, -np.inf), step), hidden[coarse])
+    depth = np.where(known, max_pool(np.where(shown, source.depth, -np.inf), step), max_pool(hidden, step))
     wanted = dilate(max_pool(hole, step), 1) & ~known
     features, to_known = interpolate_along_rays(features, known, wanted, depth, depths.looseness[coarse])
     at_edge = enlarged((dilate(depth, 1) - erode(depth, 1) > EDGE_STEP).view(np.uint8))
@@ -146,7 +147,7 @@ def _first_guess(source: Source, usable: np.ndarray, hole: np.ndarray, depths: D
     colour = cv2.copyTo(source.colour, shown.view(np.uint8), cv2.cvtColor(features, cv2.COLOR_RGBA2RGB))
 
     plane = depths.hidden[coarse]
-    slopes = cv2.merge([steady_slope(plane, axis) / (step * np.maximum(plane, 1e-6)) for axis in (1, 0)])
+    slopes = cv2.merge([slope / (step * np.maximum(plane, 1e-6)) for slope in steady_slopes(plane, depths.jump)])
     energy = cv2.extractChannel(features, 3)
     to_shown = enlarged(to_known * step)
     return Target(colour, hole, shown, hidden, depths.looseness, depths.jump, enlarged(slopes), energy, to_shown)

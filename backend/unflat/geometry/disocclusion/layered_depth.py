@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from unflat_models.imaging import dilate
+from unflat_models.imaging import dilate, erode
 
 from unflat.geometry.camera import gentler_slope
 from unflat.geometry.scene import COVERED_MOVE
@@ -17,6 +17,9 @@ STEP_LENGTHS = np.hypot(*STEPS.T)[:, None]
 
 REACH = 1.4 * COVERED_MOVE  # a move forwards or a turn uncovers more than one sideways
 LEAST_STEP = 0.25  # jumps by which a layer lies behind what hides it
+SLOPE_RADIUS = 7  # pixels
+SURE_STEP = 3  # jumps
+LEAST_SURE_SHARE = 0.15  # of the window
 SLOPE_MEMORY = 0.98  # per pixel: a slope is trusted less the farther it is carried
 SIDEWAYS_SPEED = 3  # floors, shelves and horizons go on sideways, so that direction is given a start
 SPARE_REACH = 2  # pixels
@@ -49,11 +52,23 @@ def hidden_layers(visible: VisibleLayer, parallax: float, count: int) -> list[np
     return [layer for layer in layers if layer.any()]
 
 
-def steady_slope(inverse_depth: np.ndarray, axis: int) -> np.ndarray:
-    """The slope where it is the same all around, as on a floor or a wall, and 0 where it is not."""
-    slope = cv2.medianBlur(gentler_slope(inverse_depth, axis), 5)
-    mean, mean_square = cv2.blur(slope, (7, 7)), cv2.blur(slope * slope, (7, 7))
-    return slope * np.minimum(mean * mean / (np.abs(mean_square) + 1e-12), 1) ** 2
+def steady_slopes(inverse_depth: np.ndarray, jump: float) -> list[np.ndarray]:
+    """Across and down: the slope where it is the same all around, as on a floor or a wall, and 0 where it is not.
+
+    Depth is least sure beside an outline, so the far side takes its slope from a little way off.
+    """
+    depth = damped_log(inverse_depth)
+    is_sure = (dilate(depth, 2) - depth < SURE_STEP * jump) & (
+        depth - erode(depth, SLOPE_RADIUS) < 2 * SURE_STEP * jump
+    )
+    weight, window = is_sure.astype(np.float32), (2 * SLOPE_RADIUS + 1,) * 2
+    share = np.maximum(cv2.blur(weight, window), LEAST_SURE_SHARE)
+    slopes = []
+    for axis in (1, 0):
+        slope = gentler_slope(inverse_depth, axis) * weight
+        mean, mean_square = cv2.blur(slope, window) / share, cv2.blur(slope * slope, window) / share
+        slopes.append(mean * np.minimum(mean * mean / (np.abs(mean_square) + 1e-12), 1) ** 2)
+    return slopes
 
 
 def _shared_pixels(visible: VisibleLayer) -> np.ndarray:
@@ -70,7 +85,7 @@ class _Wavefront:
     def __init__(self, visible: VisibleLayer, parallax: float) -> None:
         self._parallax, self._jump, self._sky, self._land = parallax, visible.jump, visible.sky, visible.farthest_land
         shown = np.where(visible.nearest < OUTSIDE, visible.farthest, OUTSIDE)
-        slopes = [steady_slope(shown, axis) * (shown > visible.sky) for axis in (1, 0)]
+        slopes = [slope * (shown > visible.sky) for slope in steady_slopes(shown, visible.jump)]
         state = np.stack([shown, *slopes, np.zeros_like(shown), np.full_like(shown, OUTSIDE)])
         self._shape = shown.shape[0] + 2, shown.shape[1] + 2
         self._state = np.pad(state, ((0, 0), (1, 1), (1, 1))).reshape(len(state), -1)

@@ -23,13 +23,16 @@ from unflat.geometry.disocclusion.fill import COARSEST, Disocclusion
 from unflat.geometry.disocclusion.inpainting import FINE, QUICK, USUAL, Depths, inpaint
 from unflat.geometry.disocclusion.layered_depth import OUTSIDE
 from unflat.geometry.disocclusion.patchmatch import Care
-from unflat.geometry.surface.cuts import damped_log
+from unflat.geometry.surface.cuts import DISTANT, damped_log
 from unflat.geometry.surface.steps import is_step
 from unflat.photo import Photo
 
 BLEED = 2  # pixels of a layer's map by which its page is painted past it, for loose outlines and texture filters
 SAFE_DISTANCE = 0.004  # of the longer side: an estimated outline may miss by this much, so nothing as close is copied
-MIXED_STEP = 3  # jumps: a pixel this far behind something close by may have some of its colour
+OUTLINE_STEP = 6  # jumps: the pixels beside such a step are copied nowhere
+SKYLINE_REACH = 8  # pixels
+LOOSEST = 4  # how many times as uneven as a measured surface an estimated one may be
+MIXED_STEP = 2  # jumps: a pixel this far behind something close by may have some of its colour
 
 
 def paint_pages(disocclusion: Disocclusion, background: Photo, progress: Progress) -> list[np.ndarray]:
@@ -66,6 +69,23 @@ def _stands_in(disocclusion: Disocclusion, layer: np.ndarray) -> np.ndarray:
     return disocclusion.under_rim | (is_level & ~disocclusion.subject)
 
 
+def _sources(disocclusion: Disocclusion) -> tuple[np.ndarray, np.ndarray]:
+    """The inverse depth that each pixel of the grid counts as, and whether it may be copied at all."""
+    surface, nearest, farthest = disocclusion.surface, disocclusion.nearest, disocclusion.farthest
+    is_shown = (nearest > 0) & (nearest < OUTSIDE)
+    safe_distance = math.ceil(SAFE_DISTANCE * max(disocclusion.grid.inner)) if surface.stray else 0
+    close_by = dilate(nearest * is_shown, safe_distance)
+    at_outline = is_step(close_by, erode(farthest, int(surface.under_rim is None)), OUTLINE_STEP * surface.jump)
+    # Far land and the sky are too alike in depth to be told apart by it.
+    is_far_land = (nearest > surface.sky) & (
+        damped_log(nearest) < math.log(surface.sky + DISTANT) + OUTLINE_STEP * surface.jump
+    )
+    at_skyline = dilate(farthest == surface.sky, 2) & dilate(is_far_land, SKYLINE_REACH)
+    # Behind a lesser step, as in foliage, a pixel counts as the nearer thing whose colour it may have.
+    inverse_depth = np.where(is_step(close_by, nearest, MIXED_STEP * surface.jump), close_by, nearest)
+    return inverse_depth, is_shown & ~at_outline & ~at_skyline
+
+
 def _paste(page: np.ndarray, picture: np.ndarray, where: np.ndarray) -> None:
     cv2.copyTo(picture, resize_nearest(where, size_of(page)).view(np.uint8), page)
 
@@ -74,13 +94,8 @@ class _Peeling:
     """The photo on the grid, from which one occluder after another is taken away."""
 
     def __init__(self, disocclusion: Disocclusion, picture: np.ndarray) -> None:
-        self._disocclusion, self.picture, self._inverse_depth = disocclusion, picture, disocclusion.nearest
-        surface = disocclusion.surface
-        is_land = (disocclusion.nearest < OUTSIDE) & (disocclusion.nearest > surface.sky)
-        safe_distance = math.ceil(SAFE_DISTANCE * max(disocclusion.grid.inner)) if surface.stray else 0
-        step = dilate(damped_log(disocclusion.nearest * is_land), safe_distance) - damped_log(disocclusion.farthest)
-        at_skyline = dilate(disocclusion.farthest == surface.sky, 2)  # where the step can be too small to tell by
-        self._sources = is_land & (step < MIXED_STEP * surface.jump) & ~at_skyline
+        self._disocclusion, self.picture = disocclusion, picture
+        self._inverse_depth, self._sources = _sources(disocclusion)
 
     def uncover(self, layer: np.ndarray, size: Size, care: Care) -> None:
         """Paints a hidden layer into the picture, which takes this size."""
@@ -90,7 +105,9 @@ class _Peeling:
         behind = erode(hidden, 1)
         is_edge = is_step(hidden, behind, MIXED_STEP * disocclusion.surface.jump)
         hidden = np.where(is_edge, behind, hidden)
-        depths = Depths(self._inverse_depth, hidden, disocclusion.surface.jump)
+        depths = Depths(
+            self._inverse_depth, hidden, disocclusion.surface.jump, LOOSEST if disocclusion.surface.stray else 1
+        )
         hole = resize_nearest(dilate(layer > 0, BLEED), maps_size) & ~(self._sources & depths.agree)
         self.picture = inpaint(resize_linear(self.picture, size), hole, self._sources, depths, care)
         self._inverse_depth = np.where(hole, hidden, self._inverse_depth)

@@ -14,11 +14,12 @@ from unflat.geometry.disocclusion.patches import BARRED, PATCH, Patches, Source,
 HOLE_STEPS = 5  # in the hole's radius, at the coarsest level
 MOST_CANDIDATES = 24
 FIRST_WEIGHT, GUESS_WEIGHT = 0.1, 0.3  # of a guessed sample, beside 1 for one that the picture shows
-MOST_BIAS = 16  # levels of 255 by which a patch's mean colour is brought to that of its new place
+MOST_BIAS = 20  # levels of 255 by which a patch's mean colour is brought to that of its new place
 BIAS_COST = 0.15  # the share of its square that still counts as a mismatch
-ENERGY_COST = 0.1
+ENERGY_COST = 0.2
 BASE_COST = 2.0  # so that the factors below still tell between perfect matches
-BARRED_FACTOR = 20.0  # for a patch none of which may be used
+BARRED_COST = 20.0
+BARRED_FACTOR = 10.0  # for a patch none of which may be used
 FARTHER_FACTOR = 0.1  # for each jump
 DISTANCE_FACTOR = (0.01, 0.03)  # for each patch width, across and down
 SCALE_FACTOR = 1.0  # for a source twice as near on the same plane
@@ -26,7 +27,7 @@ COHERENCE = 0.9  # a neighbour's match is preferred, so that larger pieces are c
 
 FAIR_MISMATCH = 12.0  # levels of 255, beside the texture's own: a worse patch gives way to the guess
 TEXTURE_MISMATCH = 1.0
-LEAST_TRUST = 0.3  # for a patch to lend its grain
+LOUDEST_GRAIN = 24  # of energy beyond its new place's: a busier patch lends no grain
 ENERGY_GAIN = 32  # energy is this times the root of the mean deviation
 FEATHER, COARSE_FEATHER = 1.5, 0.5  # powers of the Hann window: the higher, the less patches blur each other
 COARSE_CAUTION = 0.5  # the power of trust on the way: a finer level can still mend a poor match
@@ -87,12 +88,11 @@ class Matches:
         chequerboard = np.indices((PATCH, PATCH)).sum(axis=0).ravel() % 2 == 0  # is enough to judge by
         places = square_of_places(PATCH, patches.step)[:, chequerboard]
         wanted, shown, hole = patches.own(guess, patches.step, places)
-        weights = shown + hole * np.float32(guess_weight)
-        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-6)
+        weights, needs = _shares(shown + hole * np.float32(guess_weight)), _shares(shown + hole * np.float32(2))
         rgbd, best = patches.source.rgbd(patches.step), np.full(len(every), np.inf, np.float32)
 
         def consider(offsets: np.ndarray, factor: float = 1.0) -> None:
-            cost, mismatch, bias = self._cost(rgbd, offsets, places, wanted, weights)
+            cost, mismatch, bias = self._cost(*patches.copied(rgbd, offsets, places), offsets, wanted, weights, needs)
             winner = cost.argmin(axis=0)
             better = np.flatnonzero(factor * cost[winner, every] < best)
             chosen = winner[better], better
@@ -125,7 +125,7 @@ class Matches:
         patches, places = self.patches, square_of_places(self.patches.stride, 1)
         x, y = patches.warped(self._offsets, places)
         usable = sample(patches.source.codes, x, y, BARRED) <= patches.nearest_code(self._offsets)[:, None]
-        usable &= self._trust()[:, None] > LEAST_TRUST
+        usable &= (patches.at(patches.source.energy, self._offsets) < patches.energy + LOUDEST_GRAIN)[:, None]
         x -= patches.centres[:, :1] + places[0]
         y -= patches.centres[:, 1:] + places[1]
         return cv2.merge([patches.tiled(x), patches.tiled(y)]), patches.tiled(usable)
@@ -145,13 +145,18 @@ class Matches:
         return np.rint(offsets + radius * noise, dtype=np.float32)
 
     def _cost(
-        self, rgbd: np.ndarray, offsets: np.ndarray, places: np.ndarray, wanted: np.ndarray, weights: np.ndarray
+        self,
+        colours: np.ndarray,
+        usable: np.ndarray,
+        offsets: np.ndarray,
+        wanted: np.ndarray,
+        weights: np.ndarray,
+        needs: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For offsets (k, n, 2): the cost (k, n), the RMS mismatch once the bias is out, and that bias (3, k, n)."""
-        patches = self.patches
-        apart, usable = patches.copied(rgbd, offsets, places)
-        apart -= wanted[:, None]
-        weighted = apart * weights
+        patches, usable = self.patches, usable.astype(np.float32)
+        apart = np.subtract(colours, wanted[:, None], out=colours)
+        weighted = apart * _shares(weights * usable)
         mean = np.einsum("cknm->ckn", weighted)
         bias = np.clip(mean, -MOST_BIAS, MOST_BIAS)
         variance = (np.einsum("cknm,cknm->kn", weighted, apart) - (bias * (2 * mean - bias)).sum(axis=0)) / 3
@@ -159,7 +164,9 @@ class Matches:
         cost = BASE_COST + np.sqrt(variance + BIAS_COST * np.square(bias).mean(axis=0))
         cost += ENERGY_COST * np.abs(patches.at(patches.source.energy, offsets) - patches.energy)
 
-        factor = 1 + BARRED_FACTOR * np.einsum("knm,nm->kn", (~usable).astype(np.float32), weights)
+        barred = 1 - np.einsum("knm,nm->kn", usable, needs)
+        cost += BARRED_COST * barred
+        factor = 1 + BARRED_FACTOR * barred
         farther = patches.depth - patches.slack - patches.at(patches.source.depth, offsets)
         factor += FARTHER_FACTOR * np.maximum(farther, 0)
         factor += np.abs(offsets) @ np.array(DISTANCE_FACTOR, np.float32) / (2 * patches.stride)
@@ -170,6 +177,10 @@ class Matches:
         """0..1 for each match."""
         fair = FAIR_MISMATCH + TEXTURE_MISMATCH * np.square(self.patches.energy / ENERGY_GAIN)
         return 1 / (1 + np.square(np.square(self._mismatch / fair)))
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    return weights / np.maximum(np.einsum("...m->...", weights), 1e-6)[..., None]
 
 
 def _window(side: int, power: float) -> np.ndarray:

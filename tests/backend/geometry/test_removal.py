@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from unflat.geometry.disocclusion.removal import removed
+from unflat.geometry.disocclusion.shadows import contact_shadow
+from unflat_models.imaging import dilate
+
+
+@pytest.mark.parametrize("enlargement", [1, 3])
+def test_floor_wall_and_sky_go_on_where_a_post_stood(yard, enlargement):
+    rgb = yard.rgb.astype(np.uint8).repeat(enlargement, axis=0).repeat(enlargement, axis=1)
+    inverse_depth, hole = (1 / yard.depth).astype(np.float32), dilate(yard.post, 1)
+    picture, depth = removed(rgb, inverse_depth, hole)
+    outside = ~hole.repeat(enlargement, axis=0).repeat(enlargement, axis=1)
+    assert np.array_equal(picture[outside], rgb[outside])
+    assert np.array_equal(depth[~hole], inverse_depth[~hole])
+    assert np.mean(np.isclose(depth, inverse_depth[:, :1], rtol=0.08)[hole]) > 0.93
+    assert np.abs(picture.astype(int) - rgb[:, :1])[~outside].mean() < 8
+    assert picture[..., 0].max() < 160  # the post had 240
+
+
+def test_nothing_is_copied_from_what_is_to_be_avoided():
+    rgb = np.random.default_rng(0).integers(60, 120, (100, 100, 3), np.uint8)
+    hole, other = np.zeros((2, 100, 100), bool)
+    hole[30:70, 30:50] = other[20:80, 50:75] = True
+    rgb[other] = (255, 0, 0)
+    picture, _ = removed(rgb, np.ones((100, 100), np.float32), hole, other)
+    assert picture[hole, 0].max() < 150
+    assert np.array_equal(picture[other], rgb[other])
+
+
+@pytest.mark.parametrize("everything", [False, True])
+def test_an_empty_or_a_whole_mask_changes_nothing(yard, everything):
+    rgb, inverse_depth = yard.rgb.astype(np.uint8), (1 / yard.depth).astype(np.float32)
+    mask = np.full(yard.post.shape, everything)
+    assert np.array_equal(removed(rgb, inverse_depth, mask)[0], rgb)
+    assert not contact_shadow(rgb, inverse_depth, mask).any()
+
+
+def test_the_shadow_at_the_foot_is_found_and_one_elsewhere_is_not(yard):
+    rows, columns = np.indices(yard.post.shape)
+    own = (np.hypot((columns - 115) / 24, (rows - 127) / 7) < 1) & ~yard.post
+    other = np.hypot((columns - 30) / 15, (rows - 127) / 7) < 1
+    rgb = np.where((own | other)[..., None], yard.rgb // 2, yard.rgb).astype(np.uint8)
+    shadow = contact_shadow(rgb, (1 / yard.depth).astype(np.float32), yard.post)
+    assert shadow[own].mean() > 0.9
+    assert not shadow[~dilate(own, 4)].any()
