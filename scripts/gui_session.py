@@ -197,7 +197,7 @@ def ordinary_work() -> Story:
 
 def slideshow() -> Story:
     """For a scene with one photo, which has a move."""
-    press(bpy.ops.view3d.view_orbit, angle=0.05, type="ORBITLEFT")
+    main_area().spaces.active.region_3d.view_perspective = "PERSP"
     yield from settle()
     press(bpy.ops.unflat.set_shot_end, end="LAST")
     assert not addon("shots.camera").is_untouched(photo())

@@ -146,6 +146,7 @@ def _animate(photo: bpy.types.Collection, camera: bpy.types.Object, grid: DepthG
     keyframes.clear(camera)  # before its data gets keys, since from Blender 4.4 on the two share an action
     lens.apply(photo, camera.data, lens.values_for(photo, grid, shot, request.blur), frames)
     _key_transform(photo, camera, shot, frames)
+    shapes.show_bars(photo, camera.data)
     settings.fingerprint = keyframes.fingerprint(camera)
     return shot
 

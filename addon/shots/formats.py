@@ -23,6 +23,10 @@ def video_path(path: Path, default_suffix: str = MP4) -> Path:
     return path if names_a_format(path) else Path(f"{path}{default_suffix}")
 
 
+def with_format(path: Path, suffix: str) -> Path:
+    return path.with_suffix(suffix) if names_a_format(path) else video_path(path, suffix)
+
+
 def check_target(target: Path, replace: bool) -> None:
     with disk_errors_explained():
         if target.is_dir():

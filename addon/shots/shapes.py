@@ -7,6 +7,8 @@ from ..scene import replaced
 
 ASPECTS = {"WIDE": 16 / 9, "TALL": 9 / 16, "SQUARE": 1.0, "PORTRAIT": 4 / 5}
 SHORT_SIDE_PIXELS = 1080
+BARS = "unflat_bars"  # custom property of the image that shows them in the viewport
+BARS_PIXELS = 256
 THINNEST_BARS = 0.01  # of the frame, both together
 
 Border = tuple[float, float, float, float]  # the window's left, right, bottom and top, as shares of the frame
@@ -37,6 +39,28 @@ def window_aspect(photo: bpy.types.Collection) -> float:
 def border(photo: bpy.types.Collection) -> Border | None:
     side, top = ((1 - window_shares(photo)) / 2).tolist()
     return (side, 1 - side, top, 1 - top) if side or top else None
+
+
+def show_bars(photo: bpy.types.Collection, camera: bpy.types.Camera) -> None:
+    """Lays them over the camera's view, since Solid view only outlines a render region."""
+    for overlay in [each for each in camera.background_images if each.image and BARS in each.image]:
+        image = overlay.image
+        camera.background_images.remove(overlay)
+        if not image.users:
+            bpy.data.images.remove(image)
+    if border(photo) is None:
+        return
+    off_centre = np.abs(np.linspace(-1, 1, BARS_PIXELS))
+    across, down = window_shares(photo)
+    pixels = np.zeros((BARS_PIXELS, BARS_PIXELS, 4), np.float32)
+    pixels[..., 3] = (off_centre > across) | (off_centre > down)[:, None]
+    overlay = camera.background_images.new()
+    overlay.image = bpy.data.images.new(".Unflat Bars", BARS_PIXELS, BARS_PIXELS, alpha=True)
+    overlay.image[BARS] = True
+    overlay.image.pixels.foreach_set(pixels.ravel())
+    overlay.image.pack()
+    overlay.alpha, overlay.display_depth, overlay.frame_method = 1, "FRONT", "STRETCH"
+    camera.show_background_images = True
 
 
 def fit_render(scene: bpy.types.Scene, aspect: float, window: Border | None) -> None:

@@ -20,16 +20,6 @@ FORMATS = (
 )
 
 
-def _put_suffix(operator: bpy.types.OperatorProperties, index: int) -> None:
-    path = Path(operator.filepath)
-    stem = path.with_suffix("") if formats.names_a_format(path) else path
-    operator.filepath = f"{stem}{FORMATS[index][0]}"
-
-
-def _suffix_index(operator: bpy.types.OperatorProperties) -> int:
-    return next((index for index, row in enumerate(FORMATS) if operator.filepath.lower().endswith(row[0])), 0)
-
-
 class UNFLAT_OT_render_video(bpy.types.Operator):
     """Render the scene's camera to a video, while you keep working"""
 
@@ -39,7 +29,7 @@ class UNFLAT_OT_render_video(bpy.types.Operator):
     filepath: StringProperty(subtype="FILE_PATH", options=ONCE)
     size: shot_properties.video_size_property(options={"SKIP_SAVE"})
     stereo: EnumProperty(name="Stereo", items=shot_properties.STEREO_MODES, options={"SKIP_SAVE"})
-    format: EnumProperty(name="Format", items=FORMATS, get=_suffix_index, set=_put_suffix, options={"SKIP_SAVE"})
+    format: EnumProperty(name="Format", items=FORMATS, options={"SKIP_SAVE"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in formats.SUFFIXES), options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
@@ -53,15 +43,20 @@ class UNFLAT_OT_render_video(bpy.types.Operator):
             return self.execute(context)
         self._take_size_from_photo(context)
         self.filepath = str(video_task.free_path(context.scene))
+        self.format = self._shown_format = Path(self.filepath).suffix.lower()
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
     def check(self, context: bpy.types.Context) -> bool:
         """Keeps the name in the file browser true, so that its warning about overwriting is about the right file."""
         before = self.filepath
+        if self.format != getattr(self, "_shown_format", self.format):  # the artist chose another
+            self.filepath = str(formats.with_format(Path(before), self.format))
         with suppress(JobError):  # execute says so
-            self.filepath = str(formats.video_path(Path(before)))
-        return True  # Format may have changed the name too
+            path = formats.video_path(Path(self.filepath), self.format)
+            self.filepath, self.format = str(path), path.suffix.lower()
+        self._shown_format = self.format
+        return self.filepath != before
 
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
@@ -79,7 +74,7 @@ class UNFLAT_OT_render_video(bpy.types.Operator):
         try:
             if not self.filepath:
                 raise JobError("Choose a file for the video")
-            target = formats.video_path(path_of(self.filepath))
+            target = formats.video_path(path_of(self.filepath), self.format)
             stereo = shot_properties.given_settings(self, ("stereo",)).get("stereo")
             video_task.render(context.scene, target, int(self.size), stereo, wait=is_scripted)
         except JobError as error:

@@ -1,6 +1,8 @@
 """Videos of real shots, read back by FFmpeg's libraries."""
 
 import time
+import wave
+from types import SimpleNamespace
 
 import av
 import bpy
@@ -49,6 +51,28 @@ def test_each_format_has_its_size_frames_and_colours_and_changes_no_setting(
     assert bpy.data.filepath == ""
 
 
+def test_the_file_browsers_name_and_format_follow_each_other(addon):
+    check = addon("ui.video_operators").UNFLAT_OT_render_video.check
+    dialog = SimpleNamespace(filepath="take", format=".mp4")
+    assert check(dialog, bpy.context) and dialog.filepath == "take.mp4"
+    dialog.format = ".gif"
+    assert check(dialog, bpy.context) and dialog.filepath == "take.gif"
+    dialog.filepath = "take.MOV"
+    assert not check(dialog, bpy.context) and dialog.format == ".mov"
+
+
+def test_sound_strips_are_heard(scene, short_shot, tmp_path, addon):
+    with wave.open(str(tmp_path / "tone.wav"), "wb") as tone:
+        tone.setparams((1, 2, 48000, 0, "NONE", ""))
+        tone.writeframes((10000 * np.sin(np.arange(48000) / 20)).astype("<i2").tobytes())
+    scene.sequence_editor_create()
+    addon("shots.strips").of(scene).new_sound("Tone", str(tmp_path / "tone.wav"), 1, 1)
+    for name in ("take.mp4", "take.mov"):
+        addon("backend.jobs").Job(addon("shots.video").render(scene, tmp_path / name, 32)).result()
+        with av.open(str(tmp_path / name)) as clip:
+            assert max(np.abs(samples.to_ndarray()).max() for samples in clip.decode(audio=0)) > 0.1
+
+
 def test_a_name_gets_a_suffix_only_if_it_names_no_format(addon, short_shot, tmp_path):
     assert addon("shots.formats").video_path(tmp_path / "take.2").name == "take.2.mp4"
     with pytest.raises(RuntimeError, match=r"no \.avi videos"):
@@ -92,6 +116,10 @@ def test_a_whole_photo_stands_between_black_bars(short_shot, render_small):
     is_lit = render_small()[1].max(axis=2) > 20
     assert is_lit.all(axis=1).sum() == pytest.approx(128 * 64 / 97, abs=2)
     assert is_lit.any(axis=1).sum() == pytest.approx(128 * 64 / 97, abs=2)
+    assert len(bpy.context.scene.camera.data.background_images) == 1
+    short_shot.unflat_shot.use_fit = False
+    assert not bpy.context.scene.camera.data.background_images and not bpy.context.scene.render.use_border
+    assert ".Unflat Bars" not in bpy.data.images
 
 
 def test_an_unlit_shot_takes_few_samples_and_matches_a_full_render(addon, scene, sample_photo, psnr, tmp_path):
