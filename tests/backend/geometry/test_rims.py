@@ -58,7 +58,8 @@ def test_strands_travel_with_their_head_and_leave_no_trace(head, build, look, fa
     assert np.abs(near[..., 3] - head.coverage)[outside].mean() < 6
     assert np.allclose(depth[outside & (head.coverage > 160)], 2, rtol=0.01)
     assert np.abs(near[outside & (head.coverage > 100), :3] - HAIR).mean() < 20  # the wall is 160 away
-    assert np.abs(look(scene, only=FAR)[1][dilate(head.coverage > 0, 1) & head.mixed, :3] - WALL).max() < 8
+    left_behind = look(scene, only=FAR)[1][dilate(head.coverage > 0, 1) & head.mixed, :3]
+    assert np.percentile(np.abs(left_behind - WALL), 99.9) < 6  # the rest is the Fill's JPEG
 
 
 @pytest.mark.parametrize("matted", [False, True])
