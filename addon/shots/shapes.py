@@ -44,7 +44,7 @@ def border(photo: bpy.types.Collection) -> Border | None:
 def show_bars(photo: bpy.types.Collection, camera: bpy.types.Camera) -> None:
     """Lays them over the camera's view, since Solid view only outlines a render region."""
     for overlay in [each for each in camera.background_images if each.image and BARS in each.image]:
-        image = overlay.image
+        image, overlay.image = overlay.image, None  # removing the overlay would leave it counted as a user
         camera.background_images.remove(overlay)
         if not image.users:
             bpy.data.images.remove(image)

@@ -28,6 +28,10 @@ def is_due() -> bool:
     return not bpy.app.background and not connection.is_set_up()
 
 
+def _must_stay_offline() -> bool:
+    return bpy.app.online_access_override and not bpy.app.online_access
+
+
 def _set_up_and_import(steps: Steps[ModelReport | None], scene_uid: int) -> Steps[ModelReport | None]:
     report = yield from steps
     properties = dict(_waiting)
@@ -47,18 +51,20 @@ class UNFLAT_OT_offer_set_up(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if setup_task.is_running():
-            self.report({"INFO"}, "Unflat is being set up. The status bar shows how far it is")
-            return {"CANCELLED"}
-        if bpy.app.online_access_override and not bpy.app.online_access:
-            _waiting.clear()
-            self.report({"ERROR"}, "Unflat needs a one-time download, but Blender was started in offline mode")
-            return {"CANCELLED"}
+        if setup_task.is_running() or _must_stay_offline():  # there is nothing to agree to
+            return context.window_manager.invoke_popup(self, width=DIALOG_WIDTH)
         button = "Set Up" if bpy.app.online_access else "Go Online and Set Up"
         return context.window_manager.invoke_props_dialog(self, width=DIALOG_WIDTH, confirm_text=button)
 
     def draw(self, context: bpy.types.Context) -> None:
         column = self.layout.column(align=True)
+        if setup_task.is_running():
+            column.label(text="Unflat is being set up. The status bar shows how far it is.")
+            return
+        if _must_stay_offline():
+            column.label(text="Unflat needs a one-time download, but Blender was started", icon="ERROR")
+            column.label(text="in offline mode. Start it normally to set up.", icon="BLANK1")
+            return
         column.label(text="Unflat runs on this computer and needs a one-time set-up:")
         column.label(text=f"{size_text()}. You can keep working.")
         if not bpy.app.online_access:
@@ -72,10 +78,11 @@ class UNFLAT_OT_offer_set_up(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not self.options.is_invoke or bpy.app.background:  # nobody was asked, so it goes by the preferences
             return bpy.ops.unflat.set_up()
+        if setup_task.is_running() or _must_stay_offline():
+            return {"CANCELLED"}
         if not bpy.app.online_access:
             context.preferences.system.use_online_access = True
-        if not setup_task.is_running():
-            setup_task.start(_set_up_and_import(set_up(), context.scene.session_uid))
+        setup_task.start(_set_up_and_import(set_up(), context.scene.session_uid))
         return {"FINISHED"}
 
 
