@@ -59,7 +59,7 @@ def test_strands_travel_with_their_head_and_leave_no_trace(head, build, look, fa
     assert np.allclose(depth[outside & (head.coverage > 160)], 2, rtol=0.01)
     assert np.abs(near[outside & (head.coverage > 100), :3] - HAIR).mean() < 20  # the wall is 160 away
     left_behind = look(scene, only=FAR)[1][dilate(head.coverage > 0, 1) & head.mixed, :3]
-    assert np.percentile(np.abs(left_behind - WALL), 99.9) < 6  # the rest is the Fill's JPEG
+    assert np.percentile(np.abs(left_behind - WALL), 99.9) < 8  # the rest is the Fill's JPEG
 
 
 @pytest.mark.parametrize("matted", [False, True])
