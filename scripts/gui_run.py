@@ -54,10 +54,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--python", default="", help="for the preference Use This Python")
     parser.add_argument("--backend", default="", help="an installed unflat program, to skip set-up")
+    parser.add_argument("--story", choices=["first_session", "own_things"], default="first_session")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "gui")
     parser.add_argument("blender", nargs="+", help="the command that starts Blender")
     options = parser.parse_args()
-    return play(options.blender, options.output.resolve(), "first_session", options.python, options.backend)
+    return play(options.blender, options.output.resolve(), options.story, options.python, options.backend)
 
 
 if __name__ == "__main__":

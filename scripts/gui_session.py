@@ -86,6 +86,14 @@ def choose_file(path: Path) -> Story:
     yield from settle()
 
 
+def confirm() -> Story:
+    """The dialog that has just been asked for."""
+    yield from settle()
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate("RET", value)
+    yield from settle()
+
+
 def is_busy() -> bool:
     return addon("ui.progress").is_busy()
 
@@ -174,9 +182,7 @@ def ordinary_work() -> Story:
     press(bpy.ops.unflat.rebuild)
     yield from screenshot("11-question")
     assert surface.data.edges[0].use_seam
-    for value in ("PRESS", "RELEASE"):
-        window().event_simulate("RET", value)
-    yield from settle()
+    yield from confirm()
     yield from watch("confirmed rebuild")
     assert not surface.data.edges[0].use_seam
 
@@ -271,6 +277,32 @@ def panel() -> Story:
     yield from screenshot("panel")
 
 
+def own_things() -> Story:
+    """Painting over the photo, a sun from two clicks, a title and a relief."""
+    yield from install()
+    press(bpy.ops.unflat.import_photo, filepath=str(PHOTO), quality="DRAFT")
+    yield from watch("import")
+    press(bpy.ops.unflat.paint, canvas="DEPTH")
+    yield from screenshot("paint-depth")
+    press(bpy.ops.unflat.finish_painting)
+    yield from watch("rebuild")
+
+    press(bpy.ops.unflat.add_title)
+    yield from confirm()
+    assert "Title" in photo().objects
+    yield from screenshot("title")
+    press(bpy.ops.unflat.add_relief)
+    yield from confirm()
+    yield from watch("relief")
+    yield from screenshot("relief")
+
+    press(bpy.ops.unflat.show_photo)
+    press(bpy.ops.unflat.pick_sun)
+    yield from tap("LEFTMOUSE", across=0.3, up=0.6)
+    yield from tap("LEFTMOUSE", across=0.5, up=0.33)
+    yield from screenshot("sun")
+
+
 def leave(status: int) -> None:
     sys.stdout.flush()
     sys.stderr.flush()
@@ -288,5 +320,5 @@ def beat() -> float:
     return BEAT_SECONDS
 
 
-STORY = {"first_session": first_session, "panel": panel}[ORDER["story"]]()
+STORY = {"first_session": first_session, "panel": panel, "own_things": own_things}[ORDER["story"]]()
 bpy.app.timers.register(beat, first_interval=1, persistent=True)

@@ -66,7 +66,7 @@ class _Builder:
         self.scale = self.settings.units_per_metre
         self.camera_matrix = Matrix(result.camera.to_world)
         self.camera_matrix.translation *= self.scale
-        self.picture, self.grade = textures.picture_image(photo), grades.of_photo(photo)
+        self.picture, self.grade = textures.image_to_show(photo), grades.of_photo(photo)
         self.built_roles: set[str] = set()
         self.notes: list[str] = list(result.notes)
 
@@ -83,6 +83,7 @@ class _Builder:
                 self.parts.unlink(role)
         self.parts.unlink_emptied()
         textures.drop_outdated(self.photo)
+        looks.smooth_if_lit(self.photo)
         self.settings.built_request = requests.signature(self.photo)
         return self.notes
 
@@ -95,6 +96,7 @@ class _Builder:
                 self._layer(layer)
         if roles.POINTS in present.keys() - edited:
             self._points()
+        looks.smooth_if_lit(self.photo)
         return self.notes
 
     def _record_lens(self) -> None:

@@ -46,11 +46,17 @@ def sky_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
     """Lighter than mid grey is sky."""
     sharing.own_canvas(photo, "sky_canvas")
     if photo.unflat.sky_canvas is None:
-        is_sky = _map(photo, "sky", SKY_STEPS) > 0.5
+        is_sky = sky_of(photo)
         name = f"{photo.name} Painted Sky"
         photo.unflat.sky_canvas = images.from_values(name, _over_photo(photo, is_sky), is_float=False)
         photo.unflat.sky_canvas[BACKDROP] = True
     return photo.unflat.sky_canvas
+
+
+def sky_of(photo: bpy.types.Collection) -> np.ndarray:
+    """bool (h, w), with any painting."""
+    canvas = photo.unflat.sky_canvas
+    return (_map(photo, "sky", SKY_STEPS) if canvas is None else _grey(canvas)) > 0.5
 
 
 def _over_photo(photo: bpy.types.Collection, is_sky: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ _FIELDS = {  # by which each type of attribute is read; any other counts by its 
     "FLOAT": ("value", 1, np.float32),
     "INT": ("value", 1, np.int32),
     "BOOLEAN": ("value", 1, np.bool_),
+    "INT16_2D": ("value", 2, np.int32),  # custom normals, from Blender 4.5 on
     "FLOAT_VECTOR": ("vector", 3, np.float32),
 }
 
@@ -40,12 +41,12 @@ def applied_transform(mesh: bpy.types.Mesh) -> Matrix:
     """From where its vertices were built to where they are now, in the object's own space."""
     if not has_built_positions(mesh):
         return Matrix()
-    return Matrix(affine.fit(_built_positions(mesh), meshes.positions_of(mesh)).tolist())
+    return Matrix(affine.fit(built_positions(mesh), meshes.positions_of(mesh)).tolist())
 
 
 def record_build(record: bpy.types.PropertyGroup) -> None:
     mesh = record.object.data
-    record.built_mesh, record.built_attributes = _fingerprint(mesh, _built_positions(mesh)), _attributes(mesh)
+    record.built_mesh, record.built_attributes = _fingerprint(mesh, built_positions(mesh)), _attributes(mesh)
 
 
 def edited_parts(photo: bpy.types.Collection) -> dict[str, bpy.types.Object]:
@@ -66,14 +67,15 @@ def _is_edited(record: bpy.types.PropertyGroup) -> bool:
     part, mesh = record.object, record.object.data
     if _has_work_on_its_vertices(part):
         return True
-    built = _built_positions(mesh)
+    built = built_positions(mesh)
     if _fingerprint(mesh, built) != record.built_mesh:
         return True
     if not affine.agrees(built, meshes.positions_of(mesh), np.array(applied_transform(mesh))).all():
         return True
     if record.built_attributes:
         return _attributes(mesh) != record.built_attributes
-    return bool(_other_attributes(mesh).keys() - {NORMAL_ATTRIBUTE, meshes.RADIUS_ATTRIBUTE})  # all that 0.1.0 made
+    added = _other_attributes(mesh).keys() - {NORMAL_ATTRIBUTE, meshes.RADIUS_ATTRIBUTE}  # all that 0.1.0 made
+    return bool(added) or mesh.has_custom_normals
 
 
 def _has_work_on_its_vertices(part: bpy.types.Object) -> bool:
@@ -82,11 +84,11 @@ def _has_work_on_its_vertices(part: bpy.types.Object) -> bool:
     has_hook = any(modifier.type == "HOOK" and modifier.vertex_indices for modifier in part.modifiers)
     is_combed = any(system.is_edited for system in part.particle_systems)
     has_vertex_child = any(child.parent_type in {"VERTEX", "VERTEX_3"} for child in part.children)
-    is_marked = part.vertex_groups or part.data.has_custom_normals or part.data.skin_vertices
+    is_marked = part.vertex_groups or part.data.skin_vertices
     return bool(is_marked or is_sculpted or has_hook or is_combed or has_vertex_child)
 
 
-def _built_positions(mesh: bpy.types.Mesh) -> np.ndarray:
+def built_positions(mesh: bpy.types.Mesh) -> np.ndarray:
     return meshes.read(mesh, BUILT_POSITION if has_built_positions(mesh) else "position", "vector", 3)
 
 
@@ -106,7 +108,7 @@ def _fingerprint(mesh: bpy.types.Mesh, positions: np.ndarray) -> str:
 
 
 def _attributes(mesh: bpy.types.Mesh) -> str:
-    return f"{len(mesh.edges)} edges, {sorted(_other_attributes(mesh).items())}"
+    return f"{len(mesh.edges)} edges, {sorted(_other_attributes(mesh).items())}" + ", normals" * mesh.has_custom_normals
 
 
 def _other_attributes(mesh: bpy.types.Mesh) -> dict[str, int]:

@@ -30,16 +30,29 @@ def apply_to_part(part: bpy.types.Object, role: str, look: str) -> None:
     elif role in roles.SEE_THROUGH:
         # A catcher is opaque, and would show their clear texels as black. So they are laid over the catchers,
         # which must not take them for an object of the artist's.
-        part.visible_shadow = part.visible_diffuse = look != "CATCHER"
+        part.visible_shadow, part.visible_diffuse = look == "UNLIT", look != "CATCHER"
         look = "UNLIT" if look == "CATCHER" else look
+    elif role in roles.SCENERY:
+        part.visible_shadow = look != "LIT"  # the photo has its own shadows, and a rough copy of them is blotches
+    is_matched = any(materials.EXTRA_ALBEDO in world for world in bpy.data.worlds)
     for material in materials_of(part):
         materials.set_look(material, look)
+        if is_matched and look != "UNLIT":
+            materials.allow_for_matched_light(material)
     part.is_shadow_catcher = look == "CATCHER"
+
+
+def smooth_if_lit(photo: bpy.types.Collection) -> None:
+    if photo.unflat.look == "LIT":
+        from . import normals  # with numpy, too slow for enabling the add-on
+
+        normals.smooth(photo)
 
 
 def apply(photo: bpy.types.Collection) -> None:
     for role, part in photos.members(photo):
         apply_to_part(part, role, photo.unflat.look)
+    smooth_if_lit(photo)
     for scene in bpy.data.scenes:
         in_scene = photos.photos_in(scene)
         if photo in in_scene:

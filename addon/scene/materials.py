@@ -11,6 +11,10 @@ COLOUR_ATTRIBUTE = "Color"
 NORMAL_ATTRIBUTE = "surface_normal"
 PICTURE_ATTRIBUTE = "picture_position"  # (u·z, v·z, z)
 PHOTO_PASS = "Unflat Photo"
+# A custom property of a matched world. The photo's colours hold its light already, so to be lit again they are
+# multiplied by one plus this.
+EXTRA_ALBEDO = "unflat_extra_albedo"
+ALBEDO_NODE = "Unflat Albedo"
 
 # Names of nodes. An artist's colour correction between the first two acts on every look.
 _TEXTURE, _COLOUR, _LIT, _SHADER = "Unflat Texture", "Unflat Colour", "Unflat Lit", "Unflat Shader"
@@ -122,3 +126,19 @@ def set_look(material: bpy.types.Material | None, look: str) -> None:
             node.name = name
             node.location = (shader.location.x + 200 * row, 250)
         photo_pass.aov_name = PHOTO_PASS
+
+
+def allow_for_matched_light(material: bpy.types.Material) -> None:
+    """Under any other world this changes nothing."""
+    colour, diffuse = _node(material, _COLOUR), (_node(material, name) for name in (_LIT, _CATCHER_NODES[0]))
+    if colour is None:
+        return
+    graph, albedo = Graph(material.node_tree), _node(material, ALBEDO_NODE)
+    if albedo is None:
+        extra = graph.add("ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name=EXTRA_ALBEDO)
+        inputs: dict[str | int, Any] = {0: colour.outputs[0], 1: extra.outputs["Vector"], 2: colour.outputs[0]}
+        albedo = graph.add("ShaderNodeVectorMath", inputs, operation="MULTIPLY_ADD", name=ALBEDO_NODE, label="Albedo")
+        extra.location, albedo.location = (colour.location.x - 220, -420), (colour.location.x, -420)
+    for shader in filter(None, diffuse):
+        if [link.from_node for link in shader.inputs[0].links] == [colour]:
+            graph.feed(shader.inputs[0], albedo.outputs[0])

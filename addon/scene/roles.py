@@ -8,6 +8,7 @@ POINTS, DISPLACED = "POINTS", "DISPLACED"
 GEOMETRY = (SURFACE, SUBJECT, WISPS, SUBJECT_WISPS, FILL, SKY, POINTS, DISPLACED)
 WITH_PICTURE = (SURFACE, SUBJECT, DISPLACED)  # the opaque meshes whose texture is the photo itself
 MAIN = (SURFACE, DISPLACED, POINTS, SUBJECT)  # the first that is there shows most of the picture
+SCENERY = (SURFACE, DISPLACED, POINTS)  # all that the photo shows but what was picked out of it
 BACKGROUND = (FILL, SKY)
 SEE_THROUGH = (WISPS, SUBJECT_WISPS)
 PARENTS = {ROOT: None, WISPS: SURFACE, SUBJECT_WISPS: SUBJECT}  # every other part hangs on the root

@@ -12,7 +12,8 @@ STEP_CLEAR_METRES = 0.5
 FRAME_FILL = 0.92  # of the free part of the viewport
 SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT"}
 SUN_ROTATION = (math.radians(45), 0, math.radians(-35))
-SUN_STRENGTH = math.pi / math.cos(SUN_ROTATION[0])  # a lit floor is then as bright as in the photo
+# A lit floor is then about as bright as in the photo, with what bounces off the walls.
+SUN_STRENGTH = 0.85 * math.pi / math.cos(SUN_ROTATION[0])
 SUN_WIDTH = math.radians(10)  # soft shadows forgive a rough surface
 SUN_HEIGHT_METRES = 3.0
 PLAIN_RENDER = {
@@ -59,12 +60,28 @@ def move_to_free_spot(context: bpy.types.Context, photo: bpy.types.Collection) -
 
 def select(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
     """Selects the root, which moves the whole photo and draws no outline over it."""
-    for selected in context.selected_objects:
-        selected.select_set(False)
     handles = photos.parts(photo, (roles.ROOT, *roles.GEOMETRY)).values()
     if handle := next((part for part in handles if part.name in context.view_layer.objects), None):
-        handle.select_set(True)
-        context.view_layer.objects.active = handle
+        select_only(context, handle)
+
+
+def select_only(context: bpy.types.Context, thing: bpy.types.Object) -> None:
+    for selected in context.selected_objects:
+        selected.select_set(False)
+    thing.select_set(True)
+    context.view_layer.objects.active = thing
+
+
+def show_from_above(context: bpy.types.Context, thing: bpy.types.Object) -> None:
+    """Filling the viewport, and shaded so that its shape shows."""
+    select_only(context, thing)
+    if bpy.app.background or (area := main_viewport(context)) is None:
+        return
+    _set_viewport(context, {"shading.type": "SOLID", "shading.light": "STUDIO"})
+    view = area.spaces.active.region_3d
+    view.view_perspective, view.view_rotation = "PERSP", (1, 0, 0, 0)
+    with context.temp_override(area=area, region=next(each for each in area.regions if each.type == "WINDOW")):
+        bpy.ops.view3d.view_selected()
 
 
 def match_scene(scene: bpy.types.Scene, photo: bpy.types.Collection) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import bpy
 import numpy as np
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from . import edits, meshes, photos, roles
 from .displaced import frame_of
@@ -57,3 +57,16 @@ def _in_picture(
     width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
     across, down = 0.5 + seen.x / -seen.z / width, 0.5 - seen.y / -seen.z / height
     return min(max(across, 0), 1), min(max(down, 0), 1)
+
+
+def ray_at(photo: bpy.types.Collection, point: tuple[float, float]) -> Vector:
+    """The unit direction, in the photo's built space, in which its camera sees this point of the picture."""
+    settings = photo.unflat
+    width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
+    in_camera = Vector(((point[0] - 0.5) * width, (0.5 - point[1]) * height, -1))
+    return (settings.parts[roles.CAMERA].built_matrix.to_3x3() @ in_camera).normalized()
+
+
+def hit_at(photo: bpy.types.Collection, built_to_world: Matrix, point: tuple[float, float]) -> Hit | None:
+    origin = built_to_world @ photo.unflat.parts[roles.CAMERA].built_matrix.translation
+    return hit(photo, bpy.context.evaluated_depsgraph_get(), origin, built_to_world.to_3x3() @ ray_at(photo, point))

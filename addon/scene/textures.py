@@ -24,6 +24,16 @@ def picture_image(photo: bpy.types.Collection) -> bpy.types.Image | None:
     return found[0] if len(set(found)) == 1 else max(found, key=images.is_painted, default=None)
 
 
+def image_to_show(photo: bpy.types.Collection) -> bpy.types.Image | None:
+    return picture_image(photo) or photo.unflat.spare_picture
+
+
+def load_picture(photo: bpy.types.Collection) -> None:
+    """For image_to_show: a photo that has only ever been points has no image of itself."""
+    if image_to_show(photo) is None:
+        photo.unflat.spare_picture = images.from_file_bytes(photo.name, photo.unflat.picture)
+
+
 def _has_photos_shape(image: bpy.types.Image, photo: bpy.types.Collection) -> bool:
     is_still = image.source in {"FILE", "GENERATED"}
     return is_still and images.have_same_aspect(image.size, (photo.unflat.width, photo.unflat.height))
@@ -102,7 +112,8 @@ def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, r
         fits = old is not None and images.have_same_aspect(old.size, new.size)
         is_outdated = old is not None and old.get(MADE_FROM, "") != photo.unflat.built_painting
         is_painted = old is not None and images.is_painted(old)
-        if is_painted and fits and not is_outdated and not replace_painted:
+        follows_mesh = role in roles.SEE_THROUGH  # its alpha is the outline of one build
+        if is_painted and fits and not (is_outdated or replace_painted or follows_mesh):
             bpy.data.images.remove(new)
             continue
         has_strokes = is_painted and fits and not replace_painted and _carry_strokes(old, new, texture.data)
@@ -140,7 +151,8 @@ def _carry_strokes(old: bpy.types.Image, new: bpy.types.Image, new_file: bytes) 
         if tuple(before.size) != tuple(old.size):
             return False
         painted = images.rgba_of(old)
-        is_stroke = (painted != images.rgba_of(before)).any(axis=2, keepdims=True)
+        is_stroke = painted != images.rgba_of(before)
+    is_stroke[..., :3] = is_stroke[..., :3].any(axis=2, keepdims=True)  # alpha counts by itself
     images.set_rgba(new, np.where(is_stroke, painted, images.rgba_of(new)))
     new[UNPAINTED] = new_file
     new.pack()

@@ -19,6 +19,9 @@ HINTS = {
     "DEPTH": ("Lighter is nearer, darker is farther.", "Shift X picks a depth."),
     "SKY": ("White is sky.", "Black is solid."),
 }
+CORNERS = ((0, 0), (1, 0), (0, 1), (1, 1))
+
+_drawing: list[object] = []
 
 
 def _canvas_in_view(context: bpy.types.Context) -> str | None:
@@ -40,13 +43,14 @@ class UNFLAT_OT_paint(NeedsPhoto, bpy.types.Operator):
         return next(text for canvas, _, text in CANVASES if canvas == properties.canvas)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..scene import canvases
+        from ..scene import canvases, textures
 
         try:
             image = (canvases.depth_canvas if self.canvas == "DEPTH" else canvases.sky_canvas)(photo_of(context))
         except JobError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
+        textures.load_picture(photo_of(context))
         area = context.area
         if area is not None and area.type == "VIEW_3D":
             area.ui_type = "IMAGE_EDITOR"
@@ -88,17 +92,44 @@ class UNFLAT_OT_discard_painting(Rebuild, JobOperator):
 def _draw_painting_bar(header: bpy.types.Header, context: bpy.types.Context) -> None:
     if canvas := _canvas_in_view(context):
         header.layout.operator(UNFLAT_OT_finish_painting.bl_idname, icon="CHECKMARK", depress=True)
+        if canvas == "DEPTH":
+            header.layout.prop(photo_of(context).unflat, "photo_opacity")
         if context.tool_settings.image_paint.brush is None:  # Debian's Blender 4.3 comes without any
             header.layout.label(text="No brush is active, so strokes do nothing", icon="ERROR")
         else:
             header.layout.label(text=" ".join(HINTS[canvas]))
 
 
+def _draw_photo_over_depth() -> None:
+    """Only on the screen, so that it also shows over strokes and never gets into the depth."""
+    context = bpy.context
+    if _canvas_in_view(context) != "DEPTH":
+        return
+    import gpu
+    from gpu_extras.batch import batch_for_shader
+
+    from ..scene import textures
+
+    photo = photo_of(context)
+    if (picture := textures.image_to_show(photo)) is None:
+        return
+    corners = [context.region.view2d.view_to_region(*corner, clip=False) for corner in CORNERS]
+    shader = gpu.shader.from_builtin("IMAGE_COLOR")
+    shader.bind()
+    shader.uniform_sampler("image", gpu.texture.from_image(picture))
+    shader.uniform_float("color", (1, 1, 1, photo.unflat.photo_opacity))
+    gpu.state.blend_set("ALPHA")
+    batch_for_shader(shader, "TRI_STRIP", {"pos": corners, "texCoord": CORNERS}).draw(shader)
+    gpu.state.blend_set("NONE")
+
+
 def register() -> None:
+    _drawing.append(bpy.types.SpaceImageEditor.draw_handler_add(_draw_photo_over_depth, (), "WINDOW", "POST_PIXEL"))
     bpy.types.IMAGE_MT_editor_menus.append(_draw_painting_bar)
 
 
 def unregister() -> None:
+    bpy.types.SpaceImageEditor.draw_handler_remove(_drawing.pop(), "WINDOW")
     bpy.types.IMAGE_MT_editor_menus.remove(_draw_painting_bar)
 
 

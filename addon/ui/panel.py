@@ -2,10 +2,11 @@
 
 import bpy
 
-from ..scene import catcher, grades, kinds, nodes, options, photos, requests
+from ..scene import grades, kinds, materials, nodes, options, photos, requests
 from . import preferences, progress, video_task
 from .layouts import LARGE_BUTTON, PhotoPanel, Sidebar, draw_hint, draw_options, draw_outcome, draw_paragraph, split
-from .photo_operator import NeedsPhoto, photo_of
+from .photo_operator import photo_of
+from .scene_operators import has_replaced_settings
 
 LENS_SOURCES = {"exif": "Read from the photo", "model": "Estimated from the picture"}
 EXPORT_CONTENTS = {
@@ -16,84 +17,6 @@ EXPORT_CONTENTS = {
     "PLY": "Vertex colours, without the sky",
     "STL": "Shape only, without the sky",
 }
-
-
-def _has_replaced_settings(scene: bpy.types.Scene) -> bool:
-    return bool(scene.unflat_replaced) or catcher.is_on(scene)
-
-
-class UNFLAT_OT_show_photo(NeedsPhoto, bpy.types.Operator):
-    """Look through the photo's own camera, and set the render to its size and colours"""
-
-    bl_idname = "unflat.show_photo"
-    bl_label = "View Photo"
-    bl_options = {"UNDO"}
-    changes_photo = False
-
-    name: bpy.props.StringProperty(options={"HIDDEN", "SKIP_SAVE"})
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..scene import staging
-
-        named = (photo for photo in photos.photos_in(context.scene) if photo.name == self.name)
-        photo = next(named, None) or photo_of(context)
-        staging.leave_edit_mode(context)
-        staging.select(context, photo)
-        staging.match_scene(context.scene, photo)
-        staging.show_photo(context, photo)
-        return {"FINISHED"}
-
-
-class UNFLAT_OT_add_sun(NeedsPhoto, bpy.types.Operator):
-    """Add a sun behind the camera's left shoulder. Turn it until its shadows match those in the photo"""
-
-    bl_idname = "unflat.add_sun"
-    bl_label = "Add a Sun"
-    bl_options = {"UNDO"}
-    changes_photo = False
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..scene import staging
-
-        staging.add_sun(context, photo_of(context))
-        return {"FINISHED"}
-
-
-class UNFLAT_OT_share_grade(NeedsPhoto, bpy.types.Operator):
-    """Give all of the photo's parts the colour nodes that its surface has before the reroute labelled Photo"""
-
-    bl_idname = "unflat.share_grade"
-    bl_label = "Grade All Parts Alike"
-    bl_options = {"UNDO"}
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..scene import sharing
-
-        photo = photo_of(context)
-        sharing.make_single_user(photo)
-        grades.share(photo)
-        return {"FINISHED"}
-
-
-class UNFLAT_OT_restore_scene(bpy.types.Operator):
-    """Put back the camera, render size, colours, frame range and all else that Unflat replaced in this scene"""
-
-    bl_idname = "unflat.restore_scene"
-    bl_label = "Restore Scene Settings"
-    bl_options = {"UNDO"}
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Unflat has replaced nothing in this scene")
-        return _has_replaced_settings(context.scene)
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..scene import staging
-        from ..shots import slideshow
-
-        slideshow.remove(context.scene)
-        staging.restore_scene(context)
-        return {"FINISHED"}
 
 
 class UNFLAT_MT_photos(bpy.types.Menu):
@@ -124,7 +47,7 @@ class UNFLAT_PT_main(Sidebar, bpy.types.Panel):
         draw_outcome(layout, video_task.state.error)
         if photo is not None:
             _draw_photo(layout, context, photo)
-        if _has_replaced_settings(context.scene):
+        if has_replaced_settings(context.scene):
             layout.operator("unflat.restore_scene", icon="LOOP_BACK")
 
 
@@ -199,6 +122,9 @@ class UNFLAT_PT_export(PhotoPanel, bpy.types.Panel):
         row = self.layout.row()
         row.scale_y = LARGE_BUTTON
         row.operator("unflat.export", text="Export…", icon="EXPORT")
+        row = self.layout.row(align=True)
+        row.operator("unflat.export_relief", text="Relief for Printing…", icon="MOD_SOLIDIFY")
+        row.operator("unflat.add_relief", text="", icon="ADD")
 
 
 def _draw_photo(layout: bpy.types.UILayout, context: bpy.types.Context, photo: bpy.types.Collection) -> None:
@@ -221,8 +147,9 @@ def _draw_look(layout: bpy.types.UILayout, context: bpy.types.Context, settings:
     elif settings.look == "CATCHER" and context.space_data.shading.type != "RENDERED":
         draw_hint(layout, "Shadows show in Rendered view", "RIGHT")
     # Material Preview has lights of its own, which hides that a render would be dark.
-    if settings.look != "UNLIT" and not any(light.type == "SUN" and light.users for light in bpy.data.lights):
-        layout.operator("unflat.add_sun", icon="LIGHT_SUN")
+    has_sun = any(light.type == "SUN" and light.users for light in bpy.data.lights)
+    if settings.look != "UNLIT" and not has_sun and materials.EXTRA_ALBEDO not in (context.scene.world or ()):
+        layout.operator("unflat.match_light", icon="WORLD")
 
 
 def _draw_live_inputs(layout: bpy.types.UILayout, photo: bpy.types.Collection) -> None:
@@ -251,10 +178,6 @@ def _draw_size(column: bpy.types.UILayout, settings: bpy.types.PropertyGroup) ->
 
 
 CLASSES = (
-    UNFLAT_OT_show_photo,
-    UNFLAT_OT_add_sun,
-    UNFLAT_OT_share_grade,
-    UNFLAT_OT_restore_scene,
     UNFLAT_MT_photos,
     UNFLAT_PT_main,
     UNFLAT_PT_adjust,

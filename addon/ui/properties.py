@@ -89,10 +89,20 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     maps: StringProperty(subtype="BYTE_STRING")  # the model's depth and sky, from which a canvas starts
     depth_canvas: PointerProperty(type=bpy.types.Image)
     sky_canvas: PointerProperty(type=bpy.types.Image)
+    spare_picture: PointerProperty(type=bpy.types.Image)  # to show while painting, if no part has the picture
     built_painting: StringProperty()  # a checksum of the painted picture as it was last built from; empty if unpainted
     kept_images: CollectionProperty(type=UnflatKeptImage)  # painted textures that a rebuild has replaced
 
     look: options.fixed(EnumProperty, name="Look", items=LOOKS, default="UNLIT", update=_apply_look)
+    photo_opacity: FloatProperty(
+        name="Photo",
+        description="How strongly the photo shows over the depth while you paint",
+        subtype="FACTOR",
+        default=0.35,
+        min=0,
+        max=1,
+        options=set(),
+    )
     export_format: options.fixed(EnumProperty, name="Format", items=EXPORT_FORMATS, default="GLB")
 
 

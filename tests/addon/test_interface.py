@@ -59,7 +59,7 @@ def test_every_panel_draws_what_applies(classes, drawn, scene, work):
     assert {"faces", "depth_strength", "unflat.rebuild", "unflat.export", "unflat.restore_scene", "Rebuild"} <= seen
     settings.size_from, settings.look = "HEIGHT", "CATCHER"
     work.grade(work.main())
-    assert {"camera_height", "Apply Changes", "unflat.add_sun", "unflat.share_grade"} <= drawn()
+    assert {"camera_height", "Apply Changes", "unflat.match_light", "unflat.share_grade"} <= drawn()
     bpy.ops.unflat.add_camera_move(preset="ORBIT")
     work.photo.unflat_shot.use_blur = True
     bpy.ops.unflat.paint(canvas="DEPTH")

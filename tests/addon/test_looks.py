@@ -25,10 +25,9 @@ def test_only_the_lit_look_takes_light(import_room, render, mode):
 def test_sky_and_fill_cast_no_shadow_and_the_sky_takes_no_light(addon, import_room, make_photo, render):
     photo = import_room(make_photo(sky=True))
     sky = render()[:10]
-    photo.unflat.look = "LIT"
-    casters = {role for role, part in addon("scene.photos").parts(photo).items() if part.visible_shadow}
-    assert "SURFACE" in casters
-    assert not casters & {"SKY", "FILL"}
+    for look, expected in (("CATCHER", {"SURFACE"}), ("LIT", set())):
+        photo.unflat.look = look
+        assert {role for role, part in addon("scene.photos").parts(photo).items() if part.visible_shadow} == expected
     assert np.array_equal(render()[:10], sky)
 
 

@@ -1,0 +1,1 @@
+"""Light for the artist's own objects that matches the photo's."""

@@ -1,0 +1,134 @@
+"""Match Light: a world from the photo and its sky, and a sun from a shadow in it."""
+
+import math
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from ..backend.jobs import JobError
+from ..scene import (
+    canvases,
+    images,
+    looks,
+    materials,
+    photos,
+    placement,
+    replaced,
+    roles,
+    sharing,
+    srgb,
+    surface,
+    textures,
+)
+from ..scene.displaced import frame_of
+from ..scene.nodes import Graph
+from . import sunlight, surroundings
+from .surroundings import LUMINANCE, View
+
+PICTURE_SIDE = 1024
+# A photo does not tell a pale floor from a bright light. These are the most that a floor is taken to reflect.
+PALEST_FLOOR, PALEST_FLOOR_UNDER_SKY = 0.5, 0.9
+SUN_WIDTH = math.radians(2)
+SUN_HEIGHT_METRES = 3.0
+AROUND_TOP = [(across, down) for across in (0, -0.003, 0.003) for down in (0, 0.003, 0.006)]  # the click first
+SAME_THING = 1.05  # in distance
+MATCHED = "unflat_matched"  # custom property of the sun
+
+Point = tuple[float, float]  # across and down the photo
+
+
+def match(scene: bpy.types.Scene, photo: bpy.types.Collection, shadow_points: tuple[Point, Point] | None) -> None:
+    """`shadow_points` are the top of a thing and the tip of its shadow. Without them there is no sun."""
+    view, to_world = _view(photo), placement.built_to_world(photo)
+    shadow = shadow_points and sunlight.measure(view, *_offsets(photo, to_world, *shadow_points))
+    environment = surroundings.environment(view)
+    ambient = np.maximum(surroundings.floor_irradiance(environment), 1e-4)
+    total, floor = (ambient * shadow.contrast, shadow.lit) if shadow else (ambient, view.floor)
+    reflectance = math.pi * float(floor @ LUMINANCE) / float(total @ LUMINANCE)
+    gain = max(1, reflectance / (PALEST_FLOOR_UNDER_SKY if view.has_sky else PALEST_FLOOR))
+    environment[: len(environment) // 2] *= gain
+
+    _set_world(scene, photo, environment, to_world, gain * total)
+    _set_sun(scene, photo, to_world, shadow, gain * (total - ambient))
+    if photos.why_locked(photo) is None:
+        sharing.make_single_user(photo)
+        if photo.unflat.look == "UNLIT":
+            photo.unflat.look = "CATCHER"  # so that the artist's objects have shadows
+        looks.apply(photo)
+
+
+def _view(photo: bpy.types.Collection) -> View:
+    settings = photo.unflat
+    shrink = min(1, PICTURE_SIDE / max(settings.width, settings.height))
+    width, height = (max(1, round(side * shrink)) for side in (settings.width, settings.height))
+    pixels = images.scaled_pixels(textures.picture_file(photo, textures.painting_of(photo)), width, height)
+    left, top, right, bottom = settings.window  # a border is no light, so the picture's edge goes on over it
+    rows = np.arange(height).clip(math.ceil(top * height), math.floor(bottom * height) - 1)
+    columns = np.arange(width).clip(math.ceil(left * width), math.floor(right * width) - 1)
+    sky = canvases.sky_of(photo)
+    is_sky = sky[rows * len(sky) // height][:, columns * sky.shape[1] // width]
+    turn = np.array(settings.parts[roles.CAMERA].built_matrix.to_3x3())
+    frame = frame_of(settings.width, settings.height, settings.fov_x_degrees)
+    return View(srgb.to_light(pixels[rows][:, columns]), is_sky, frame, turn)
+
+
+def _offsets(photo: bpy.types.Collection, to_world: Matrix, top: Point, tip: Point) -> tuple[np.ndarray, np.ndarray]:
+    """From the camera, in the built space. A top lies on an outline, so a click may fall on what is behind it."""
+    camera, to_built = photo.unflat.parts[roles.CAMERA].built_matrix.translation, to_world.inverted_safe()
+
+    def offset(point: Point, around: list[Point]) -> np.ndarray:
+        hits = [surface.hit_at(photo, to_world, (point[0] + across, point[1] + down)) for across, down in around]
+        distances = [(to_built @ hit.world - camera).length for hit in hits if hit is not None]
+        if not distances:
+            raise JobError("Nothing solid is at one of the two points. Click on the thing and on the ground")
+        return np.array(surface.ray_at(photo, point)) * next(
+            each for each in distances if each < SAME_THING * min(distances)
+        )
+
+    return offset(top, AROUND_TOP), offset(tip, [(0, 0)])
+
+
+def _set_world(
+    scene: bpy.types.Scene, photo: bpy.types.Collection, environment: np.ndarray, to_world: Matrix, on_floor: np.ndarray
+) -> None:
+    """Always a new one: the artist may have changed the last, and a copy of the scene may share it."""
+    world, old = bpy.data.worlds.new(f"{photo.name} World"), scene.world
+    if world.node_tree is None:
+        world.use_nodes = True
+    world.node_tree.nodes.clear()
+    graph, image = Graph(world.node_tree), images.from_values(world.name, environment, is_float=True)
+    outward = graph.output("ShaderNodeTexCoord")
+    direction = graph.output("ShaderNodeMapping", {0: outward, "Rotation": to_world.to_euler()}, vector_type="TEXTURE")
+    colour = graph.output("ShaderNodeTexEnvironment", {"Vector": direction}, image=image)
+    graph.add("ShaderNodeOutputWorld", {"Surface": graph.output("ShaderNodeBackground", {"Color": colour})})
+    graph.arrange()
+    world[materials.EXTRA_ALBEDO] = (math.pi / on_floor - 1).tolist()
+    replaced.assign(scene, {"world": world})
+    if old is not None and not old.users and materials.EXTRA_ALBEDO in old:
+        maps = [node.image for node in old.node_tree.nodes if node.type == "TEX_ENVIRONMENT" and node.image]
+        bpy.data.batch_remove([old, *(each for each in maps if each.users == 1 and not images.is_painted(each))])
+
+
+def _set_sun(
+    scene: bpy.types.Scene,
+    photo: bpy.types.Collection,
+    to_world: Matrix,
+    shadow: sunlight.Shadow | None,
+    on_floor: np.ndarray,
+) -> None:
+    """It lights the whole scene, so it belongs to no photo."""
+    sun = next((thing for thing in scene.objects if thing.type == "LIGHT" and MATCHED in thing), None)
+    if shadow is None:
+        if sun is not None:
+            sun.hide_render = sun.hide_viewport = True
+        return
+    if sun is None:
+        sun = bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))
+        sun[MATCHED], sun.data.angle = True, SUN_WIDTH
+        sun.location = to_world @ Vector((0, 0, SUN_HEIGHT_METRES * photo.unflat.units_per_metre))
+        scene.collection.objects.link(sun)
+    sun.data = sun.data.copy() if sun.data.users > 1 else sun.data
+    sun.hide_render = sun.hide_viewport = False
+    sun.rotation_euler = (to_world.to_3x3() @ Vector(shadow.to_sun)).to_track_quat("Z", "Y").to_euler()
+    sun.data.color, sun.data.energy = on_floor / on_floor.max(), on_floor.max() / shadow.to_sun[2]
