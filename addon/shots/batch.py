@@ -1,5 +1,6 @@
 """Photo files to finished videos, with the same steps as the buttons. It empties the open file as it goes."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from mathutils import Vector
 
 from .. import connection
 from ..backend.files import disk_errors_explained
 from ..backend.jobs import JobError, Steps
-from ..scene import importing, photos
+from ..scene import importing, photos, roles
 from . import camera, formats, slideshow, video
+
+SPACING = 6  # between photos that reach 1 from their origins, so that none lies within another's far clip
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,7 @@ def _make_video(target: Path, files: Sequence[Path], recipe: Recipe, reporter: R
         camera.configure(imported[0], recipe.shot)
         notes = [f"{files[0].name}: {note}" for note in camera.make(imported[0])]
     else:
+        _pack(imported)
         notes = slideshow.add(scene, recipe.shot, recipe.dissolve_seconds)
     for note in notes:
         reporter.note(note)
@@ -95,6 +100,18 @@ def _make_video(target: Path, files: Sequence[Path], recipe: Recipe, reporter: R
         target.parent.mkdir(parents=True, exist_ok=True)
     reporter.run(target.name, video.render(scene, target, recipe.short_side, recipe.stereo, replace=recipe.overwrite))
     reporter.saved(target)
+
+
+def _pack(imported: Sequence[bpy.types.Collection]) -> None:
+    """Scaled to one size, on a grid. In a row at their real sizes, single precision would shake a late close-up."""
+    side = math.ceil(math.sqrt(len(imported)))
+    for index, photo in enumerate(imported):
+        root = photos.part(photo, roles.ROOT)
+        corners = [part.matrix_world @ Vector(corner) for part in photos.geometry(photo) for corner in part.bound_box]
+        root.scale *= 1 / max((corner - root.location).length for corner in corners)
+        row, column = divmod(index, side)
+        root.location = Vector((column - side // 2, 0, row - side // 2)) * SPACING
+    bpy.context.view_layer.update()
 
 
 def _import(file: Path, recipe: Recipe, reporter: Reporter) -> None:

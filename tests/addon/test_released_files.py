@@ -19,6 +19,7 @@ STORED = json.loads((RELEASED / "photos.json").read_text("utf-8"))
 contents = runpy.run_path(str(RELEASED / "contents.py"))["contents"]
 MAIN_PARTS = {"MESH": "Surface", "DISPLACED": "Displaced", "POINTS": "Points"}
 GREEN_PATCH = (62, 73)  # row and column of what was painted on the otter's photo
+NOT_IN_OLDER_BLENDERS = pytest.mark.skipif(bpy.app.version < (4, 5), reason="Blender 4.5 saved the files")
 
 READ_PREFERENCES = """
 import os, bpy
@@ -120,6 +121,7 @@ def test_the_painted_depth_and_the_clean_plate_still_act(open_scene, render):
     assert render()[42, 80, :3] == pytest.approx((0, 0, 255), abs=25)
 
 
+@NOT_IN_OLDER_BLENDERS
 def test_an_untouched_shot_still_follows_its_settings(open_scene):
     photo = open_scene("otter")
     photo.unflat_shot.seconds = 3
@@ -136,6 +138,7 @@ def test_an_edited_shot_is_still_left_alone(open_scene):
     assert_holds(contents()["objects"]["displaced Shot"], STORED["objects"]["displaced Shot"])
 
 
+@NOT_IN_OLDER_BLENDERS
 def test_the_preferences_are_read(addon, tmp_path):
     shutil.copytree(Path(os.environ["BLENDER_USER_RESOURCES"]) / "extensions", tmp_path / "extensions")
     (tmp_path / "config").mkdir()

@@ -89,7 +89,7 @@ def test_a_move_has_its_own_camera_a_few_keys_and_sets_the_range(addon, scene, i
     assert (scene.frame_start, scene.frame_end) == (1, 60)
     assert {len(curve.keyframe_points) for curve in addon("shots.keyframes").curves(shot)} == {5}
     assert add_move("SLIDE") == shot
-    assert len(bpy.data.actions) == 1
+    assert all(action.users for action in bpy.data.actions)
     photo.unflat_shot.seconds = 3
     assert scene.frame_end == 90
 

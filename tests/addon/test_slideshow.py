@@ -23,7 +23,8 @@ def three(scene, import_room, make_photo, folder):
     photos = []
     for name in COLOURS:
         path = folder / f"{name}.png"
-        photos.append(import_room(path, depth_path=str(make_photo(*Image.open(path).size).with_suffix(".npy"))))
+        depth = make_photo(*Image.open(path).size).with_suffix(".npy")
+        photos.append(import_room(path, depth_path=str(depth), depth_kind="METRES"))
     scene.render.resolution_x, scene.render.resolution_y = 64, 36
     return photos
 
@@ -95,6 +96,7 @@ def test_one_command_makes_a_slideshow_and_goes_on_past_a_broken_file(command, f
     frames = read_video(tmp_path / "new" / "show.mp4")
     assert frames.shape == (18, 36, 64, 3)
     assert [middle(frame) for frame in frames[[2, 9, 15]]] == [pytest.approx(c, abs=8) for c in COLOURS.values()]
+    assert max(thing.matrix_world.translation.length for thing in bpy.context.scene.objects) < 10
     assert frames[9, :, :16].max() < 20 < frames[9, :, 22:42, 1].min()
 
 

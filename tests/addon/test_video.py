@@ -61,6 +61,7 @@ def test_the_file_browsers_name_and_format_follow_each_other(addon):
     assert not check(dialog, bpy.context) and dialog.format == ".mov"
 
 
+@pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="this build of Blender has no sound")
 def test_sound_strips_are_heard(scene, short_shot, tmp_path, addon):
     with wave.open(str(tmp_path / "tone.wav"), "wb") as tone:
         tone.setparams((1, 2, 48000, 0, "NONE", ""))
