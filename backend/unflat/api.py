@@ -25,6 +25,7 @@ def mesh(
     *,
     depth: FileName | None = None,
     clean_plate: FileName | None = None,
+    masks: Sequence[FileName] = (),
     layers: Sequence[str] | None = None,
     relief: bool = False,
     overwrite: bool = False,
@@ -39,6 +40,7 @@ def mesh(
         overwrite=overwrite,
         depth=_path(depth),
         clean_plate=_path(clean_plate),
+        masks=[Path(mask) for mask in masks],
     )
     return run.mesh(Path(photo), _path(output), layers, relief)
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from unflat_models.base import Quality, UnflatError
 
 from unflat.flags import Flag
-from unflat.geometry.options import SceneOptions
+from unflat.geometry.options import SceneOptions, require_in_picture, require_length
 from unflat.lens import check_lens
 
 MESH_FORMATS = ("glb", "obj", "ply", "stl")
@@ -52,10 +52,17 @@ class Options(SceneOptions):
     device: Annotated[str, Flag("auto, cpu, cuda or mps.", "NAME", "Depth")] = "auto"
     fov: Annotated[float | None, Flag("Field of view across the upright photo.", "DEGREES", LENS_PANEL)] = None
     focal: Annotated[float | None, Flag("Focal length, 35 mm equivalent.", "MM", LENS_PANEL)] = None
+    subject: Annotated[
+        tuple[float, float] | None,
+        Flag("Split off the object at this point, 0 to 1 from the top left.", "U V", commands=("mesh",)),
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_lens(self.fov, self.focal)
+        if self.subject is not None:
+            require_length("The subject", self.subject, "u, v")
+            require_in_picture("The subject", self.subject)
         check_choice("quality", self.quality, list(Quality))
         check_choice("depth kind", self.depth_kind, list(DepthKind))
 

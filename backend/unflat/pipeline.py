@@ -1,6 +1,7 @@
 """The way of one photo, from its inputs to a scene or a map. Only this module knows the order of the steps."""
 
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,14 +18,18 @@ from unflat.depth_maps import maps
 from unflat.depth_maps.reading import DepthFile
 from unflat.framing import products
 from unflat.geometry import build
+from unflat.geometry.camera import Camera
+from unflat.geometry.objects.cutting import away_from
 from unflat.geometry.scene import Scene
+from unflat.objects import layers, mending, removing, tracing
+from unflat.objects.picks import Pick, Use
 from unflat.options import MapKind, Options
 from unflat.photo import Photo
 
 
 @dataclass
 class Pipeline:
-    """Each step is a property that runs once, when a product first needs it: frame, analysis, edited, estimate.
+    """Each step is a property that runs once, when a product first needs it: frame, analysis, edited and so on.
 
     All work is on the picture inside any border. Products are then set in the whole frame.
     """
@@ -37,6 +42,7 @@ class Pipeline:
     stored: Analysis | None = None  # of an earlier run
     paintings: Paintings = field(default_factory=Paintings)  # on the stored analysis
     renew_estimate: bool = False  # whether to run the model again, at the options' quality
+    picks: Sequence[Pick] = ()
     _own_metres: np.ndarray | None = field(default=None, init=False)  # the user's, at their full size
 
     @cached_property
@@ -70,19 +76,49 @@ class Pipeline:
         return painted(estimate, self.paintings.inside(self.frame.window, size_of(estimate.sky)))
 
     @cached_property
+    def traced(self) -> list[tracing.Traced]:
+        return self._tracer().trace_all(self.picks)
+
+    @cached_property
     def estimate(self) -> Estimate:
-        """Through its lens, and with something in it to build."""
+        """Through its lens, with the picks' mends, and with something in it to build."""
         if estimating.is_all_sky(self.photo, self.edited):
             raise UnflatError(f"{self.photo.name} is all sky: there is nothing in it to give a depth.")
         fov, _ = self.analysis.lens(self.options)
-        return products.off_centre(self.edited.through_lens(fov), self.frame.window, self.photo.size)
+        estimate = products.off_centre(self.edited.through_lens(fov), self.frame.window, self.photo.size)
+        return mending.mended(estimate, self.traced, Camera.of(estimate, self.photo.size))
+
+    def remove_picked(self) -> None:
+        """For good: from here on, the picture and the analysis are without what was picked to be removed."""
+        kept = [each for each in self.traced if each.settings.use != Use.REMOVE]
+        for gone in (each for each in self.traced if each.settings.use == Use.REMOVE):
+            self.progress("Painting it out", 0)
+            objects = [each for each in kept if each.settings.use == Use.OBJECT]
+            photo, edited = removing.without(self.photo, self.edited, gone, objects)
+            estimate = removing.carried_over(self.analysis.estimate, self.edited, edited)
+            self.frame, self.edited = replace(self.frame, inside=photo), edited
+            self.analysis = replace(self.analysis, estimate=estimate, coverage=None)
+        self.traced = kept
+
+    def rough_mask(self) -> np.ndarray:
+        """bool, over the whole frame: the last pick before it is traced, which is quick enough for each click."""
+        return self.frame.window.pad(self._tracer().rough_mask(self.picks[-1]))
+
+    def layer_pictures(self) -> dict[str, np.ndarray]:
+        """uint8 RGBA of the whole frame, from front to back."""
+        estimate, coverages = self.estimate, tracing.apart(self.traced)
+        self.progress("Taking the photo apart", 0)
+        pictures = layers.layer_pictures(self.photo, estimate, coverages)
+        return {name: self.frame.window.surround(each, self.frame.whole.size) for name, each in pictures.items()}
 
     def mesh(self) -> Scene:
         self.start_on_texture()
         options = self._scene_options()
         plate = self.frame.photo_inside(self.clean_plate) if self.clean_plate else None
+        objects = tracing.apart([*self.traced, *self._subject()])
         estimate = replace(self.estimate, matte=self._matte())
-        return self._whole(build.mesh_scene(self.photo, estimate, options, self.progress, clean_plate=plate))
+        scene = build.mesh_scene(self.photo, estimate, options, self.progress, clean_plate=plate, objects=objects)
+        return self._whole(scene)
 
     def relief(self) -> Scene:
         self.start_on_texture()
@@ -94,6 +130,12 @@ class Pipeline:
     def displaced(self) -> tuple[Scene, np.ndarray]:
         scene, depth = build.place(self.photo, self.estimate, self._scene_options())
         return self._whole(scene), self.frame.window.pad(depth)
+
+    def scene_depth(self) -> np.ndarray:
+        """float32 metres as the scene has them, at the whole frame's size: inf for sky, and 0 where transparent."""
+        placed = build.placement_of(self.photo, self.estimate, self._scene_options())
+        metres = maps.upsampled(replace(self.estimate, inverse_depth=placed.inverse_depth), self.photo).metres()
+        return self._as_map(MapKind.DEPTH, metres).values
 
     def depth_map(self, kind: MapKind) -> maps.DepthMap:
         if kind in (MapKind.SSI_LOW, MapKind.SSI_BOOSTED):
@@ -115,6 +157,15 @@ class Pipeline:
 
         threading.Thread(target=make, name="texture").start()
 
+    def _tracer(self) -> tracing.Tracer:
+        return tracing.Tracer(self.frame, self.edited, self.options.device, self.progress)
+
+    def _subject(self) -> list[tracing.Traced]:
+        if self.options.subject is None:
+            return []
+        number = 1 + max((each.settings.number for each in self.traced), default=0)
+        return [self._tracer().subject(*self.options.subject, number)]
+
     def _scene_options(self) -> Options:
         return products.options_inside(self.options, self.frame.window)
 
@@ -129,7 +180,8 @@ class Pipeline:
         if matte is None:
             return None
         self.analysis = replace(self.analysis, coverage=matte.coverage)
-        return matting.unpainted(matte, self.analysis.estimate, self.edited)
+        mends = [each.mask(size_of(matte.band)) for each in self.traced if each.settings.is_mend]
+        return away_from(matting.unpainted(matte, self.analysis.estimate, self.edited), mends)
 
     def _ssi_map(self, kind: MapKind) -> maps.DepthMap:
         if self.depth_file:

@@ -11,6 +11,7 @@ from unflat.depth_maps.writing import map_files
 from unflat.export import LAYER_CHOICES, scene_files
 from unflat.files import Writer, read_file
 from unflat.geometry.scene import Scene
+from unflat.objects.picks import Pick, PickSettings
 from unflat.options import MESH_FORMATS, POINT_FORMATS, MapKind, Options, check_choice, check_format
 from unflat.photo import open_photo
 from unflat.pipeline import Pipeline
@@ -28,14 +29,16 @@ class Run:
         overwrite: bool = False,
         depth: Path | None = None,
         clean_plate: Path | None = None,
+        masks: Sequence[Path] = (),
     ) -> None:
-        if len(photos) > 1 and (depth or clean_plate):
-            raise UnflatError(f"A depth file or a clean plate belongs to one photo, but {len(photos)} were given.")
+        if len(photos) > 1 and (depth or clean_plate or masks):
+            raise UnflatError(f"A depth file, mask or clean plate belongs to one photo, but {len(photos)} were given.")
         self._options = options
         self.progress = progress
-        self._writer = Writer([*photos, *filter(None, (depth, clean_plate))], overwrite)
+        self._writer = Writer([*photos, *masks, *filter(None, (depth, clean_plate))], overwrite)
         self._depth_file = read_depth(read_file(depth), depth.name) if depth else None
         self._clean_plate = open_photo(clean_plate) if clean_plate else None
+        self._picks = [Pick(PickSettings(number), picture=open_photo(mask)) for number, mask in enumerate(masks, 1)]
 
     def mesh(self, path: Path, output: Path | None, layers: Sequence[str] | None = None, relief: bool = False) -> Scene:
         for name in layers or ():
@@ -61,7 +64,7 @@ class Run:
         if output:
             check_format(output, formats)
             self._writer.check([output])
-        return Pipeline(photo, self._options, self.progress, self._depth_file, self._clean_plate)
+        return Pipeline(photo, self._options, self.progress, self._depth_file, self._clean_plate, picks=self._picks)
 
     def _save(self, scene: Scene, output: Path | None, layers: Sequence[str] | None = None) -> Scene:
         if output:

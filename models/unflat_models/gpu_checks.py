@@ -45,7 +45,11 @@ def time_pass(run: Pass, pictures: Sequence[np.ndarray]) -> tuple[float, float]:
 
 
 def check_network(name: str, device: Device, pictures: Sequence[np.ndarray]) -> bool:
-    ours = checked_networks.build(name, device)
+    try:
+        ours = checked_networks.build(name, device)
+    except ImportError as missing:
+        print(f"| {name} | not checked: {missing.name} is not installed | | | | | |", flush=True)
+        return True
     cold, warm = time_pass(ours, pictures)
     error = disagreement(ours(pictures[0]), checked_networks.build(name, CPU)(pictures[0]))
     del ours  # leaves the device's memory to the authors' model

@@ -7,7 +7,7 @@ from unflat_models import loaded
 from unflat_models.base import Progress, Quality, UnflatError, silent
 from unflat_models.store import catalogue
 from unflat_models.store.catalogue import AUTO, BUILTIN, MODELS, RECOMMENDED, Located
-from unflat_models.store.hub import BACKBONES
+from unflat_models.store.hub import BACKBONES, SAM_TINY
 
 if TYPE_CHECKING:
     from unflat_models.runtime.devices import Device
@@ -21,6 +21,7 @@ def download(name: str, progress: Progress = silent, device: str = AUTO) -> str:
     """Download a model, or repair it, and run its self-test. Returns its name, which 'recommended' leaves open."""
     if name == RECOMMENDED:
         name = recommended(device)
+    SAM_TINY.remove_if_damaged()  # the next pick fetches it
     # Every model leans on the built-in one.
     for file in BACKBONES if name == BUILTIN else (*BACKBONES, catalogue.spec_of(name).file):
         file.remove_if_damaged()

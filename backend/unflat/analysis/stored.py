@@ -37,10 +37,10 @@ def store(analysis: Analysis) -> bytes:
         "window": astuple(analysis.window),
     }
     sky = np.rint(estimate.sky * 255).astype(np.uint8)
-    members = {"inverse_depth": estimate.inverse_depth, "sky": sky}
+    members: dict[str, np.ndarray | bytes] = {"inverse_depth": estimate.inverse_depth, "sky": sky}
     if analysis.coverage is not None:
         facts["sides_version"] = sides.VERSION
-        members["coverage"] = cv2.imencode(".png", analysis.coverage)[1]
+        members["coverage"] = encoded_coverage(analysis.coverage)
     return pack({"facts": facts, **members})
 
 
@@ -64,7 +64,7 @@ def restore(data: bytes) -> Analysis:
         analysis = Analysis(estimate, *size, float(facts["photo_fov_x_degrees"]), str(facts["fov_from"]))
         analysis = replace(analysis, window=Window(*map(float, facts.get("window", ()))))
         if facts.get("sides_version") == sides.VERSION:  # any other coverage is found again
-            analysis = replace(analysis, coverage=_decoded_coverage(members["coverage"].tobytes()))
+            analysis = replace(analysis, coverage=decoded_coverage(members["coverage"].tobytes()))
         if _is_sound(analysis):
             return analysis
     except (KeyError, OSError, OverflowError, SyntaxError, TypeError, ValueError):
@@ -72,7 +72,11 @@ def restore(data: bytes) -> Analysis:
     raise UnflatError("The depth stored with this photo is damaged. Import the photo again.")
 
 
-def _decoded_coverage(png: bytes) -> np.ndarray:
+def encoded_coverage(coverage: np.ndarray) -> bytes:
+    return cv2.imencode(".png", coverage)[1].tobytes()
+
+
+def decoded_coverage(png: bytes) -> np.ndarray:
     image = PngImageFile(io.BytesIO(png))
     if image.mode != "L" or max(image.size) > MAX_COVERAGE_SIDE:
         raise ValueError("not a coverage map")

@@ -47,6 +47,10 @@ def mesh(
     clean_plate: Annotated[
         Path | None, Option(metavar="FILE", help="The same view without its foreground, for the hidden layer.")
     ] = None,
+    masks: Annotated[
+        list[Path] | None,
+        Option("--mask", metavar="FILE", help="Split off what is white in this picture. Repeat it for more objects."),
+    ] = None,
     relief: Annotated[bool, Option("--relief", help="Make a solid relief for 3D printing.")] = False,
     relief_width_mm: Annotated[
         float | None,
@@ -62,7 +66,7 @@ def mesh(
     def verb(run: "Run", photo: Path, output: Path) -> None:
         run.mesh(photo, output, names, is_relief)
 
-    _for_each_photo(files, file_format, MESH_FORMATS, options, verb, clean_plate)
+    _for_each_photo(files, file_format, MESH_FORMATS, options, verb, clean_plate, masks or ())
 
 
 @with_groups
@@ -93,6 +97,7 @@ def _for_each_photo(
     options: Options,
     verb: Callable[["Run", Path, Path], object],
     clean_plate: Path | None = None,
+    masks: Sequence[Path] = (),
 ) -> None:
     """One bad photo does not stop the rest."""
     from unflat_models.estimator import ModelUnavailable
@@ -101,7 +106,9 @@ def _for_each_photo(
     from unflat.run import Run
 
     outputs = pair_up(files.photos, files.out, chosen_format, formats)
-    run = Run(list(outputs), options, overwrite=files.overwrite, depth=files.depth, clean_plate=clean_plate)
+    run = Run(
+        list(outputs), options, overwrite=files.overwrite, depth=files.depth, clean_plate=clean_plate, masks=masks
+    )
     has_failed = False
     for number, (photo, output) in enumerate(outputs.items(), 1):
         is_batch = len(outputs) > 1

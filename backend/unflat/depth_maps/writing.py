@@ -21,7 +21,7 @@ def map_files(depth_map: DepthMap, path: Path) -> dict[Path, Content]:
         case ".npy", _:
             content = _npy(values)
         case ".exr", _:
-            content = _exr(values)
+            content = exr_bytes(values)
         case _, MapKind.DEPTH:
             levels, near, far = _inverse_depth_levels(values)
             content, info = _png(levels), info | {"range": {"near_metres": near, "far_metres": far}}
@@ -53,12 +53,13 @@ def _npy(values: np.ndarray) -> Content:
     return [header.getvalue(), values.data]
 
 
-def _exr(values: np.ndarray) -> bytes:
+def exr_bytes(values: np.ndarray) -> bytes:
+    """Of float32 grey, RGB or RGBA."""
     import OpenEXR
 
     file = io.BytesIO()
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
-    OpenEXR.File(header, {"Y" if values.ndim == 2 else "RGB": values}).write(file)
+    OpenEXR.File(header, {"Y" if values.ndim == 2 else "RGBA"[: values.shape[2]]: values}).write(file)
     return file.getvalue()
 
 

@@ -10,10 +10,10 @@ from unflat.export.blanking import with_unseen_texels_blank
 from unflat.export.glb import glb_bytes
 from unflat.export.obj import obj_files
 from unflat.export.untextured import ply_bytes, stl_bytes
-from unflat.geometry.scene import Scene
+from unflat.geometry.scene import Layer, Scene
 from unflat.options import MESH_FORMATS, POINT_FORMATS, check_choice, check_format
 
-LAYER_CHOICES = ("surface", "subject", "fill", "sky")  # wisps go with the surface or the subject
+LAYER_CHOICES = ("surface", "subject", "fill", "sky")  # wisps go with their owner, and every object is a subject
 
 
 def scene_files(scene: Scene, path: Path, layers: Collection[str] | None = None) -> dict[Path, bytes]:
@@ -36,12 +36,15 @@ def scene_files(scene: Scene, path: Path, layers: Collection[str] | None = None)
     return {path: {".glb": glb_bytes, ".ply": ply_bytes, ".stl": stl_bytes}[suffix](scene)}
 
 
+def _choice_of(layer: Layer) -> str:
+    return "surface" if layer.name == "Wisps" else layer.name.split()[0].lower()
+
+
 def _with_only(scene: Scene, names: set[str]) -> Scene:
     for name in sorted(names):
         check_choice("layer", name, LAYER_CHOICES)
-    owners = {"Wisps": "Surface", "Subject Wisps": "Subject"}
-    kept = tuple(layer for layer in scene.layers if owners.get(layer.name, layer.name).lower() in names)
+    kept = tuple(layer for layer in scene.layers if _choice_of(layer) in names)
     if not kept:
-        present = ", ".join(layer.name.lower() for layer in scene.layers if layer.name not in owners)
+        present = ", ".join(dict.fromkeys(map(_choice_of, scene.layers)))
         raise UnflatError(f"None of the chosen layers is in this scene, which has: {present}.")
     return replace(scene, layers=kept)

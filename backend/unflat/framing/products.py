@@ -29,22 +29,20 @@ def off_centre(estimate: Estimate, window: Window, size: Size) -> Estimate:
     return replace(estimate, up=up / np.linalg.norm(up))
 
 
-def options_inside(options: Options, window: Window) -> Options:
+def place_inside(window: Window, what: str, u: float, v: float) -> tuple[float, float]:
     """Users give places in the whole file."""
+    place = window.to_inside(u, v)
+    if not 0 <= min(place) <= max(place) <= 1:
+        raise UnflatError(f"{what} lies on the picture's border, which is no part of the scene.")
+    return place
 
-    def inside(what: str, u: float, v: float) -> tuple[float, float]:
-        place = window.to_inside(u, v)
-        if not 0 <= min(place) <= max(place) <= 1:
-            raise UnflatError(f"{what} lies on the picture's border, which is no part of the scene.")
-        return place
 
-    if options.subject:
-        options = replace(options, subject=inside("The subject", *options.subject))
-    if options.known_distance:
-        u1, v1, u2, v2, metres = options.known_distance
-        end = "An end of the known distance"
-        options = replace(options, known_distance=(*inside(end, u1, v1), *inside(end, u2, v2), metres))
-    return options
+def options_inside(options: Options, window: Window) -> Options:
+    if not options.known_distance:
+        return options
+    u1, v1, u2, v2, metres = options.known_distance
+    first, second = (place_inside(window, "An end of the known distance", *end) for end in ((u1, v1), (u2, v2)))
+    return replace(options, known_distance=(*first, *second, metres))
 
 
 def whole_scene(scene: Scene, window: Window, size: Size) -> Scene:

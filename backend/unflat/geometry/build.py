@@ -1,6 +1,7 @@
 """A photo and its estimate become a scene. The estimate has already been through its lens."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -15,24 +16,23 @@ from unflat.geometry.disocclusion.sky import SKY_FACES, sky_backdrop
 from unflat.geometry.effort import EFFORTS
 from unflat.geometry.meshing.clearance import kept_behind
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
-from unflat.geometry.meshing.sheet import Sheet
+from unflat.geometry.meshing.sheet import Sheet, joined
+from unflat.geometry.objects import cutting
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.placement import FAR_LIMIT, Placement, place_estimate
 from unflat.geometry.points import surface_points
 from unflat.geometry.relief import plaque
-from unflat.geometry.rims.layering import hard_layering, soft_layering
+from unflat.geometry.rims.layering import Layering, hard_layering, soft_layering
 from unflat.geometry.rims.sides import sides_of
 from unflat.geometry.rims.unmixing import unmixed
-from unflat.geometry.scene import FRAME_MARGIN, Layer, LayerName, Scene
+from unflat.geometry.scene import FRAME_MARGIN, Layer, Scene, object_name, wisps_name
 from unflat.geometry.surface.clean import clean_surface
-from unflat.geometry.surface.subject import subject_mask
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 
 SKY_GAP = 1.15  # times the distance of the farthest land, at least
 FILL_SHARE = 0.25  # of the face budget
 FACES_FOR_WISPS = 20_000  # a smaller budget has none to spare for a second outline
-PARTS: tuple[LayerName, ...] = ("Surface", "Wisps", "Subject", "Subject Wisps")  # numbered: wisps + 2 * subject
 
 
 def place(photo: Photo, estimate: Estimate, options: SceneOptions) -> tuple[Scene, np.ndarray]:
@@ -50,51 +50,47 @@ def mesh_scene(
     progress: Progress = silent,
     *,
     clean_plate: Photo | None = None,
+    objects: Mapping[int, np.ndarray] | None = None,
 ) -> Scene:
     """The visible surface, cut along its outlines, with the fill and the sky behind it.
 
-    A clean plate must have the photo's shape.
+    A clean plate must have the photo's shape. `objects` are the uint8 coverages of those to split off, by number.
     """
     progress("Finding outlines", 0)
     effort, placed = EFFORTS[options.quality], placement_of(photo, estimate, options)
     surface = clean_surface(photo, placed, effort.surface_size)
     is_soft = effort.rim_texture is not None and options.faces >= FACES_FOR_WISPS and not photo.has_alpha
-    layering = (soft_layering if is_soft else hard_layering)(surface, sides_of(surface, estimate.matte))
-    front, back = layering.front, layering.back
-    subject = None if options.subject is None else layering.with_rim(subject_mask(front, placed, *options.subject))
-    parts = layering.rim.view(np.uint8)
-    if subject is not None:
-        layering = layering.kept_whole(subject)
-        parts = layering.rim + 2 * subject.view(np.uint8)
+    cutouts = cutting.cutouts_of(objects or {}, placed, surface, is_soft)
+    surface = cutting.vacated(surface, cutouts)
+    sides = sides_of(surface, cutting.away_from(estimate.matte, [cutout.body for cutout in cutouts]))
+    layering, subject = cutting.with_holes((soft_layering if is_soft else hard_layering)(surface, sides), cutouts)
+    back = layering.back
 
     progress("Building the mesh", 0)
     fill_budget = int(FILL_SHARE * options.faces)
     meshing = Meshing(layering.cut_jump, effort.tolerance, effort.rounds)
     budget = options.faces - fill_budget - SKY_FACES
     with ThreadPoolExecutor(1) as pool:  # both halves spend most of their time outside Python's lock
-        visible = pool.submit(mesh_sheet, front.inverse_depth * front.land, budget, meshing, parts, subject)
+        visible = pool.submit(_visible_sheets, layering, cutouts, budget, meshing)
         disocclusion = Disocclusion(photo, back, placed.camera, effort, subject, clean_plate)
         hidden = pool.submit(disocclusion.sheets, fill_budget)
-        background, wisps = photo, None
-        if layering.rim.any():
-            pictures = unmixed(photo.rgb(effort.rim_texture), layering)
-            background, wisps = photo.with_pixels(pictures.background), pool.submit(encoded, pictures.rim)
+        background, wisps = _lifted_rims(photo, effort.rim_texture, layering, cutouts, pool)
         has_sky = (back.inverse_depth == back.sky).any()
         sky = pool.submit(sky_backdrop, background, back, placed.camera, effort, clean_plate) if has_sky else None
         pages = paint_pages(disocclusion, background, progress)
         fill = pack_atlas(disocclusion.grid, hidden.result(), pages)
 
-    layers = []
-    for number, name in enumerate(PARTS):
-        sheet = visible.result().only(visible.result().parts == number)
-        if len(sheet.faces):
-            texture = wisps.result() if wisps and name.endswith("Wisps") else photo.texture()
-            layers.append(_layer(name, placed, sheet, sheet.uv, texture))
+    layers, sheets = [], list(visible.result().values())
+    for owner, whole in visible.result().items():
+        if len((sheet := whole.only(whole.parts == 0)).faces):
+            layers.append(_layer(owner, placed, sheet, sheet.uv, photo.texture()))
+        if len((sheet := whole.only(whole.parts == 1)).faces):
+            layers.append(_layer(wisps_name(owner), placed, sheet, sheet.uv, wisps[owner].result()))
     if len(fill.sheet.faces):
-        sheet = kept_behind(fill.sheet, visible.result(), disocclusion.grid.inner, surface.jump)
+        sheet = kept_behind(fill.sheet, joined(sheets), disocclusion.grid.inner, surface.jump)
         layers.append(_layer("Fill", placed, sheet, fill.texture_uv, fill.texture))
     if sky is not None:
-        sheet = _close_behind(sky.result().sheet, [visible.result(), *([sheet] if fill else [])])
+        sheet = _close_behind(sky.result().sheet, [*sheets, *([sheet] if fill else [])])
         layers.append(_layer("Sky", placed, sheet, sky.result().texture_uv, sky.result().texture))
     margin = 0 if photo.has_alpha else FRAME_MARGIN
     return Scene(placed.camera, tuple(layers), subject_distance=placed.subject_distance, margin=margin)
@@ -123,13 +119,39 @@ def placement_of(photo: Photo, estimate: Estimate, options: SceneOptions) -> Pla
     return place_estimate((photo.width, photo.height), estimate, opaque, options)
 
 
+def _visible_sheets(
+    layering: Layering, cutouts: Sequence[cutting.Cutout], budget: int, meshing: Meshing
+) -> dict[str, Sheet]:
+    """By the name of each one's layer. Part 1 of a sheet is its wisps."""
+    shares = zip(cutouts, cutting.face_budgets(cutouts, budget), strict=True)
+    objects = {object_name(cutout.number): cutout.sheet(share, meshing) for cutout, share in shares}
+    left = max(budget - sum(len(sheet.faces) for sheet in objects.values()), cutting.FEWEST_FACES)
+    front = layering.front
+    return {
+        "Surface": mesh_sheet(front.inverse_depth * front.land, left, meshing, layering.rim.view(np.uint8))
+    } | objects
+
+
+def _lifted_rims(
+    photo: Photo, longest: int | None, layering: Layering, cutouts: Sequence[cutting.Cutout], pool: ThreadPoolExecutor
+) -> tuple[Photo, dict[str, Future[Texture]]]:
+    """The photo without its rims, which come off from front to back, and their textures by their owners' names."""
+    rims = {object_name(cutout.number): cutout.layering() for cutout in cutouts} | {"Surface": layering}
+    background, textures = photo, {}
+    for owner, each in rims.items():
+        if each.rim.any():
+            pictures = unmixed(background.rgb(longest), each)
+            background, textures[owner] = photo.with_pixels(pictures.background), pool.submit(encoded, pictures.rim)
+    return background, textures
+
+
 def _close_behind(sky: Sheet, land: list[Sheet]) -> Sheet:
     """Behind far land the sky needs no room for parallax, and would only dwarf the scene in a viewer."""
     farthest = min(float(sheet.inverse_depth.min(initial=1)) for sheet in land)
     return replace(sky, inverse_depth=np.maximum(sky.inverse_depth, min(farthest / SKY_GAP, 2 / FAR_LIMIT)))
 
 
-def _layer(name: LayerName, placed: Placement, sheet: Sheet, texture_uv: np.ndarray, texture: Texture) -> Layer:
+def _layer(name: str, placed: Placement, sheet: Sheet, texture_uv: np.ndarray, texture: Texture) -> Layer:
     vertices = placed.camera.world_points(sheet.uv, placed.subject_distance / sheet.inverse_depth.astype(np.float64))
     uv = np.column_stack([texture_uv[:, 0], 1 - texture_uv[:, 1]]).astype(np.float32)
     return Layer(name, vertices, np.ascontiguousarray(sheet.faces, np.int32), uv, texture)

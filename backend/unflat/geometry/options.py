@@ -33,10 +33,6 @@ class SceneOptions:
         tuple[float, float, float, float, float] | None,
         placement_flag("Set the size by two points, each 0 to 1 from the top left.", "U V U V METRES"),
     ] = None
-    subject: Annotated[
-        tuple[float, float] | None,
-        Flag("Split off what is at this point, 0 to 1 from the top left.", "U V", commands=("mesh",)),
-    ] = None
     relief_width_mm: float = 100.0
 
     def __post_init__(self) -> None:
@@ -46,13 +42,10 @@ class SceneOptions:
         _require_within("The relief's width in millimetres", self.relief_width_mm, (1, 10_000))
         if self.camera_height is not None:
             _require_within("The camera's height in metres", self.camera_height, LENGTH_RANGE)
-        if self.subject is not None:
-            _require_length("The subject", self.subject, "u, v")
-            _require_in_picture("The subject", self.subject)
         if self.known_distance is not None:
-            _require_length("The known distance", self.known_distance, "u1, v1, u2, v2, metres")
+            require_length("The known distance", self.known_distance, "u1, v1, u2, v2, metres")
             *ends, metres = self.known_distance
-            _require_in_picture("Each end of the known distance", tuple(ends))
+            require_in_picture("Each end of the known distance", tuple(ends))
             _require_within("The known distance in metres", metres, LENGTH_RANGE)
             if math.dist(ends[:2], ends[2:]) < SAME_POINT:
                 raise UnflatError("The two ends of the known distance are the same point.")
@@ -72,11 +65,11 @@ def _require_count(what: str, value: int, limits: tuple[int, int]) -> None:
     _require_within(what, value, limits)
 
 
-def _require_length(what: str, values: tuple[float, ...], names: str) -> None:
+def require_length(what: str, values: tuple[float, ...], names: str) -> None:
     if len(values) != len(names.split()):
         raise UnflatError(f"{what} must be ({names}), not {values}.")
 
 
-def _require_in_picture(what: str, coordinates: tuple[float, ...]) -> None:
+def require_in_picture(what: str, coordinates: tuple[float, ...]) -> None:
     if not all(0 <= value <= 1 for value in coordinates):
         raise UnflatError(f"{what} must lie in the picture, at coordinates from 0 to 1.")

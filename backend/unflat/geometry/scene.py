@@ -1,23 +1,29 @@
 """The finished scene, as plain arrays. World axes are Blender's: Z up, metres, the camera looking towards +Y."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from unflat.geometry.camera import Camera
 from unflat.textures import Texture
 
-# Wisps are the see-through rim of hair, fur and twigs. They belong with the Surface or the Subject.
-LayerName = Literal["Surface", "Wisps", "Subject", "Subject Wisps", "Fill", "Sky"]
-
 COVERED_MOVE = 0.1  # of the subject's distance: a camera this far from the photo's sees no hole behind a cut
 FRAME_MARGIN = 0.08  # of the photo's longer side: Fill and Sky go on this far past each edge of the frame
 
 
+def object_name(number: int) -> str:
+    return "Subject" if number == 1 else f"Subject {number}"
+
+
+def wisps_name(owner: str) -> str:
+    return "Wisps" if owner == "Surface" else f"{owner} Wisps"
+
+
 @dataclass(frozen=True)
 class Layer:
-    name: LayerName
+    """The Surface or a picked object, the Wisps that are the see-through rim of either, the Fill or the Sky."""
+
+    name: str
     vertices: np.ndarray  # float32 (n, 3), world
     faces: np.ndarray  # int32 (m, 3), anticlockwise as the camera sees them
     uv: np.ndarray  # float32 (n, 2), v up, as in Blender

@@ -72,14 +72,15 @@ class Photo:
         return self._arrays(longest)[1] if self.has_alpha else None
 
     def with_pixels(self, rgb: np.ndarray) -> "Photo":
-        """A retouched copy, from upright uint8 (h, w, 3) in sRGB."""
-        return Photo(self.name, b"", Image.fromarray(rgb), orientation=1, to_srgb=None)
+        """A retouched copy, from upright uint8 RGB or RGBA in sRGB. Its texture is lossless if this one's is."""
+        image = Image.fromarray(rgb)
+        image.format = "PNG" if self._image.format in LOSSLESS_FORMATS else None
+        return Photo(self.name, b"", image, orientation=1, to_srgb=None)
 
     def cropped(self, box: tuple[int, int, int, int]) -> "Photo":
         """Opaque, and with the lens that the EXIF states if that describes a picture of this shape."""
         left, top, right, bottom = box
         part = self.with_pixels(self.rgb()[top:bottom, left:right])
-        part._image.format = "PNG" if self._image.format in LOSSLESS_FORMATS else None
         part.fov_x_degrees, part.fov_of_part = self.fov_of_part(*part.size), self.fov_of_part
         return part
 

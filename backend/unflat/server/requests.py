@@ -1,9 +1,9 @@
 """The body of POST /jobs, checked and typed."""
 
 import json
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -13,18 +13,23 @@ from unflat_models.store import catalogue
 import unflat
 from unflat.archives import TooLarge, unpack
 from unflat.failures import printable
+from unflat.objects.picks import PickSettings
 from unflat.options import Options
 from unflat.server import PROTOCOL, Refusal
+
+Value = TypeVar("Value")
 
 MAX_REQUEST_BYTES = 1 << 30
 MAX_NAME_LENGTH = 200
 SCENE_KINDS = ("mesh", "points", "displaced")
-PHOTO_KINDS = (*SCENE_KINDS, "relief")
+PHOTO_KINDS = (*SCENE_KINDS, "relief", "pick", "layers")
 MODEL_KINDS = ("models", "download", "remove")
 FILES = ("photo", "estimate", "depth_file", "clean_plate")
 PAINTINGS = ("inverse_depth", "sky")
+OUTLINES = ("coverage", "mask", "triangles")  # by which a pick may be known; its number and a dot come first
 
 OPTIONS = TypeAdapter(Options)
+PICKS = TypeAdapter(tuple[PickSettings, ...])
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,13 @@ class JobRequest:
     files: dict[str, bytes]
     paintings: dict[str, np.ndarray]
     renew_estimate: bool = False
+    picks: tuple[PickSettings, ...] = ()
+    outlines: dict[str, np.ndarray] = field(default_factory=dict)  # the picks' arrays
 
     @property
     def size_bytes(self) -> int:
-        return sum(map(len, self.files.values())) + sum(array.nbytes for array in self.paintings.values())
+        arrays = [*self.paintings.values(), *self.outlines.values()]
+        return sum(map(len, self.files.values())) + sum(array.nbytes for array in arrays)
 
 
 def too_large() -> Refusal:
@@ -59,6 +67,8 @@ def parse(body: bytes, model_folder: Path | None) -> JobRequest:
     kind, name = settings.pop("kind", None), printable(str(settings.pop("name", "photo"))[:MAX_NAME_LENGTH])
     if kind not in PHOTO_KINDS + MODEL_KINDS:
         raise Refusal(400, f"The kind must be one of {', '.join(PHOTO_KINDS + MODEL_KINDS)}.")
+    picks = _validated(PICKS, settings.pop("picks", []), "picks")
+    outlines = _take_outlines(arrays, picks, kind)
     _check_arrays(arrays, kind)
     renew = settings.pop("renew_estimate", False)
     if not isinstance(renew, bool) or (renew and arrays.keys() & PAINTINGS):
@@ -67,7 +77,26 @@ def parse(body: bytes, model_folder: Path | None) -> JobRequest:
     if ("estimate" not in arrays or renew) and kind != "models":
         options = replace(options, model=_model(options.model, kind, model_folder))
     files = {key: arrays[key].tobytes() for key in FILES if key in arrays}
-    return JobRequest(kind, name, options, files, {key: arrays[key] for key in PAINTINGS if key in arrays}, renew)
+    paintings = {key: arrays[key] for key in PAINTINGS if key in arrays}
+    return JobRequest(kind, name, options, files, paintings, renew, picks, outlines)
+
+
+def _take_outlines(arrays: dict[str, np.ndarray], picks: tuple[PickSettings, ...], kind: str) -> dict[str, np.ndarray]:
+    if len({pick.number for pick in picks}) < len(picks):
+        raise Refusal(400, "Two picks have the same number.")
+    if kind == "pick" and len(picks) != 1:
+        raise Refusal(400, "A job of the kind 'pick' takes one pick.")
+    outlines: dict[str, np.ndarray] = {}
+    for pick in picks:
+        own = {key: arrays.pop(key) for name in OUTLINES if (key := f"{pick.number}.{name}") in arrays}
+        if len(own) + bool(pick.clicks) != 1 and (own or kind != "pick"):
+            raise Refusal(400, f"Pick {pick.number} needs either clicks, or one array of {', '.join(OUTLINES)}.")
+        outlines |= own
+    for key, array in outlines.items():
+        is_mesh = array.dtype.kind == "f" and array.shape[1:] == (3, 2) and bool((np.abs(array) < 2).all())
+        if not (is_mesh if key.endswith("triangles") else array.dtype == np.uint8 and array.ndim == 1):
+            raise Refusal(400, f"The array '{key}' has the wrong type or shape.")
+    return outlines
 
 
 def _check_arrays(arrays: dict[str, np.ndarray], kind: str) -> None:
@@ -85,13 +114,17 @@ def _check_arrays(arrays: dict[str, np.ndarray], kind: str) -> None:
 
 
 def _options(settings: dict[str, Any]) -> Options:
-    if unknown := settings.keys() - {field.name for field in fields(Options)}:
+    if unknown := settings.keys() - {each.name for each in fields(Options)}:
         raise Refusal(400, f"The request has an unknown field: {', '.join(sorted(map(str, unknown)))}.")
+    return _validated(OPTIONS, settings)
+
+
+def _validated(adapter: TypeAdapter[Value], given: Any, name: str | None = None) -> Value:
     try:
-        return OPTIONS.validate_python(settings)
+        return adapter.validate_python(given)
     except ValidationError as error:
         first = error.errors()[0]
-        raise Refusal(400, f"The field '{first['loc'][0]}' is wrong: {first['msg']}.") from None
+        raise Refusal(400, f"The field '{name or first['loc'][0]}' is wrong: {first['msg']}.") from None
     except UnflatError as error:
         raise Refusal(400, str(error)) from None
 

@@ -14,6 +14,7 @@ from unflat.geometry.scene import COVERED_MOVE, Scene
 from unflat.lens import focal_from_fov
 from unflat.photo import read_photo
 from unflat.pipeline import Pipeline
+from unflat.server import picks
 from unflat.server.requests import MODEL_KINDS, JobRequest
 from unflat.textures import Texture
 
@@ -21,7 +22,13 @@ Result = tuple[dict[str, Any], dict[str, Any]]  # the manifest, and the arrays a
 
 
 def perform(request: JobRequest, progress: Progress) -> Result:
-    return _manage_models(request, progress) if request.kind in MODEL_KINDS else _photo_result(request, progress)
+    if request.kind in MODEL_KINDS:
+        return _manage_models(request, progress)
+    pipeline = _pipeline(request, progress)
+    if request.kind == "pick":
+        return {"kind": request.kind}, {"mask": pipeline.rough_mask()}
+    pipeline.remove_picked()
+    return picks.layers_result(pipeline) if request.kind == "layers" else _photo_result(request, pipeline, progress)
 
 
 def _manage_models(request: JobRequest, progress: Progress) -> Result:
@@ -36,8 +43,7 @@ def _manage_models(request: JobRequest, progress: Progress) -> Result:
     return {"device": devices.describe(options.device), "models": [asdict(model) for model in catalogue.models()]}, {}
 
 
-def _photo_result(request: JobRequest, progress: Progress) -> Result:
-    pipeline = _pipeline(request, progress)
+def _photo_result(request: JobRequest, pipeline: Pipeline, progress: Progress) -> Result:
     pipeline.start_on_texture()  # every kind is sent with its picture
     scene, members = _scene(request.kind, pipeline)
 
@@ -60,8 +66,9 @@ def _photo_result(request: JobRequest, progress: Progress) -> Result:
         members[key] = layer.texture.data
         members |= {f"{layer.name}.{part}": getattr(layer, part) for part in ("vertices", "faces", "uv")}
         layers.append({"name": layer.name, "texture": _describe(layer.texture, key)})
-    manifest = {"kind": request.kind, "picture": _describe(picture, "picture"), "layers": layers}
-    return manifest | _facts(pipeline, scene), members
+    manifest: dict[str, Any] = {"kind": request.kind, "picture": _describe(picture, "picture"), "layers": layers}
+    manifest["picks"], coverages = picks.described(pipeline)
+    return manifest | _facts(pipeline, scene), members | coverages
 
 
 def _pipeline(request: JobRequest, progress: Progress) -> Pipeline:
@@ -75,6 +82,7 @@ def _pipeline(request: JobRequest, progress: Progress) -> Pipeline:
         stored=stored.restore(files["estimate"]) if "estimate" in files else None,
         paintings=painting.Paintings(**request.paintings),
         renew_estimate=request.renew_estimate,
+        picks=picks.picks_of(request),
     )
 
 

@@ -15,6 +15,8 @@ from unflat_models.networks.dinov2 import PATCH, SIZES, TAPS, DinoV2, normalise
 from unflat_models.networks.high_resolution import CELL, STANDARD_TOKENS, HighResolution
 from unflat_models.networks.matting import GUIDES, MattingNetwork
 from unflat_models.networks.whole_picture import WholePicture, WholePictureConfig, token_grid
+from unflat_models.picking import sam
+from unflat_models.picking.clicks import Click
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels, to_numpy
 from unflat_models.sources.source import DepthAnythingSource, MoGeSource, moge_tokens
@@ -82,6 +84,12 @@ def _matting(device: Device) -> Pass:
     return _on_device(device, network)
 
 
+def _sam(device: Device) -> Pass:
+    """Raises ImportError without transformers."""
+    network = sam.Sam(sam.untrained(), device)
+    return lambda rgb: np.stack([offer.logits for offer in network.decode(network.encode(rgb), [Click(0.5, 0.5)])])
+
+
 def _moge(size: str, device: Device) -> Pass:
     camera = self_test.render_room(16, 16).truth
     network = random_models.random_moge(random_models.moge_config(size))
@@ -132,6 +140,7 @@ OURS: dict[str, Callable[[Device], Pass]] = {
     "high-resolution": _high_resolution,
     "si": _si,
     "matting": _matting,
+    "sam-2.1-tiny": _sam,
     "depth-anything-v2-s": _depth_anything,
     **{f"moge-2-{size}": partial(_moge, size) for size in random_models.MOGE_SIZES},
 }

@@ -136,4 +136,12 @@ RESNET18 = HubFile(
     "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
     46_807_446,
 )
+SAM_TINY = HubFile(
+    "SAM 2.1 Tiny",
+    "facebook/sam2.1-hiera-tiny",
+    "model.safetensors",
+    "de431c4043854a71d8101e17995dfe596bf101a5",
+    "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+    155_908_064,
+)
 BACKBONES = (DINOV2_SMALL, RESNET18)  # frozen, under the shipped networks

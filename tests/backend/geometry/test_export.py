@@ -61,7 +61,10 @@ def test_the_khronos_validator_finds_no_fault(inputs, yard, as_photo, tmp_path):
     photo, estimate, options = inputs
     cut_out = as_photo(np.dstack([yard.rgb, yard.post * 200]))
     scenes = [build(*inputs) for build in (mesh_scene, point_scene, relief_scene)]
-    scenes += [mesh_scene(cut_out, estimate, options), mesh_scene(photo, estimate, SceneOptions(subject=(0.5, 0.5)))]
+    scenes += [
+        mesh_scene(cut_out, estimate, options),
+        mesh_scene(photo, estimate, options, objects={1: yard.post * np.uint8(255)}),
+    ]
     for scene in scenes:
         (glb,) = scene_files(scene, Path("scene.glb")).values()
         done = subprocess.run(["node", "-e", VALIDATE], input=glb, cwd=tmp_path, capture_output=True, check=True)
@@ -102,7 +105,7 @@ def test_layers_can_be_left_out(inputs):
 def test_a_subject_alone_takes_no_other_part_of_the_photo_along(inputs, yard, as_photo, suffix):
     rgb = yard.rgb.copy()
     rgb[-20:, :20] = (255, 0, 255)
-    scene = mesh_scene(as_photo(rgb, "PNG"), inputs[1], SceneOptions(subject=(0.5, 0.5)))
+    scene = mesh_scene(as_photo(rgb, "PNG"), inputs[1], SceneOptions(), objects={1: yard.post * np.uint8(255)})
     files = b"".join(scene_files(scene, Path("subject" + suffix), ["subject"]).values())
     textures = [np.asarray(Image.open(io.BytesIO(b"\x89PNG" + rest))) for rest in files.split(b"\x89PNG")[1:]]
     assert np.array_equal(textures[0][72, 96], rgb[72, 96])

@@ -19,8 +19,9 @@ SHOWN = ("Surface", "Wisps")
 
 @pytest.fixture
 def build(as_photo, as_estimate):
-    def scene_of(rgb, depth, measured=True, clean_plate=None, **options):
-        return mesh_scene(as_photo(rgb), as_estimate(depth, measured), SceneOptions(**options), clean_plate=clean_plate)
+    def scene_of(rgb, depth, measured=True, clean_plate=None, objects=None, **options):
+        inputs = as_photo(rgb), as_estimate(depth, measured), SceneOptions(**options)
+        return mesh_scene(*inputs, clean_plate=clean_plate, objects=objects)
 
     return scene_of
 
@@ -158,7 +159,7 @@ def test_a_picture_that_is_all_sky_is_refused(build, speck):
 
 
 def test_painting_on_the_fill_fits_every_rebuild(yard, build):
-    choices = [{}, {"faces": 100}, {"depth_strength": 0}, {"subject": (0.5, 0.5)}]
+    choices = [{}, {"faces": 100}, {"depth_strength": 0}, {"objects": {1: yard.post * np.uint8(255)}}]
     textures = [named(build(yard.rgb, yard.depth, **options), "Fill").texture for options in choices]
     assert len({Image.open(io.BytesIO(texture.data)).size for texture in textures}) == 1
 
@@ -171,18 +172,6 @@ def test_a_transparent_photo_is_a_cut_out(yard, as_photo, as_estimate, look, pro
     assert np.isinf(depth[~dilate(yard.post, 3)]).all()
     assert np.allclose(depth[np.isfinite(depth)], 3.5, rtol=0.05)
     assert len(point_scene(photo, estimate, SceneOptions()).points.positions) == yard.post.sum()
-
-
-def test_the_subject_comes_off_the_floor_and_leaves_a_whole_background(yard, build, look):
-    scene = build(yard.rgb, yard.depth, subject=(0.5, 0.4))
-    subject = np.isfinite(look(scene, only=["Subject", "Subject Wisps"])[0])
-    assert (subject & yard.post).sum() / (subject | yard.post).sum() > 0.9
-    depth, colour = look(scene, only=["Surface", "Fill", "Sky"])
-    assert is_red(colour).sum() < 0.03 * yard.post.sum()
-    assert np.allclose(depth[30:80, 90:102], 10, rtol=0.05)
-    assert np.allclose(depth[105:116, 96], yard.depth[105:116, 5], rtol=0.1)
-    with pytest.raises(UnflatError, match="sky"):
-        build(yard.rgb, yard.depth, subject=(0.1, 0.01))
 
 
 def test_a_clean_plate_shows_behind_what_it_removes(yard, build, look, as_photo):

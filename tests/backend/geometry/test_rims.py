@@ -32,14 +32,14 @@ def head():
 
 @pytest.fixture
 def build(head, as_photo, as_estimate):
-    def scene_of(background, far=8.0, measured=False, matted=True, **options):
+    def scene_of(background, far=8.0, measured=False, matted=True, objects=None, **options):
         alpha = head.coverage[..., None] / 255
         rgb = codes_from_light(LIGHT_OF_CODE[list(HAIR)] * alpha + LIGHT_OF_CODE[np.uint8(background)] * (1 - alpha))
         estimate = as_estimate(np.where(head.disc, 2.0, far), measured)
         if matted:
             sides = sides_of_depth(estimate.inverse_depth, estimate.sky)
             estimate = replace(estimate, matte=sides.with_coverage(head.coverage * sides.band))
-        return mesh_scene(as_photo(rgb), estimate, SceneOptions(**options)), rgb
+        return mesh_scene(as_photo(rgb), estimate, SceneOptions(**options), objects=objects), rgb
 
     return scene_of
 
@@ -89,6 +89,6 @@ def test_a_draft_or_a_small_budget_has_hard_outlines(build, options):
 
 
 def test_a_subject_takes_its_rim(head, build, look):
-    scene, _ = build(WALL, subject=(0.5, 0.5))
+    scene, _ = build(WALL, objects={1: head.coverage.astype(np.uint8)})
     assert [layer.name for layer in scene.layers] == ["Surface", "Subject", "Subject Wisps", "Fill"]
     assert np.abs(look(scene, only=["Subject", "Subject Wisps"])[1][..., 3] - head.coverage)[head.mixed].mean() < 6

@@ -1,5 +1,6 @@
 """A mesh over the picture, before the camera puts it into space."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,16 @@ class Sheet:
         return Sheet(
             self.uv[used], self.inverse_depth[used], (np.cumsum(used) - 1)[self.faces[chosen]], self.parts[chosen]
         )
+
+
+def joined(sheets: Sequence[Sheet]) -> Sheet:
+    starts = np.cumsum([0, *(len(sheet.uv) for sheet in sheets)])
+    return Sheet(
+        np.concatenate([sheet.uv for sheet in sheets]),
+        np.concatenate([sheet.inverse_depth for sheet in sheets]),
+        np.concatenate([sheet.faces + start for sheet, start in zip(sheets, starts, strict=False)]),
+        np.concatenate([sheet.parts for sheet in sheets]),
+    )
 
 
 NO_SHEET = Sheet(np.zeros((0, 2)), np.zeros(0, np.float32), np.zeros((0, 3), np.int64), np.zeros(0, np.uint8))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from unflat_models.imaging import Size, dilate, nearest_fill, resize_linear, resize_nearest
+from unflat_models.imaging import Size, dilate, resize_linear, resize_nearest
 
 from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF, Sides
 from unflat.geometry.surface.clean import Surface
@@ -41,15 +41,6 @@ class Layering:
         hard = cv2.GaussianBlur(self.is_near * np.uint8(255), (3, 3), 0.6)
         matted = resize_nearest(self.is_matted, size).view(np.uint8)
         return cv2.copyTo(resize_linear(self.coverage, size), matted, resize_linear(hard, size))
-
-    def with_rim(self, thing: np.ndarray) -> np.ndarray:
-        """The mask, in which each pixel of the rims goes with the surface that it belongs to."""
-        return np.where(self.rim, nearest_fill(thing, self.is_near), thing)
-
-    def kept_whole(self, thing: np.ndarray) -> "Layering":
-        """Without the rims that have a part of this mask behind them as well."""
-        behind_is_thing = nearest_fill(thing, self.zone & ~self.rim & ~self.is_near)
-        return replace(self, rim=self.rim & ~(thing & behind_is_thing))
 
 
 def hard_layering(surface: Surface, sides: Sides) -> Layering:

@@ -1,0 +1,1 @@
+"""Picked objects in geometry: their own depth, and cutting them out of the surface."""

@@ -1,0 +1,127 @@
+"""Cuts picked objects out of a scene. Their masks draw their outlines, so they come free even where they touch a floor.
+
+The scene is layered as if they were not there. Each object is a sheet of its own, with a rim all round.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from unflat_models.imaging import dilate, erode, nearest_fill, resize_linear, resize_nearest, size_of
+from unflat_models.matting.matte import Matte
+
+from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
+from unflat.geometry.meshing.sheet import Sheet
+from unflat.geometry.objects.depth import halo_pixels, own_depth, without_halo
+from unflat.geometry.placement import Placement
+from unflat.geometry.rims.layering import MARGIN, SURROUNDINGS, Layering
+from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF
+from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.steps import is_step
+
+FEWEST_FACES = 8  # that can be meshed
+
+
+@dataclass(frozen=True)
+class Cutout:
+    """Maps have the surface's size."""
+
+    number: int
+    coverage: np.ndarray  # uint8, of any size
+    inverse_depth: np.ndarray  # its own, carried past its outline
+    body: np.ndarray  # bool: mostly the object
+    opaque: np.ndarray  # bool: nothing shows through
+    extent: np.ndarray  # bool: all that its sheet covers
+    rim: np.ndarray  # bool: where that is see-through
+
+    def sheet(self, budget: int, meshing: Meshing) -> Sheet:
+        """In one piece however its depth steps. Part 1 is the rim."""
+        left, top, width, height = cv2.boundingRect(self.extent.view(np.uint8))
+        box = np.s_[top : top + height, left : left + width]
+        extent, rim = self.extent[box].copy(), self.rim[box].astype(np.uint8)
+        sheet = mesh_sheet(self.inverse_depth[box] * extent, budget, meshing, rim, extent)
+        return replace(sheet, uv=(sheet.uv * (width, height) + (left, top)) / size_of(self.extent))
+
+    def layering(self) -> Layering:
+        """What unmixing its rim needs."""
+        nowhere, rim = np.zeros_like(self.body), self.rim
+        zone = dilate(rim, SURROUNDINGS)
+        flat = Surface(self.inverse_depth, sky=0, jump=0, stray=0)  # unmixing reads no depth
+        return Layering(flat, flat, rim, zone, zone & self.body, zone, nowhere, self.coverage)
+
+
+def cutouts_of(coverages: Mapping[int, np.ndarray], placed: Placement, surface: Surface, is_soft: bool) -> list[Cutout]:
+    """The nearest first. One of which nothing is visible is left out."""
+    size, is_shown = size_of(surface.inverse_depth), surface.inverse_depth > 0
+    as_placed = resize_nearest(placed.inverse_depth * placed.solid, size) * np.float32(placed.subject_distance)
+    cutouts = []
+    for number, coverage in coverages.items():
+        body = (resize_linear(coverage, size) > HALF) & is_shown
+        if not body.any():
+            continue
+        own = np.maximum(own_depth(as_placed, 0, body), np.float32(surface.farthest_land))
+        if is_soft:
+            cutouts.append(soft_cutout(number, coverage, own))
+        else:  # it takes the mixed pixels, which would otherwise stay behind as a ghost
+            extent = dilate(body, 1) & is_shown
+            cutouts.append(Cutout(number, coverage, own, body, extent, extent, np.zeros_like(body)))
+    return sorted(cutouts, key=lambda cutout: -float(np.median(cutout.inverse_depth[cutout.body])))
+
+
+def soft_cutout(number: int, coverage: np.ndarray, inverse_depth: np.ndarray) -> Cutout:
+    small = resize_linear(coverage, size_of(inverse_depth))
+    opaque, extent = small > DENSEST, dilate(small > FAINTEST, MARGIN)
+    return Cutout(number, coverage, inverse_depth, small > HALF, opaque, extent, extent & ~erode(opaque, MARGIN))
+
+
+def vacated(surface: Surface, cutouts: Sequence[Cutout]) -> Surface:
+    """With their surroundings in their place, so that no outline is found round them."""
+    inverse_depth, taken = surface.inverse_depth, np.zeros(surface.inverse_depth.shape, bool)
+    for cutout in cutouts:
+        inverse_depth = without_halo(inverse_depth, cutout.body, cutout.inverse_depth, surface.jump)
+        taken |= cutout.body
+    is_kept = ~taken & (inverse_depth > 0)
+    if not taken.any() or not is_kept.any():
+        return surface
+    return replace(surface, inverse_depth=np.where(taken, nearest_fill(inverse_depth, is_kept), inverse_depth))
+
+
+def away_from(matte: Matte | None, masks: Sequence[np.ndarray]) -> Matte | None:
+    """Without the outlines that have a side in or beside one of these masks."""
+    if matte is None or not masks:
+        return matte
+    taken = np.logical_or.reduce([resize_nearest(mask, size_of(matte.band)) for mask in masks])
+    taken = dilate(taken, halo_pixels(taken) // 2)
+    return replace(matte, band=matte.band & ~(taken | taken.take(matte.near_at) | taken.take(matte.far_at)))
+
+
+def with_holes(layering: Layering, cutouts: Sequence[Cutout]) -> tuple[Layering, np.ndarray | None]:
+    """The vacated scene, open where they stand, and the mask of what they hide. Their rims look onto the fill."""
+    if not cutouts:
+        return layering, None
+    front, back = layering.front.inverse_depth, layering.back.inverse_depth
+    holes, hidden = np.zeros((2, *front.shape), bool)
+    for cutout in reversed(cutouts):
+        is_in_front = is_step(front, cutout.inverse_depth, layering.front.jump)
+        hole = cutout.body | (cutout.extent & ~is_in_front)
+        back = np.where(hole & ~hidden, np.minimum(back, cutout.inverse_depth), back)
+        back = np.where(hole & cutout.opaque, cutout.inverse_depth, back)
+        holes, hidden = holes | hole, hidden | (hole & cutout.opaque)
+    under_rim = layering.back.under_rim
+    kept = {name: getattr(layering, name) & ~holes for name in ("rim", "zone", "is_near")}
+    return replace(
+        layering,
+        front=replace(layering.front, inverse_depth=front * ~holes),
+        back=replace(
+            layering.back, inverse_depth=back, under_rim=None if under_rim is None else (under_rim | holes) & ~hidden
+        ),
+        **kept,
+    ), hidden
+
+
+def face_budgets(cutouts: Sequence[Cutout], budget: int) -> list[int]:
+    """By their sizes across, against the whole picture's. The rest is the surface's."""
+    widths = [math.sqrt(cutout.extent.mean()) for cutout in cutouts]
+    return [max(int(budget * width / (1 + sum(widths))), FEWEST_FACES) for width in widths]

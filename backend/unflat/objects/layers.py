@@ -1,0 +1,41 @@
+"""A photo taken apart for compositors: pictures of its full size that stack up to it again."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from unflat_models.estimate import Estimate
+from unflat_models.imaging import resize_nearest, size_of
+
+from unflat.geometry.disocclusion.removal import removed
+from unflat.geometry.objects.cutting import soft_cutout
+from unflat.geometry.objects.depth import own_depth, without_halo
+from unflat.geometry.rims.unmixing import unmixed
+from unflat.geometry.scene import object_name
+from unflat.geometry.surface.clean import ESTIMATED_JUMP
+from unflat.objects.mending import SKY, as_one_map
+from unflat.photo import Photo
+
+
+def layer_pictures(photo: Photo, estimate: Estimate, coverages: Mapping[int, np.ndarray]) -> dict[str, np.ndarray]:
+    """uint8 (H, W, 4) with straight alpha, by name: the objects from front to back, then the background."""
+    size = size_of(estimate.sky)
+    hole = np.zeros(size[::-1], bool)
+    inverse_depth, _ = as_one_map(estimate, hole)
+    cutouts = [soft_cutout(number, coverage, inverse_depth) for number, coverage in coverages.items()]
+    cutouts = [cutout for cutout in cutouts if cutout.body.any()]
+    cutouts.sort(key=lambda cutout: -float(np.median(inverse_depth[cutout.body])))
+
+    pictures, rest, alpha = {}, photo.rgb(), photo.alpha()
+    alpha = np.full(rest.shape[:2], 255, np.uint8) if alpha is None else alpha
+    for cutout in cutouts:
+        lifted = unmixed(rest, cutout.layering())
+        is_core, is_rim = (resize_nearest(mask, photo.size)[..., None] for mask in (cutout.opaque, cutout.rim))
+        picture = np.where(is_rim, lifted.rim, np.dstack([rest, alpha]) * is_core)
+        picture[..., 3] = np.minimum(picture[..., 3], alpha)
+        pictures[object_name(cutout.number)], rest = picture, lifted.background
+        own = own_depth(inverse_depth, SKY, cutout.body)
+        inverse_depth = without_halo(inverse_depth, cutout.body, own, ESTIMATED_JUMP)
+        hole |= cutout.opaque
+    if hole.any() and not hole.all():
+        rest, _ = removed(rest, inverse_depth * (inverse_depth > SKY), hole)
+    return pictures | {"Background": np.dstack([rest, alpha])}

@@ -1,0 +1,73 @@
+"""Which of SAM's masks an artist means, and that mask tidied. No network runs.
+
+SAM offers a detail, a part and a whole, and is surest of the small ones. An artist means a thing that can be carried
+away: one that stands in front of what surrounds it, where a shirt only runs on into its wearer.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from unflat_models.estimate import Estimate
+from unflat_models.imaging import Size, damping_of, dilate, erode, pixel_at, resize_linear, resize_nearest, size_of
+from unflat_models.picking.clicks import Click, Offer
+
+REACH = 3  # pixels of a mask: how far from its outline the two sides' depths are read
+FULL_STEP = 0.04  # in damped log inverse depth
+SKY_STEP = 0.25  # from the farthest possible land
+FREEDOM_WEIGHT = 1.0  # against SAM's confidence
+SIZE_WEIGHT = 0.4  # for each doubling of the area
+MOST_DOUBLINGS = 3  # that count: a wall is no better a choice than the picture on it
+SCENERY_BORDER = 0.2
+SCENERY_WEIGHT = 3.0  # of the frame: what runs along more of it than this is likelier the setting than a thing
+SPECK = 0.02  # of the object's area: a smaller loose piece is noise, and so is a hole that SAM is unsure of
+SURE_LOGIT = 4.0
+
+
+def best_offer(offers: Sequence[Offer], estimate: Estimate) -> Offer:
+    land = np.log1p(estimate.inverse_depth / damping_of(estimate.inverse_depth, estimate.sky))
+    heights = resize_nearest(np.where(estimate.is_sky, np.float32(-SKY_STEP), land), size_of(offers[0].logits))
+    largest = max(np.count_nonzero(offer.logits > 0) for offer in offers)
+
+    def merit(offer: Offer) -> float:
+        mask = offer.logits > 0
+        if not mask.any():
+            return -np.inf
+        halvings = min(np.log2(largest / np.count_nonzero(mask)), MOST_DOUBLINGS)
+        as_scenery = SCENERY_WEIGHT * max(_share_of_frame(mask) - SCENERY_BORDER, 0)
+        return offer.confidence + FREEDOM_WEIGHT * freedom(mask, heights) - SIZE_WEIGHT * halvings - as_scenery
+
+    return max(offers, key=merit)
+
+
+def freedom(mask: np.ndarray, heights: np.ndarray) -> float:
+    """The share of the outline along which the mask lies a step in front of its surroundings."""
+    outline = mask & ~erode(mask, 1)
+    if not outline.any():
+        return 0.0
+    inside = dilate(np.where(mask, heights, np.float32(-np.inf)), REACH)
+    outside = erode(np.where(mask, np.float32(np.inf), heights), REACH)
+    return float(np.clip((inside - outside)[outline] / FULL_STEP, 0, 1).mean())
+
+
+def _share_of_frame(mask: np.ndarray) -> float:
+    return float(np.mean([mask[1], mask[-2], mask[:, 1], mask[:, -2]]))
+
+
+def as_mask(logits: np.ndarray, clicks: Sequence[Click], size: Size) -> np.ndarray:
+    """bool, of this size, without specks. What the artist clicked on is never taken for one."""
+    logits = resize_linear(logits, size)
+    mask = logits > 0
+    smallest = SPECK * np.count_nonzero(mask)
+    pieces = _without_specks(mask, [click for click in clicks if click.adds], smallest, np.zeros_like(mask))
+    return ~_without_specks(~pieces, [click for click in clicks if not click.adds], smallest, logits < -SURE_LOGIT)
+
+
+def _without_specks(mask: np.ndarray, clicks: Sequence[Click], smallest: float, is_sure: np.ndarray) -> np.ndarray:
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    is_kept = stats[:, cv2.CC_STAT_AREA] >= smallest
+    is_kept[pieces[is_sure]] = True
+    for click in clicks:
+        is_kept[pieces[pixel_at(size_of(mask), click.u, click.v)]] = True
+    return mask & is_kept[pieces]
