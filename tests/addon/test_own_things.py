@@ -85,11 +85,11 @@ def photograph(addon, scene, render, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("azimuth", "elevation", "strength", "ground"),
-    [(-150, 35, 4, (0.25, 0.22, 0.18)), (20, 50, 8, (0.08, 0.14, 0.05)), (-40, 25, 2, (0.5, 0.5, 0.5))],
+    ("azimuth", "elevation", "strength", "ground", "post_error"),
+    [(-150, 35, 4, (0.25, 0.22, 0.18), 1), (20, 50, 8, (0.08, 0.14, 0.05), 1), (-40, 25, 2, (0.5, 0.5, 0.5), 1.2)],
 )
 def test_two_clicks_find_the_sun_and_a_grey_ball_has_its_true_brightness(
-    work, photograph, ball_light, render, azimuth, elevation, strength, ground
+    work, photograph, ball_light, render, azimuth, elevation, strength, ground, post_error
 ):
     azimuth, elevation = math.radians(azimuth), math.radians(elevation)
     to_sun = Vector((math.cos(azimuth), math.sin(azimuth), math.tan(elevation))).normalized()
@@ -97,6 +97,9 @@ def test_two_clicks_find_the_sun_and_a_grey_ball_has_its_true_brightness(
     clicks = {"top": in_picture(TOP), "shadow_tip": in_picture(TOP - to_sun * TOP.z / to_sun.z)}
     grey, chrome = ball_light(), ball_light(**CHROME)
 
+    depth = np.load(path.with_suffix(".npy"))
+    depth[np.asarray(Image.open(path), float) @ (1, -1.5, 0) > 0] *= post_error  # the red post
+    np.save(path.with_suffix(".npy"), depth)
     work.start(path, focal_length=LENS, quality="STANDARD")
     bpy.ops.unflat.match_light(**clicks)
     bpy.context.view_layer.update()
