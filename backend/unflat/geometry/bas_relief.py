@@ -72,8 +72,8 @@ def _depth_order(log_inverse_depth: np.ndarray, land: np.ndarray) -> np.ndarray:
 
 def _engraving(rgb: np.ndarray) -> np.ndarray:
     """Dark is deep, in a few bands of fine detail. Large areas keep their height whatever their colour."""
-    lightness = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
-    lightness, engraving = cv2.bilateralFilter(lightness, 5, 0.05, 2), np.zeros(rgb.shape[:2], np.float32)
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
+    lightness, engraving = cv2.bilateralFilter(grey, 5, 0.05, 2), np.zeros(rgb.shape[:2], np.float32)  # without grain
     for blur, depth in ENGRAVING:
         finer, coarser = (cv2.GaussianBlur(lightness, (0, 0), each * max(rgb.shape)) for each in (blur, 3 * blur))
         engraving += depth * np.tanh((finer - coarser) / ENGRAVING_CONTRAST)
