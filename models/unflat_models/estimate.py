@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unflat_models.matting.matte import Matte
+from unflat_models.panorama.projection import Panorama
 
 LENS_RANGE_LIMIT = 2.5  # the most that a lens may stretch or squeeze the range of log depth
 
@@ -30,6 +31,7 @@ class Estimate:
     principal_point: tuple[float, float] = (0.5, 0.5)  # where the view axis meets the picture, from 0 to 1
     matte: Matte | None = None  # its soft outlines, where a mesh is to have them
     is_coarse: bool = False  # far below the picture's resolution, so that the high-resolution pass adds to it
+    panorama: Panorama | None = None  # if it is one; its depth is then the distance along each ray
 
     @property
     def is_sky(self) -> np.ndarray:
@@ -38,6 +40,10 @@ class Estimate:
     def metres(self) -> np.ndarray:
         """float32 (h, w) along the view axis, with inf for sky."""
         return np.where(self.is_sky, np.float32(np.inf), 1 / self.inverse_depth)
+
+    def of_panorama(self, panorama: Panorama) -> "Estimate":
+        """Its maps are of this panorama, whose width takes the lens's place."""
+        return replace(self, panorama=panorama, fov_x_degrees=panorama.degrees, lens_response=0.0)
 
     def through_lens(self, fov_x_degrees: float) -> "Estimate":
         """The same picture, had it been taken with this lens. Always start from the stored estimate."""

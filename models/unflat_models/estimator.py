@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import cv2
@@ -76,16 +77,9 @@ def _run_stages(
     disparity: np.ndarray | None,
     progress: Progress,
 ) -> Result:
-    progress(loaded.LOADING, 0.0)
-    try:
-        model = BUILTIN if disparity is not None or _is_hurried(model, quality, device) else model
-        located = catalogue.locate(manager.best_working(device, progress) if model == AUTO else model)
-        first_place = loaded.ready_device(device, located, quality, progress)
-    except UnflatError as error:
-        raise ModelUnavailable(str(error)) from error
     rgb = _shrink(rgb, quality)
 
-    def work(place: "Device", quality: Quality) -> Result:
+    def work(located: catalogue.Located, place: "Device", quality: Quality) -> Result:
         source = loaded.source(located, place)
         progress("Estimating depth", 0.0)
         if disparity is None:
@@ -96,7 +90,25 @@ def _run_stages(
         progress("Sharpening depth", 0.0)
         return last_stage(loaded.refiner(located, place))(rgb, coarse, quality)
 
-    return loaded.runner().run(work, first_place, quality)
+    return with_model(work, model if disparity is None else BUILTIN, quality, device, progress)
+
+
+def with_model(
+    work: Callable[[catalogue.Located, "Device", Quality], Result],
+    model: str,
+    quality: Quality,
+    device: str,
+    progress: Progress,
+) -> Result:
+    """Finds the model and the device, and does the work there; again, if the device fails."""
+    progress(loaded.LOADING, 0.0)
+    try:
+        model = BUILTIN if _is_hurried(model, quality, device) else model
+        located = catalogue.locate(manager.best_working(device, progress) if model == AUTO else model)
+        first_place = loaded.ready_device(device, located, quality, progress)
+    except UnflatError as error:
+        raise ModelUnavailable(str(error)) from error
+    return loaded.runner().run(partial(work, located), first_place, quality)
 
 
 def _is_hurried(model: str, quality: Quality, device: str) -> bool:
