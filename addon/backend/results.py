@@ -28,6 +28,17 @@ class Camera:
 
 
 @dataclass(frozen=True)
+class Panorama:
+    projection: str
+    degrees: float  # across
+    top: float  # the latitudes of its edges, in degrees
+    bottom: float
+    width: int
+    height: int
+    to_world: list[list[float]]  # the result's camera is an ordinary one that stands at its centre
+
+
+@dataclass(frozen=True)
 class Layer:
     name: str
     vertices: "ndarray"
@@ -65,6 +76,8 @@ class SceneResult:
     subject_distance: float
     covered_move: float  # how far a camera can leave the photo's before a hole shows; 0 if unknown
     notes: list[str]
+    panorama: Panorama | None
+    light: bytes  # a Radiance file with the whole range of an EXR or HDR sphere; else empty
 
 
 @dataclass(frozen=True)
@@ -111,6 +124,8 @@ def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
         subject_distance=manifest["subject_distance"],
         covered_move=manifest.get("covered_move", 0) * manifest["subject_distance"],
         notes=manifest["notes"],
+        panorama=_record(Panorama, manifest["panorama"]) if "panorama" in manifest else None,
+        light=arrays["light"].tobytes() if "light" in arrays else b"",
     )
 
 

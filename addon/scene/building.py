@@ -181,8 +181,10 @@ class _Builder:
         return subject * (extremes / subject) ** 2  # room for twice the Depth Strength
 
     def _distances(self, positions: np.ndarray) -> np.ndarray:
-        """Along the view axis."""
+        """Along the view axis; in a panorama, whichever way the camera is turned."""
         matrix = np.array(self.camera_matrix, np.float32)
+        if self.result.panorama:
+            return np.linalg.norm(positions - matrix[:3, 3], axis=1)
         return (matrix[:3, 3] - positions) @ matrix[:3, 2]
 
     def _camera(self, distances: np.ndarray, has_new_lens: bool) -> None:

@@ -20,10 +20,10 @@ def focal_from_fov(fov_x_degrees: float, width: int, height: int) -> float:
     return focal_pixels * FULL_FRAME_DIAGONAL_MM / math.hypot(width, height)
 
 
-def check_lens(fov: float | None, focal: float | None) -> None:
+def check_lens(fov: float | None, focal: float | None, widest: float = WIDEST_FOV) -> None:
     if fov is not None and focal is not None:
         raise UnflatError("Give the field of view or the focal length, not both.")
-    if fov is not None and not NARROWEST_FOV <= fov <= WIDEST_FOV:
-        raise UnflatError(f"The field of view (fov) must be {NARROWEST_FOV:g} to {WIDEST_FOV:g} degrees, not {fov:g}.")
+    if fov is not None and not NARROWEST_FOV <= fov <= widest:
+        raise UnflatError(f"The field of view (fov) must be {NARROWEST_FOV:g} to {widest:g} degrees, not {fov:g}.")
     if focal is not None and not SHORTEST_FOCAL <= focal <= LONGEST_FOCAL:
         raise UnflatError(f"The focal length must be {SHORTEST_FOCAL:g} to {LONGEST_FOCAL:g} mm, not {focal:g}.")

@@ -10,7 +10,7 @@ from unflat_models.base import Quality, UnflatError
 
 from unflat.flags import Flag
 from unflat.geometry.options import SceneOptions, require_in_picture, require_length
-from unflat.lens import check_lens
+from unflat.lens import WIDEST_FOV, check_lens
 
 MESH_FORMATS = ("glb", "obj", "ply", "stl")
 POINT_FORMATS = ("ply", "glb")
@@ -38,6 +38,13 @@ class DepthKind(StrEnum):
     DISPARITY = "disparity"  # of unknown scale and shift; shrinks away from the camera
 
 
+class Projection(StrEnum):
+    AUTO = "auto"
+    PERSPECTIVE = "perspective"
+    EQUIRECTANGULAR = "equirectangular"
+    CYLINDRICAL = "cylindrical"
+
+
 @dataclass(frozen=True)
 class Options(SceneOptions):
     """Each field is a keyword in Python and a field of an HTTP request; with a Flag, a command's option too."""
@@ -56,13 +63,15 @@ class Options(SceneOptions):
         tuple[float, float] | None,
         Flag("Split off the object at this point, 0 to 1 from the top left.", "U V", commands=("mesh",)),
     ] = None
+    projection: Annotated[
+        Projection, Flag("A photo, a 360° sphere or a sweep; auto tells them apart.", panel=LENS_PANEL)
+    ] = Projection.AUTO
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_lens(self.fov, self.focal)
-        if self.subject is not None:
-            require_length("The subject", self.subject, "u, v")
-            require_in_picture("The subject", self.subject)
+        check_choice("projection", self.projection, list(Projection))
+        is_panorama = self.projection in (Projection.EQUIRECTANGULAR, Projection.CYLINDRICAL)
+        check_lens(self.fov, self.focal, 360 if is_panorama else WIDEST_FOV)
         check_choice("quality", self.quality, list(Quality))
         check_choice("depth kind", self.depth_kind, list(DepthKind))
 

@@ -17,6 +17,7 @@ from unflat.analysis.painting import Paintings, painted
 from unflat.depth_maps import maps
 from unflat.depth_maps.reading import DepthFile
 from unflat.framing import products
+from unflat.framing.window import WHOLE
 from unflat.geometry import build
 from unflat.geometry.camera import Camera
 from unflat.geometry.objects.cutting import away_from
@@ -24,6 +25,8 @@ from unflat.geometry.scene import Scene
 from unflat.objects import layers, mending, removing, tracing
 from unflat.objects.picks import Pick, Use
 from unflat.options import MapKind, Options
+from unflat.panoramas import closing
+from unflat.panoramas.overlap import Overlap
 from unflat.photo import Photo
 
 
@@ -77,7 +80,7 @@ class Pipeline:
 
     @cached_property
     def traced(self) -> list[tracing.Traced]:
-        return self._tracer().trace_all(self.picks)
+        return self._tracer().trace_all(self.picks) if self.picks else []
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -106,12 +109,15 @@ class Pipeline:
 
     def layer_pictures(self) -> dict[str, np.ndarray]:
         """uint8 RGBA of the whole frame, from front to back."""
+        self._require_photo("layer pictures")
         estimate, coverages = self.estimate, tracing.apart(self.traced)
         self.progress("Taking the photo apart", 0)
         pictures = layers.layer_pictures(self.photo, estimate, coverages)
         return {name: self.frame.window.surround(each, self.frame.whole.size) for name, each in pictures.items()}
 
     def mesh(self) -> Scene:
+        if self.photo.panorama:
+            return self._panorama_mesh(Overlap(self.photo.panorama))
         self.start_on_texture()
         options = self._scene_options()
         plate = self.frame.photo_inside(self.clean_plate) if self.clean_plate else None
@@ -121,6 +127,7 @@ class Pipeline:
         return self._whole(scene)
 
     def relief(self) -> Scene:
+        self._require_photo("a relief")
         self.start_on_texture()
         return build.relief_scene(self.photo, self.estimate, self._scene_options(), self.progress)
 
@@ -128,6 +135,7 @@ class Pipeline:
         return self._whole(build.point_scene(self.photo, self.estimate, self._scene_options(), self.progress))
 
     def displaced(self) -> tuple[Scene, np.ndarray]:
+        self._require_photo("a displaced grid")
         scene, depth = build.place(self.photo, self.estimate, self._scene_options())
         return self._whole(scene), self.frame.window.pad(depth)
 
@@ -158,6 +166,7 @@ class Pipeline:
         threading.Thread(target=make, name="texture").start()
 
     def _tracer(self) -> tracing.Tracer:
+        self._require_photo("picked objects")
         return tracing.Tracer(self.frame, self.edited, self.options.device, self.progress)
 
     def _subject(self) -> list[tracing.Traced]:
@@ -165,6 +174,26 @@ class Pipeline:
             return []
         number = 1 + max((each.settings.number for each in self.traced), default=0)
         return [self._tracer().subject(*self.options.subject, number)]
+
+    def _panorama_mesh(self, overlap: Overlap) -> Scene:
+        """Meshed as a photo is, by a pipeline of its own on the picture with its overlap, and then closed."""
+        if self.picks or self.options.subject:
+            self._require_photo("picked objects")
+        options = overlap.options(closing.meshing_options(self.options))
+        self.start_on_texture()
+        estimate = overlap.estimate(self.estimate)
+        plate = self.clean_plate and overlap.photo(self.frame.photo_inside(self.clean_plate), options)
+        inner = replace(self, file=overlap.photo(self.photo, options), options=options, clean_plate=plate)
+        inner.frame, inner.edited, inner.estimate = frames.Frame(inner.file, WHOLE, inner.file), estimate, estimate
+        inner.analysis = replace(self.analysis, estimate=overlap.estimate(self.analysis.estimate))
+        scene = inner.mesh()
+        self.analysis = replace(self.analysis, coverage=inner.analysis.coverage)
+        self.progress("Closing the panorama", 0)
+        return closing.closed(scene, overlap, self.photo, self.options.faces)
+
+    def _require_photo(self, product: str) -> None:
+        if self.photo.panorama:
+            raise UnflatError(f"{self.photo.name} is a panorama, and {product} can be made only of a photo.")
 
     def _scene_options(self) -> Options:
         return products.options_inside(self.options, self.frame.window)
@@ -184,6 +213,7 @@ class Pipeline:
         return away_from(matting.unpainted(matte, self.analysis.estimate, self.edited), mends)
 
     def _ssi_map(self, kind: MapKind) -> maps.DepthMap:
+        self._require_photo(f"the {kind} map")
         if self.depth_file:
             raise UnflatError(f"The {kind} map comes from a model, so it cannot be made from a depth file.")
         coarse, low, boosted = estimating.ssi_maps(self.photo, self.options, self.progress)

@@ -1,6 +1,11 @@
 """Giving a map of unknown scale and shift those of another."""
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
+
+from unflat_models.estimate import Estimate
 
 FIT_ROUNDS = 8
 OUTLIER = 0.3  # the relative error at which a pixel counts half
@@ -20,3 +25,16 @@ def fit_line(given: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
         shift = float(means[1] - scale * means[0])
         weights = trust / (1 + ((scale * given + shift) / wanted - 1) ** 2 / OUTLIER**2)
     return scale, shift
+
+
+def shaped_like(own: Estimate, disparity: np.ndarray) -> Estimate:
+    """A map in which larger is nearer, with the scale, shift and sky of our own estimate."""
+    solid = ~own.is_sky | own.is_sky.all()
+    disparity = (disparity - disparity.min()) / (np.ptp(disparity) or 1)
+    given = cv2.resize(disparity, own.sky.shape[::-1], interpolation=cv2.INTER_AREA)[solid]
+    wanted = own.inverse_depth[solid]
+    scale, shift = fit_line(given, wanted)
+    inverse_depth = np.maximum(scale * disparity + shift, wanted.min() / FARTHEST_OVER_OWN)
+    # What the map shows as near is not sky, whatever it looks like.
+    sky = cv2.resize(own.sky, disparity.shape[::-1]) * (disparity <= np.percentile(given, 25))
+    return replace(own, inverse_depth=inverse_depth.astype(np.float32), sky=sky, is_coarse=False)

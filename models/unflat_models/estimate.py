@@ -37,6 +37,11 @@ class Estimate:
     def is_sky(self) -> np.ndarray:
         return self.sky > 0.5
 
+    @property
+    def size_factor(self) -> float:
+        """How many times as long as a photo's its maps and textures are."""
+        return self.panorama.size_factor if self.panorama else 1.0
+
     def metres(self) -> np.ndarray:
         """float32 (h, w) along the view axis, with inf for sky."""
         return np.where(self.is_sky, np.float32(np.inf), 1 / self.inverse_depth)

@@ -27,6 +27,8 @@ class Analysis:
 
     def lens(self, options: Options) -> tuple[float, str]:
         """Degrees, and where they came from."""
+        if self.estimate.panorama:  # its width was chosen before its depth was estimated
+            return self.fov_x_degrees, self.fov_from
         chosen = chosen_fov(options, self.window, self.window.size_in((self.width, self.height)))
         return (chosen, "user") if chosen else (self.fov_x_degrees, self.fov_from)
 

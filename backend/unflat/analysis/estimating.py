@@ -12,8 +12,9 @@ from unflat_models import estimator
 from unflat_models.base import Progress, Quality
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import erode, fit_size, nearest_fill, resize_nearest, size_of
+from unflat_models.panorama import stages
 
-from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis, chosen_fov
+from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis, chosen_fov, panoramas
 from unflat.analysis.guidance import guided
 from unflat.analysis.lens_check import believed_lens
 from unflat.depth_maps.embedded import embedded_depth
@@ -44,8 +45,13 @@ def analyse(
     own = cache(partial(draft_estimate, photo, options, progress))
     rgb = _network_input(photo, options.quality)
     depth = interpret(depth_file, options.depth_kind, rgb, own)
+    if depth.in_metres and photo.panorama:
+        measured = _measured(photo, depth, photo.panorama.degrees, own).estimate
+        return panoramas.analysis_of(photo, measured, options), depth.values
     if depth.in_metres:
         return _measured(photo, depth, chosen_fov(options, window, photo.size), own), depth.values
+    if photo.panorama:
+        return _from_model(photo, panoramas.from_disparity(depth.values, own()), options), None
     return _from_model(photo, _run(rgb, options, progress, disparity=depth.values), options), None
 
 
@@ -66,7 +72,8 @@ def renewed(photo: Photo, stored: Analysis, options: Options, progress: Progress
 
 def draft_estimate(photo: Photo, options: Options, progress: Progress) -> Estimate:
     """To hold other things against."""
-    return _run(_network_input(photo, Quality.DRAFT), replace(options, quality=Quality.DRAFT), progress)
+    rgb, draft = _network_input(photo, Quality.DRAFT), replace(options, quality=Quality.DRAFT)
+    return panoramas.estimated(rgb, photo.panorama, draft, progress) if photo.panorama else _run(rgb, draft, progress)
 
 
 def ssi_maps(photo: Photo, options: Options, progress: Progress) -> tuple[Analysis, np.ndarray, np.ndarray]:
@@ -79,7 +86,7 @@ def ssi_maps(photo: Photo, options: Options, progress: Progress) -> tuple[Analys
 
 
 def _network_input(photo: Photo, quality: Quality) -> np.ndarray:
-    side = estimator.input_size(quality)
+    side = stages.input_size(photo.panorama, quality) if photo.panorama else estimator.input_size(quality)
     rgb, alpha = photo.rgb(side), photo.alpha(side)
     if alpha is None:
         return rgb.copy()  # torch wants arrays that it could write to
@@ -104,6 +111,8 @@ def _looks_like_blue_sky(photo: Photo) -> bool:
 
 def _estimated(photo: Photo, options: Options, progress: Progress) -> Estimate:
     rgb = _network_input(photo, options.quality)
+    if photo.panorama:
+        return panoramas.estimated(rgb, photo.panorama, options, progress)
     captions, embedded = find_captions(rgb), embedded_depth(photo)
     guide = None
     if embedded and has_shape(embedded.disparity.shape, photo.size):  # an editor may have cropped the photo alone
@@ -126,6 +135,8 @@ def _from_model(photo: Photo, estimate: Estimate, options: Options) -> Analysis:
         log.warning("The model finds nothing but sky in %s, so it is taken as a flat picture.", photo.name)
         flat = np.full_like(estimate.inverse_depth, np.median(estimate.inverse_depth))
         estimate = replace(estimate, inverse_depth=flat, sky=np.zeros_like(estimate.sky), up=LEVEL)
+    if photo.panorama:
+        return panoramas.analysis_of(photo, estimate, options)
     fov, fov_from = believed_lens(photo, estimate, is_overruled=bool(options.fov or options.focal))
     return Analysis(estimate, photo.width, photo.height, fov, fov_from)
 

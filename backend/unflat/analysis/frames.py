@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 
 from unflat_models.base import Progress
+from unflat_models.panorama.projection import Panorama
 
 from unflat.analysis import Analysis, estimating
 from unflat.depth_maps.evidence import Evidence
@@ -12,6 +13,7 @@ from unflat.framing.borders import SURVEY_SIDE, find_window
 from unflat.framing.pairs import Pair, find_pair
 from unflat.framing.window import WHOLE, Window
 from unflat.options import Options
+from unflat.panoramas.recognising import first_eye, recognise
 from unflat.photo import Photo
 
 KEEP = "Ask for the whole picture (--whole-picture) to keep"
@@ -54,6 +56,8 @@ class Frame:
 
 def find_frame(photo: Photo, options: Options, progress: Progress) -> Frame:
     photo.rgb(SURVEY_SIDE)  # a damaged file is refused before a network is loaded for it
+    if found := recognise(photo, options):
+        return _panorama_frame(photo, *found)
     if options.whole_picture:
         return Frame(photo, WHOLE, photo)
     half, depth = _one_of_a_pair(photo, options, progress)
@@ -71,12 +75,22 @@ def find_frame(photo: Photo, options: Options, progress: Progress) -> Frame:
 def stored_frame(photo: Photo, analysis: Analysis) -> Frame:
     """As it was found for this analysis. The photo is the earlier result's picture, or the file itself again."""
     shape = analysis.height, analysis.width
+    if panorama := analysis.estimate.panorama:
+        eye = first_eye(photo) if panorama.is_sphere and not has_shape(shape, photo.size) else WHOLE
+        check_shape("The stored depth", shape, _cropped(photo, eye))
+        return _panorama_frame(photo, panorama, eye)
     pair = None if has_shape(shape, photo.size) else find_pair(photo)
     half = Window.of(pair.photo, photo.size) if pair else WHOLE
     whole = _cropped(photo, half)
     inside = _cropped(whole, analysis.window)
     check_shape("The stored depth", analysis.estimate.sky.shape, inside)
     return Frame(whole, analysis.window, inside, half)
+
+
+def _panorama_frame(photo: Photo, panorama: Panorama, eye: Window) -> Frame:
+    picture = _cropped(photo, eye)
+    picture.panorama = panorama
+    return Frame(picture, WHOLE, picture, eye)
 
 
 def _one_of_a_pair(photo: Photo, options: Options, progress: Progress) -> tuple[Window, DepthFile | None]:

@@ -20,11 +20,11 @@ def find_matte(photo: Photo, analysis: Analysis, options: Options, progress: Pro
     if options.quality not in soft_outlines.COVERAGE_SIZES:
         return None
     estimate = analysis.estimate
-    sides = sides_of_depth(estimate.inverse_depth, estimate.sky)
+    sides = sides_of_depth(estimate.inverse_depth, estimate.sky, estimate.size_factor)
     if analysis.coverage is not None:
         return sides.with_coverage(analysis.coverage)
     progress("Tracing hair and leaves", 0)
-    rgb = photo.rgb(soft_outlines.COVERAGE_SIZES[options.quality])
+    rgb = photo.rgb(round(soft_outlines.COVERAGE_SIZES[options.quality] * estimate.size_factor))
     folder = catalogue.stages_of(options.model)
     coverage = soft_outlines.coverage(rgb, sides, measured=estimate.measured, folder=folder, device=options.device)
     return sides.with_coverage(coverage)

@@ -10,12 +10,13 @@ from PIL.PngImagePlugin import PngImageFile
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.matting import sides
+from unflat_models.panorama.projection import Panorama
 
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
 from unflat.archives import pack, unpack
 from unflat.framing.window import Window
 
-VERSION = 1
+VERSION, PANORAMA_VERSION = 1, 2  # a release that knows no panoramas must not take one for a photo
 SMALLEST_WINDOW = 0.05  # of a side
 MAX_COVERAGE_SIDE = 8192
 MAX_BYTES = 8 * MAX_ESTIMATE_SIDE**2 + MAX_COVERAGE_SIDE**2
@@ -36,6 +37,8 @@ def store(analysis: Analysis) -> bytes:
         "measured": estimate.measured,
         "window": astuple(analysis.window),
     }
+    if estimate.panorama:
+        facts |= {"version": PANORAMA_VERSION, "panorama": astuple(estimate.panorama)}
     sky = np.rint(estimate.sky * 255).astype(np.uint8)
     members: dict[str, np.ndarray | bytes] = {"inverse_depth": estimate.inverse_depth, "sky": sky}
     if analysis.coverage is not None:
@@ -49,7 +52,7 @@ def restore(data: bytes) -> Analysis:
     try:
         members = unpack(data, MAX_BYTES)
         facts = json.loads(members["facts"].tobytes())
-        if facts["version"] > VERSION:
+        if facts["version"] > PANORAMA_VERSION:
             raise UnflatError("This photo was imported by a newer Unflat. Update the add-on to adjust it.")
         estimate = Estimate(
             inverse_depth=members["inverse_depth"].astype(np.float32),
@@ -60,6 +63,9 @@ def restore(data: bytes) -> Analysis:
             lens_response=float(facts["lens_response"]),
             measured=bool(facts["measured"]),
         )
+        if "panorama" in facts:
+            projection, *angles = facts["panorama"]
+            estimate = estimate.of_panorama(Panorama(projection, *map(float, angles)))
         size = int(facts["width"]), int(facts["height"])
         analysis = Analysis(estimate, *size, float(facts["photo_fov_x_degrees"]), str(facts["fov_from"]))
         analysis = replace(analysis, window=Window(*map(float, facts.get("window", ()))))
@@ -89,6 +95,8 @@ def _is_sound(analysis: Analysis) -> bool:
     has_shape = inverse.ndim == 2 and inverse.shape == estimate.sky.shape and min(analysis.width, analysis.height) > 0
     has_depth = inverse.min() > 0 and inverse.max() < np.inf and 0 <= estimate.sky.min() <= estimate.sky.max() <= 1
     has_lens = 0 < estimate.fov_x_degrees < 180 and 0 < analysis.fov_x_degrees < 180
+    if estimate.panorama:
+        has_lens = estimate.panorama.is_sound and analysis.fov_x_degrees == estimate.panorama.degrees
     has_up = abs(np.linalg.norm(estimate.up) - 1) < 0.01
     window = analysis.window
     has_window = window.left >= 0 and window.right <= 1 and window.top >= 0 and window.bottom <= 1

@@ -20,7 +20,8 @@ COLOUR_SPREAD = (1, 99)  # percentiles, so that a few stray pixels do not use up
 
 @dataclass(frozen=True)
 class DepthMap:
-    # depth: float32 (h, w), metres along the view axis, inf for sky. ssi: float32 (h, w), 0..1, white near.
+    # depth: float32 (h, w), metres along the view axis, or in a panorama along each ray; inf for sky.
+    # ssi: float32 (h, w), 0..1, white near.
     # normals: float32 (h, w, 3) in camera axes, 0 for sky. colour: uint8 (h, w, 3). All are 0 where transparent.
     values: np.ndarray
     info: dict[str, Any]  # what the .json holds
@@ -48,6 +49,9 @@ def full_map(
         "model": estimate.model,
         "quality": str(options.quality),
     }
+    if panorama := estimate.panorama:
+        latitudes = {"top_degrees": panorama.top, "bottom_degrees": panorama.bottom}
+        info |= {"projection": panorama.projection, "focal_35mm": None, **latitudes}
     return DepthMap(values, info)
 
 

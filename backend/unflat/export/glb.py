@@ -66,9 +66,11 @@ class _Document:
         self._mesh("Points", attributes=attributes, mode=POINTS_MODE, material=self._material("Points", {}, "OPAQUE"))
 
     def add_camera(self, scene: Scene) -> None:
-        camera = scene.camera
+        camera, to_world = scene.camera.view, scene.camera.to_world
         clouds = [layer.vertices for layer in scene.layers] + ([scene.points.positions] if scene.points else [])
-        depths = np.concatenate([(camera.to_world[:3, 3] - cloud) @ camera.to_world[:3, 2] for cloud in clouds])
+        depths = np.concatenate(
+            [scene.camera.depth_of((cloud - to_world[:3, 3]) @ to_world[:3, :3]) for cloud in clouds]
+        )
         perspective = {
             "aspectRatio": camera.width / camera.height,
             "yfov": camera.fov_y_radians,

@@ -13,7 +13,7 @@ from unflat.geometry.disocclusion.atlas import pack_atlas
 from unflat.geometry.disocclusion.fill import Disocclusion
 from unflat.geometry.disocclusion.pages import paint_pages
 from unflat.geometry.disocclusion.sky import SKY_FACES, sky_backdrop
-from unflat.geometry.effort import EFFORTS
+from unflat.geometry.effort import effort_for
 from unflat.geometry.meshing.clearance import kept_behind
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.sheet import Sheet, joined
@@ -57,7 +57,7 @@ def mesh_scene(
     A clean plate must have the photo's shape. `objects` are the uint8 coverages of those to split off, by number.
     """
     progress("Finding outlines", 0)
-    effort, placed = EFFORTS[options.quality], placement_of(photo, estimate, options)
+    effort, placed = effort_for(options.quality, estimate.panorama), placement_of(photo, estimate, options)
     surface = clean_surface(photo, placed, effort.surface_size)
     is_soft = effort.rim_texture is not None and options.faces >= FACES_FOR_WISPS and not photo.has_alpha
     cutouts = cutting.cutouts_of(objects or {}, placed, surface, is_soft)
@@ -99,7 +99,7 @@ def mesh_scene(
 def point_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progress: Progress = silent) -> Scene:
     progress("Placing points", 0)
     placed = placement_of(photo, estimate, options)
-    surface = clean_surface(photo, placed, EFFORTS[options.quality].points_size)
+    surface = clean_surface(photo, placed, effort_for(options.quality, estimate.panorama).points_size)
     points = surface_points(photo, placed, surface, options.points)
     return Scene(placed.camera, points=points, subject_distance=placed.subject_distance)
 
@@ -108,7 +108,7 @@ def relief_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progre
     """One closed solid, in millimetres. The depth strength scales its height."""
     progress("Building the relief", 0)
     placed = placement_of(photo, estimate, replace(options, depth_strength=1))
-    surface = clean_surface(photo, placed, EFFORTS[options.quality].surface_size)
+    surface = clean_surface(photo, placed, effort_for(options.quality, estimate.panorama).surface_size)
     return plaque(photo, surface, placed.camera, options)
 
 
@@ -154,4 +154,4 @@ def _close_behind(sky: Sheet, land: list[Sheet]) -> Sheet:
 def _layer(name: str, placed: Placement, sheet: Sheet, texture_uv: np.ndarray, texture: Texture) -> Layer:
     vertices = placed.camera.world_points(sheet.uv, placed.subject_distance / sheet.inverse_depth.astype(np.float64))
     uv = np.column_stack([texture_uv[:, 0], 1 - texture_uv[:, 1]]).astype(np.float32)
-    return Layer(name, vertices, np.ascontiguousarray(sheet.faces, np.int32), uv, texture)
+    return Layer(name, vertices, np.ascontiguousarray(sheet.faces, np.int32), uv, texture, sheet.uv)

@@ -4,11 +4,15 @@ Picture coordinates `uv` run from 0 to 1, v down. Camera axes are x right, y up,
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from unflat_models.estimate import Estimate, half_width
 from unflat_models.imaging import Size, pixel_centres, size_of
+from unflat_models.panorama.projection import Panorama
+
+VIEW_SIZE, VIEW_FOV_DEGREES = (1920, 1080), 80.0  # of the camera that stands in a panorama
+VIEW_SHARE = 0.95  # of a narrow panorama's width or height, at most
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,19 @@ class Camera:
     @classmethod
     def of(cls, estimate: Estimate, size: Size) -> "Camera":
         """At the origin, for a photo of this size."""
+        if estimate.panorama:
+            return PanoramaCamera(*size, estimate.fov_x_degrees, np.eye(4), panorama=estimate.panorama)
         return cls(size[0], size[1], estimate.fov_x_degrees, np.eye(4), estimate.principal_point)
+
+    @property
+    def view(self) -> "Camera":
+        """The pinhole camera that a scene is handed over with."""
+        return self
+
+    @property
+    def size_factor(self) -> float:
+        """How many times as long as a photo's its maps are."""
+        return 1.0
 
     @property
     def focal(self) -> float:
@@ -77,6 +93,48 @@ class Camera:
         """The picture's width and height at a depth of 1."""
         width = 2 * half_width(self.fov_x_degrees)
         return width, width * self.height / self.width
+
+
+@dataclass(frozen=True)
+class PanoramaCamera(Camera):
+    """Its depth is the distance along each ray."""
+
+    panorama: Panorama = field(default_factory=Panorama)
+
+    @property
+    def view(self) -> Camera:
+        """An ordinary lens at the centre, looking at the picture's middle and seeing nothing past its edges."""
+        panorama, (width, height) = self.panorama, VIEW_SIZE
+        tallest = half_width(min(VIEW_SHARE * (panorama.top - panorama.bottom), VIEW_FOV_DEGREES))
+        fov = min(
+            VIEW_FOV_DEGREES, VIEW_SHARE * panorama.degrees, 2 * math.degrees(math.atan(tallest * width / height))
+        )
+        half_height = math.atan(half_width(fov) * height / width)
+        top, bottom = math.radians(panorama.top), math.radians(panorama.bottom)
+        pitch = min(max(0, bottom + half_height), top - half_height)
+        turn = np.eye(4)
+        turn[1:3, 1:3] = (math.cos(pitch), -math.sin(pitch)), (math.sin(pitch), math.cos(pitch))
+        return Camera(width, height, fov, self.to_world @ turn)
+
+    @property
+    def size_factor(self) -> float:
+        return self.panorama.size_factor
+
+    @property
+    def focal(self) -> float:
+        return 1 / math.radians(self.panorama.degrees)
+
+    def rays(self, uv: np.ndarray) -> np.ndarray:
+        return self.panorama.rays(uv)
+
+    def depth_of(self, points: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(points, axis=-1)
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        return self.panorama.project(points)
+
+    def normals(self, inverse_depth: np.ndarray) -> np.ndarray:
+        return self.panorama.normals(inverse_depth, gentler_slope(inverse_depth, 1), gentler_slope(inverse_depth, 0))
 
 
 def gentler_slope(grid: np.ndarray, axis: int) -> np.ndarray:

@@ -1,8 +1,9 @@
 """How much work each quality spends. Sizes are pixels along the photo's longer side, at most."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from unflat_models.base import Quality
+from unflat_models.panorama.projection import Panorama
 
 from unflat.geometry.meshing.outlines import Tolerance
 
@@ -37,3 +38,23 @@ EFFORTS = {
         fill_textures=(3072, 1536, 768, 768), sky_texture=4096, rim_texture=4096,
     ),
 }  # fmt: skip
+
+
+def effort_for(quality: Quality, panorama: Panorama | None) -> Effort:
+    """A panorama takes in several photos' worth, and its maps and textures are longer."""
+    effort = EFFORTS[quality]
+    if panorama is None:
+        return effort
+
+    def longer(size: int) -> int:
+        return round(size * panorama.size_factor)
+
+    return replace(
+        effort,
+        surface_size=longer(effort.surface_size),
+        points_size=longer(effort.points_size),
+        hidden_size=longer(effort.hidden_size),
+        fill_textures=tuple(map(longer, effort.fill_textures)),
+        sky_texture=longer(effort.sky_texture),
+        rim_texture=effort.rim_texture and longer(effort.rim_texture),
+    )

@@ -75,7 +75,8 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
     elif options.camera_height is not None and floor is not None:
         scale = options.camera_height * subject / floor.below
     height = (options.camera_height or EYE_HEIGHT) if floor is None else floor.below / subject * scale
-    up = estimate.up if floor is None else floor.up
+    is_level = estimate.panorama is not None and not estimate.measured  # its horizon outranks sloping ground
+    up = estimate.up if floor is None or is_level else floor.up
     to_world = _camera_to_world(up if options.level else np.array([0.0, 1.0, 0.0]), height)
     if scale != 1:
         inverse_depth = inverse_depth / np.float32(scale)

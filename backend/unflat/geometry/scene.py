@@ -28,6 +28,7 @@ class Layer:
     faces: np.ndarray  # int32 (m, 3), anticlockwise as the camera sees them
     uv: np.ndarray  # float32 (n, 2), v up, as in Blender
     texture: Texture
+    picture_uv: np.ndarray | None = None  # float (n, 2), v down: the place in the photo on whose ray each vertex lies
 
 
 @dataclass(frozen=True)

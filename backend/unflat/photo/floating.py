@@ -76,12 +76,17 @@ def is_light(data: bytes) -> bool:
 
 def decode_light(data: bytes, name: str) -> Image.Image:
     """An EXR or HDR picture in 8-bit sRGB, as Blender's Standard view shows it."""
+    image = Image.fromarray(shown(*exposed_light(data, name), is_premultiplied=True))
+    image.format = "TIFF"  # lossless, and upright
+    return image
+
+
+def exposed_light(data: bytes, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Its pixels, and the matrix to linear sRGB in which 1 is white."""
     light, to_srgb = (
         _exr_light(data, name) if data.startswith(EXR_SIGNATURE) else (decode_floats(data, name), np.eye(3))
     )
-    image = Image.fromarray(shown(light, to_srgb * _exposure(light), is_premultiplied=True))
-    image.format = "TIFF"  # lossless, and upright
-    return image
+    return light, to_srgb * _exposure(light)
 
 
 def _exr_light(data: bytes, name: str) -> tuple[np.ndarray, np.ndarray]:

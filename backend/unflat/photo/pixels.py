@@ -8,11 +8,13 @@ import numpy as np
 from PIL import Image
 from unflat_models.base import UnflatError
 from unflat_models.imaging import Size, fit_size
+from unflat_models.panorama.projection import Panorama
 
 from unflat.photo import transparency
 from unflat.photo.colour import Conversion, eight_bit
 from unflat.photo.decoding import decoding, open_image
 from unflat.photo.jpeg import without_metadata
+from unflat.photo.panorama_tags import PanoramaTags
 from unflat.textures import Texture, encoded
 
 T = TypeVar("T")
@@ -46,6 +48,8 @@ class Photo:
         self.width, self.height = image.size[::-1] if orientation in SIDEWAYS else image.size
         self.fov_x_degrees: float | None = None  # as its EXIF states
         self.fov_of_part: Callable[[int, int], float | None] = lambda width, height: None  # if it describes only that
+        self.panorama_tags = PanoramaTags()
+        self.panorama: Panorama | None = None  # once it is known to be one
         self.data = data
         self._image = image
         self._is_jpeg = image.format in ("JPEG", "MPO")

@@ -1,6 +1,5 @@
 """What a picture file says of itself, and the files that are refused."""
 
-import re
 import struct
 from collections.abc import Callable
 from functools import partial
@@ -20,13 +19,12 @@ from unflat.photo.deep import TIFF_SIGNATURES, decode_deep, is_deep_png, is_deep
 from unflat.photo.exif_lens import stated_fov
 from unflat.photo.floating import decode_light, is_light
 from unflat.photo.jpeg import with_its_end
+from unflat.photo.panorama_tags import PanoramaTags
 from unflat.photo.photoshop import composite
 from unflat.photo.pixels import Photo
 
 SHORTEST_SIDE = 8
 LONGEST_SHAPE = 16  # long side over short side
-SPHERE_MARK = re.compile(rb"ProjectionType\s*(=\s*[\"']|>)\s*equirectangular", re.IGNORECASE)
-SPHERE_SHAPE = 1.9  # a narrower picture was cut out of the sphere, and its mark is stale
 UNCALIBRATED = 0xFFFF
 REDUCED_PAGE = 1  # NewSubfileType
 PAGES_SEARCHED = 8
@@ -47,13 +45,12 @@ def read_photo(data: bytes, name: str) -> Photo:
 
     xmp = image.info.get("xmp") or b""
     xmp = xmp.encode() if isinstance(xmp, str) else bytes(xmp)
-    if SPHERE_MARK.search(xmp) and photo.width >= SPHERE_SHAPE * photo.height:
-        raise UnflatError(f"{name} is a 360° panorama, which is not supported. Export an ordinary view from it first.")
     short_side, long_side = sorted(image.size)
     if short_side < SHORTEST_SIDE:
         raise UnflatError(f"{name} is too small: each side needs at least {SHORTEST_SIDE} pixels.")
     if long_side > LONGEST_SHAPE * short_side:
         raise UnflatError(f"{name} is too narrow: one side may be at most {LONGEST_SHAPE} times the other.")
+    photo.panorama_tags = PanoramaTags.read(tags, xmp)
     photo.fov_of_part = partial(stated_fov, tags, xmp)
     photo.fov_x_degrees = photo.fov_of_part(*photo.size)
     return photo

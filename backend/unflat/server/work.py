@@ -12,6 +12,7 @@ from unflat.depth_maps.reading import read_depth
 from unflat.framing.products import whole_picture, whole_uv
 from unflat.geometry.scene import COVERED_MOVE, Scene
 from unflat.lens import focal_from_fov
+from unflat.panoramas.light import radiance_file
 from unflat.photo import read_photo
 from unflat.pipeline import Pipeline
 from unflat.server import picks
@@ -58,6 +59,8 @@ def _photo_result(request: JobRequest, pipeline: Pipeline, progress: Progress) -
     }
     if pipeline.clean_plate:
         members["clean_plate"] = pipeline.clean_plate.texture().data
+    if (panorama := pipeline.photo.panorama) and panorama.is_sphere:
+        members |= {"light": light} if (light := radiance_file(pipeline.file, pipeline.frame.half)) else {}
     layers = []
     for layer in scene.layers:
         key = "picture" if layer.texture == inside else f"{layer.name}.texture"
@@ -102,7 +105,7 @@ def _scene(kind: str, pipeline: Pipeline) -> tuple[Scene, dict[str, Any]]:
 def _facts(pipeline: Pipeline, scene: Scene) -> dict[str, Any]:
     analysis, fov = pipeline.analysis, float(scene.camera.fov_x_degrees)
     size = {"width": analysis.width, "height": analysis.height}  # a stored picture may have been reduced
-    facts = {
+    facts: dict[str, Any] = {
         "model": analysis.estimate.model,
         "is_renewable": estimating.is_renewable(pipeline.photo, analysis),
         "camera": size | {"fov_x_degrees": fov, "to_world": scene.camera.to_world.tolist()},
@@ -113,6 +116,12 @@ def _facts(pipeline: Pipeline, scene: Scene) -> dict[str, Any]:
         "window": astuple(analysis.window),
         "subject_distance": float(scene.subject_distance),
     }
+    if panorama := analysis.estimate.panorama:
+        view = scene.camera.view
+        facts["panorama"] = asdict(panorama) | size | {"to_world": scene.camera.to_world.tolist()}
+        facts["camera"] = {"width": view.width, "height": view.height, "fov_x_degrees": view.fov_x_degrees}
+        facts["camera"]["to_world"] = view.to_world.tolist()
+        facts["focal_35mm"] = focal_from_fov(view.fov_x_degrees, view.width, view.height)
     if scene.layers:
         facts |= {"margin": float(scene.margin), "covered_move": COVERED_MOVE}
     return facts

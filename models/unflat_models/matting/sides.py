@@ -41,19 +41,20 @@ class Sides:
         return Matte(coverage, self.band, self.near_at, self.far_at)
 
 
-def sides_of_depth(inverse_depth: np.ndarray, sky: np.ndarray) -> Sides:
+def sides_of_depth(inverse_depth: np.ndarray, sky: np.ndarray, size_factor: float = 1.0) -> Sides:
+    """Widths are shares of a photo's long side, and a panorama's map is `size_factor` times that."""
     land = np.log1p(inverse_depth / damping_of(inverse_depth, sky))
-    return _sides(land - sky * (land + SKY_STEP), sky > 0.5)
+    return _sides(land - sky * (land + SKY_STEP), sky > 0.5, max(sky.shape) / size_factor)
 
 
 def sides_of_mask(mask: np.ndarray) -> Sides:
     """An object's mask, 0..1, stands for the near side."""
-    return _sides(mask.astype(np.float32), np.zeros(mask.shape, bool))
+    return _sides(mask.astype(np.float32), np.zeros(mask.shape, bool), max(mask.shape))
 
 
-def _sides(heights: np.ndarray, is_sky: np.ndarray) -> Sides:
+def _sides(heights: np.ndarray, is_sky: np.ndarray, long_side: float) -> Sides:
     """Every pixel near an outline takes its sides from the closest point of it: a Voronoi partition."""
-    ramp = max(round(RAMP * max(heights.shape)), 2)
+    ramp = max(round(RAMP * long_side), 2)
     rise = dilate(heights, 1) - erode(heights, 1)
     outlines = _outlines(heights, rise, ramp)
     near_at = np.arange(heights.size, dtype=np.int32).reshape(heights.shape)
@@ -63,7 +64,7 @@ def _sides(heights: np.ndarray, is_sky: np.ndarray) -> Sides:
         return sides
     tops, feet = _tops_and_feet(heights, outlines, ramp)
     steps = heights.take(tops) - heights.take(feet)
-    reaches = max(REACH * max(heights.shape), 2 * ramp) * (steps / FULL_REACH_STEP).clip(LEAST_REACH_SHARE, 1)
+    reaches = max(REACH * long_side, 2 * ramp) * (steps / FULL_REACH_STEP).clip(LEAST_REACH_SHARE, 1)
 
     distance, labels = cv2.distanceTransformWithLabels(
         (~outlines).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL

@@ -8,6 +8,8 @@ import numpy as np
 from unflat_models.imaging import Size
 
 EQUIRECTANGULAR, CYLINDRICAL = "equirectangular", "cylindrical"
+NARROWEST = 5  # degrees, across and up
+TALLEST_CYLINDER = 80  # degrees of latitude
 PHOTO_DEGREES = 90  # a part this wide gets as many pixels as a photo does
 MOST_PHOTOS = 2  # but a whole turn gets only this many times as many across
 
@@ -27,6 +29,14 @@ class Panorama:
         edges = math.radians(degrees) * size[1] / size[0] * np.array([horizon, horizon - 1])
         top, bottom = np.degrees(np.arctan(edges) if projection == CYLINDRICAL else edges).clip(-90, 90).tolist()
         return cls(projection, degrees, top, bottom)
+
+    @property
+    def is_sound(self) -> bool:
+        is_known = self.projection == EQUIRECTANGULAR or (
+            self.projection == CYLINDRICAL and max(self.top, -self.bottom) <= TALLEST_CYLINDER
+        )
+        has_size = NARROWEST <= self.degrees <= 360 and self.top - self.bottom >= NARROWEST
+        return is_known and has_size and self.top <= 90 and self.bottom >= -90
 
     @property
     def is_ring(self) -> bool:

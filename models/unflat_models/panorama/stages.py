@@ -63,7 +63,9 @@ def estimate(
         size = estimate_size(size_of(rgb), round(input_size(panorama, quality) / DETAIL))
         if quality == Quality.DRAFT:  # no network sharpens a draft, so the projection does not matter
             return replace(refine(resize_linear(rgb, size), coarse), model=located.name)
-        return replace(sharpened(rgb, coarse, size, refine, estimator.input_size(quality), progress), model=located.name)
+        return replace(
+            sharpened(rgb, coarse, size, refine, estimator.input_size(quality), progress), model=located.name
+        )
 
     return estimator.with_model(work, model, quality, device, progress)
 
@@ -109,7 +111,9 @@ def sharpened(
         land_weights += land_weight
         weights += footprint.weight
     sky = (sky_sum / weights).clip(0, 1)
-    return replace(coarse, inverse_depth=nearest_fill(np.exp(depth_sum / land_weights), sky <= 0.5), sky=sky, is_coarse=False)
+    return replace(
+        coarse, inverse_depth=nearest_fill(np.exp(depth_sum / land_weights), sky <= 0.5), sky=sky, is_coarse=False
+    )
 
 
 def _up(views: list[View], estimates: list[Estimate]) -> np.ndarray:

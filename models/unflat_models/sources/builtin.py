@@ -3,10 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from unflat_models.alignment import FARTHEST_OVER_OWN, fit_line
+from unflat_models.alignment import shaped_like
 from unflat_models.base import Quality
 from unflat_models.estimate import Estimate
 from unflat_models.refinement.boost import boost
@@ -41,12 +40,4 @@ class Builtin:
     def shape_disparity(self, rgb: np.ndarray, disparity: np.ndarray, quality: Quality) -> Estimate:
         """Give a map of unknown scale and shift, larger nearer, the ones with which it best matches our own depth."""
         own = self.pass_for(quality)(rgb, flip_average=True)
-        solid = ~own.is_sky | own.is_sky.all()
-        disparity = (disparity - disparity.min()) / (np.ptp(disparity) or 1)
-        given = cv2.resize(disparity, own.sky.shape[::-1], interpolation=cv2.INTER_AREA)[solid]
-        wanted = own.inverse_depth[solid]
-        scale, shift = fit_line(given, wanted)
-        inverse_depth = np.maximum(scale * disparity + shift, wanted.min() / FARTHEST_OVER_OWN)
-        # What the map shows as near is not sky, whatever it looks like.
-        sky = cv2.resize(settled(own.sky), disparity.shape[::-1]) * (disparity <= np.percentile(given, 25))
-        return replace(own, inverse_depth=inverse_depth.astype(np.float32), sky=sky, is_coarse=False)
+        return shaped_like(replace(own, sky=settled(own.sky)), disparity)

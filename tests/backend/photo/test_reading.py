@@ -11,7 +11,6 @@ from unflat import UnflatError
 from unflat.photo import open_photo, read_photo
 
 FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "TGA"]
-SPHERE = b'<rdf:Description GPano:ProjectionType="equirectangular"/>'
 
 
 def texture_of(photo):
@@ -169,7 +168,6 @@ def test_each_unusable_file_has_its_own_message(picture, saved):
         "is empty": b"",
         "not a picture": b"<html>Not found</html>" * 10,
         "fully transparent": saved(Image.new("RGBA", (32, 32)), "PNG"),
-        "360° panorama": saved(picture.resize((128, 64)), xmp=SPHERE),
         "camera raw": saved(picture, "TIFF", tiffinfo={Tag.DNGVersion: b"\1\4\0\0"}),
         "too small": saved(picture.resize((1, 1))),
         "too narrow": saved(picture.resize((900, 9))),
@@ -177,10 +175,6 @@ def test_each_unusable_file_has_its_own_message(picture, saved):
     for message, data in cases.items():
         with pytest.raises(UnflatError, match=message):
             read_photo(data, "a").rgb()
-
-
-def test_a_view_cut_from_a_panorama_is_accepted(picture, saved):
-    assert read_photo(saved(picture, xmp=SPHERE), "a").width == 96
 
 
 def test_real_files_have_their_sizes_and_lenses(shared_data):

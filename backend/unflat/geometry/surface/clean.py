@@ -40,8 +40,9 @@ def clean_surface(photo: Photo, placed: Placement, longest: int) -> Surface:
     """Edges are one pixel sharp and nothing flies or crumbles."""
     size = fit_size(size_of(placed.solid), longest)
     solid, is_sky = resize_nearest(placed.solid, size), resize_nearest(placed.sky, size)
+    long_side = max(size) / placed.camera.size_factor
     jump = MEASURED_JUMP if placed.measured else ESTIMATED_JUMP
-    ramp = SHARP_RAMP if placed.measured else max(round(SOFT_RAMP * max(size)), SHARP_RAMP) | 1
+    ramp = SHARP_RAMP if placed.measured else max(round(SOFT_RAMP * long_side), SHARP_RAMP) | 1
     stray = 0 if placed.measured else ramp // 4
 
     # An estimate curls away towards the sky or a transparent background. Thin things are all rim, and keep theirs.
@@ -53,7 +54,7 @@ def clean_surface(photo: Photo, placed: Placement, longest: int) -> Surface:
     land = sharpened(inverse_depth, jump, ramp) * ~is_sky
     if not placed.measured:
         land = without_terraces(steadied(land, jump), jump, 2 * ramp // 3)
-    land = without_crumbs(land, find_cuts(land, jump), max(round((CRUMB * max(size)) ** 2), 3))
+    land = without_crumbs(land, find_cuts(land, jump), max(round((CRUMB * long_side) ** 2), 3))
     if not land.any():
         raise UnflatError(ALL_SKY)
     inverse_depth = np.maximum(land, np.float32(sky))

@@ -1,0 +1,71 @@
+"""A whole turn is meshed with each end continued by the other, so that nothing sees an edge at the join."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from PIL import Image
+from unflat_models.estimate import Estimate
+from unflat_models.imaging import size_of
+from unflat_models.panorama.projection import Panorama
+from unflat_models.panorama.stages import BLOCK, estimate_size
+
+from unflat.geometry.effort import effort_for
+from unflat.options import Options
+from unflat.photo import Photo
+from unflat.textures import Texture
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """It adds nothing to a panorama whose ends do not join."""
+
+    panorama: Panorama
+
+    @property
+    def share(self) -> float:
+        """Of the width, added at each end."""
+        return 1 / BLOCK if self.panorama.is_ring else 0.0
+
+    def photo(self, photo: Photo, options: Options) -> Photo:
+        """No larger than the geometry looks at. Its texture is still the whole picture, with nothing added."""
+        effort = effort_for(options.quality, self.panorama)
+        longest = max(effort.sky_texture, *effort.fill_textures, effort.rim_texture or 0)
+        rgb, alpha = photo.rgb(longest), photo.alpha(longest)
+        pixels = rgb if alpha is None else np.dstack([rgb, alpha])
+        if self.share and pixels.shape[1] % BLOCK:
+            pixels = cv2.resize(pixels, estimate_size(size_of(pixels), longest), interpolation=cv2.INTER_CUBIC)
+        return _Continued(photo, self._continued(pixels))
+
+    def estimate(self, estimate: Estimate) -> Estimate:
+        inverse_depth, sky = self._continued(estimate.inverse_depth), self._continued(estimate.sky)
+        return replace(estimate, inverse_depth=inverse_depth, sky=sky).of_panorama(self.panorama.widened(self.share))
+
+    def options(self, options: Options) -> Options:
+        """Users give places in the picture as it is."""
+        if options.known_distance:
+            u1, v1, u2, v2, metres = options.known_distance
+            options = replace(options, known_distance=(self._widened(u1), v1, self._widened(u2), v2, metres))
+        return options
+
+    def restored(self, uv: np.ndarray) -> np.ndarray:
+        """Coordinates (n, 2) in the picture as it is."""
+        return uv * (1 + 2 * self.share, 1) - (self.share, 0)
+
+    def _widened(self, u: float) -> float:
+        return (u + self.share) / (1 + 2 * self.share)
+
+    def _continued(self, grid: np.ndarray) -> np.ndarray:
+        columns = round(self.share * grid.shape[1])
+        return cv2.copyMakeBorder(grid, 0, 0, columns, columns, cv2.BORDER_WRAP)
+
+
+class _Continued(Photo):
+    """It is not marked as a panorama, so that it takes the way of a photo."""
+
+    def __init__(self, original: Photo, pixels: np.ndarray) -> None:
+        super().__init__(original.name, b"", Image.fromarray(pixels), orientation=1, to_srgb=None)
+        self._original = original
+
+    def texture(self) -> Texture:
+        return self._original.texture()
