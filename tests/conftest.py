@@ -1,7 +1,9 @@
 """Fixtures for every suite. The add-on's tests also run where only bpy is installed, so nothing else is imported."""
 
 import os
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -21,3 +23,9 @@ def shared_data():
 @pytest.fixture(scope="session")
 def sample_photo():
     return next((ROOT / "samples").glob("*.jpg"))
+
+
+@pytest.fixture(scope="session")
+def panorama_room():
+    """The functions and constants of panorama_room.py."""
+    return SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("panorama_room.py"))))

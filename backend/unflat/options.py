@@ -72,6 +72,9 @@ class Options(SceneOptions):
         check_choice("projection", self.projection, list(Projection))
         is_panorama = self.projection in (Projection.EQUIRECTANGULAR, Projection.CYLINDRICAL)
         check_lens(self.fov, self.focal, 360 if is_panorama else WIDEST_FOV)
+        if self.subject is not None:
+            require_length("The subject", self.subject, "u, v")
+            require_in_picture("The subject", self.subject)
         check_choice("quality", self.quality, list(Quality))
         check_choice("depth kind", self.depth_kind, list(DepthKind))
 

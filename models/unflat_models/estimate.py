@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unflat_models.matting.matte import Matte
-from unflat_models.panorama.projection import Panorama
+from unflat_models.projection import Panorama
 
 LENS_RANGE_LIMIT = 2.5  # the most that a lens may stretch or squeeze the range of log depth
 

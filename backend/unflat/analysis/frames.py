@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 
 from unflat_models.base import Progress
-from unflat_models.panorama.projection import Panorama
+from unflat_models.projection import Panorama
 
 from unflat.analysis import Analysis, estimating
 from unflat.depth_maps.evidence import Evidence

@@ -9,7 +9,7 @@ from unflat_models.estimate import Estimate
 from unflat_models.estimator import DISPARITY_MODEL
 from unflat_models.imaging import resize_nearest, size_of
 from unflat_models.panorama import stages
-from unflat_models.panorama.projection import Panorama
+from unflat_models.projection import Panorama
 
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
 from unflat.options import Options, Projection

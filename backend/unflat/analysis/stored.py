@@ -10,7 +10,7 @@ from PIL.PngImagePlugin import PngImageFile
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.matting import sides
-from unflat_models.panorama.projection import Panorama
+from unflat_models.projection import Panorama
 
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
 from unflat.archives import pack, unpack

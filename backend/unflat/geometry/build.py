@@ -87,7 +87,7 @@ def mesh_scene(
         if len((sheet := whole.only(whole.parts == 1)).faces):
             layers.append(_layer(wisps_name(owner), placed, sheet, sheet.uv, wisps[owner].result()))
     if len(fill.sheet.faces):
-        sheet = kept_behind(fill.sheet, joined(sheets), disocclusion.grid.inner, surface.jump)
+        sheet = kept_behind(fill.sheet, joined(sheets), disocclusion.grid.inner, surface.jump, bool(estimate.panorama))
         layers.append(_layer("Fill", placed, sheet, fill.texture_uv, fill.texture))
     if sky is not None:
         sheet = _close_behind(sky.result().sheet, [*sheets, *([sheet] if fill else [])])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from unflat_models.estimate import Estimate, half_width
 from unflat_models.imaging import Size, pixel_centres, size_of
-from unflat_models.panorama.projection import Panorama
+from unflat_models.projection import Panorama
 
 VIEW_SIZE, VIEW_FOV_DEGREES = (1920, 1080), 80.0  # of the camera that stands in a panorama
 VIEW_SHARE = 0.95  # of a narrow panorama's width or height, at most

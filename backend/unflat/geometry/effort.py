@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from unflat_models.base import Quality
-from unflat_models.panorama.projection import Panorama
+from unflat_models.projection import Panorama
 
 from unflat.geometry.meshing.outlines import Tolerance
 

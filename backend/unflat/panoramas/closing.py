@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 from unflat_models.base import UnflatError
-from unflat_models.panorama.projection import CYLINDRICAL, Panorama
+from unflat_models.projection import CYLINDRICAL, Panorama
 
 from unflat.geometry.camera import PanoramaCamera
 from unflat.geometry.scene import Layer, Scene

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import size_of
-from unflat_models.panorama.projection import Panorama
 from unflat_models.panorama.stages import BLOCK, estimate_size
+from unflat_models.projection import Panorama
 
 from unflat.geometry.effort import effort_for
 from unflat.options import Options

@@ -5,7 +5,7 @@ import math
 
 from unflat_models.base import UnflatError
 from unflat_models.imaging import size_of
-from unflat_models.panorama.projection import CYLINDRICAL, Panorama
+from unflat_models.projection import CYLINDRICAL, Panorama
 
 from unflat.framing.pairs import halves
 from unflat.framing.window import WHOLE, Window

@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL.ExifTags import Base as Tag
 from unflat_models.imaging import Size
-from unflat_models.panorama.projection import CYLINDRICAL, EQUIRECTANGULAR, Panorama
+from unflat_models.projection import CYLINDRICAL, EQUIRECTANGULAR, Panorama
 
 from unflat.lens import FULL_FRAME_DIAGONAL_MM
 

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from unflat_models.base import UnflatError
 from unflat_models.imaging import Size, fit_size
-from unflat_models.panorama.projection import Panorama
+from unflat_models.projection import Panorama
 
 from unflat.photo import transparency
 from unflat.photo.colour import Conversion, eight_bit

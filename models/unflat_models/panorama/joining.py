@@ -11,8 +11,8 @@ import numpy as np
 
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, resize_nearest
-from unflat_models.panorama.projection import Panorama
 from unflat_models.panorama.views import View
+from unflat_models.projection import Panorama
 from unflat_models.refinement.upsample import continue_under_sky
 
 STEPS, STEPS_BEFORE_FLOOR = 10, 4

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from unflat_models.imaging import fit_size, resize_linear, size_of
-from unflat_models.panorama.projection import Panorama
+from unflat_models.projection import Panorama
 
 SURVEY_SIZE = 256
 MOST_PLANES, TRIALS, REFITS = 14, 48, 3

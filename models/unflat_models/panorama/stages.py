@@ -15,8 +15,8 @@ from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, fit_size, nearest_fill, resize_linear, size_of
 from unflat_models.panorama.joining import Sightings, joined
 from unflat_models.panorama.planes import straightened
-from unflat_models.panorama.projection import Panorama
 from unflat_models.panorama.views import View, sharpening_views, survey_views
+from unflat_models.projection import Panorama
 from unflat_models.refinement.upsample import continue_under_sky
 from unflat_models.store.catalogue import AUTO
 

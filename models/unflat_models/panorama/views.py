@@ -9,7 +9,7 @@ import numpy as np
 
 from unflat_models.estimate import half_width
 from unflat_models.imaging import Size, pixel_centres, size_of
-from unflat_models.panorama.projection import Panorama, direction
+from unflat_models.projection import Panorama, direction
 
 BORDER = 2  # pixels that a cubic filter reads past the picture
 SMOOTH_STEP = 0.02  # in log inverse depth; where two ways of resampling differ by more, there is an outline
