@@ -4,7 +4,6 @@ Nothing unlit has noise, so samples only smooth edges and textures. A photo's ou
 textures can be filtered beforehand, as a mipmap is. Then one ray through each pixel's centre is enough.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -12,6 +11,7 @@ import bpy
 
 from ..scene import looks, materials
 from . import strips, visibility
+from .prefilter import prefilter
 
 SOFT_EDGE_SAMPLES = 1
 HARD_EDGE_SAMPLES = 2
@@ -21,10 +21,6 @@ FILTER_WIDTHS = {SOFT_EDGE_SAMPLES: 0.01, HARD_EDGE_SAMPLES: 0.5}  # in pixels; 
 TRANSPARENT_BOUNCES = 64
 UNLIT_SHADERS = {"EMISSION", "BSDF_TRANSPARENT", "MIX_SHADER", "ADD_SHADER", "REROUTE", "OUTPUT_MATERIAL"}
 TRACES_RAYS = {"AMBIENT_OCCLUSION", "BEVEL", "GROUP", "SCRIPT"}  # or may
-
-# Variances of filter kernels: Cycles' pixel filter in square pixels, and the others in square texels.
-PIXEL_FILTER, BOX, LINEAR, CUBIC = 0.176, 1 / 12, 1 / 6, 1 / 3
-CUBIC_FROM = 0.72  # texels a pixel, from where cubic lookups are nearer to the pixel filter's blur than linear ones
 
 InSight = dict[bpy.types.Object, list[int]]
 
@@ -102,25 +98,11 @@ def _set_cycles(scene: bpy.types.Scene, samples: int) -> None:
 
 def _prefilter_textures(scene: bpy.types.Scene, in_sight: InSight) -> None:
     """Each is filtered for where the shot shows it largest, so that no frame loses detail."""
-    nodes, minifications = defaultdict(list), defaultdict(list)
+    minifications = defaultdict(list)
     for thing, frames in in_sight.items():
         for frame in (frames[0], frames[len(frames) // 2], frames[-1]):
             scene.frame_set(frame)
-            for node in (node for node in looks.texture_nodes_of(thing) if node.image is not None):
-                nodes[node.image].append(node)
-                minifications[node.image].append(visibility.texels_per_pixel(scene, thing, node.image))
+            for image in filter(None, (node.image for node in looks.texture_nodes_of(thing))):
+                minifications[image].append(visibility.texels_per_pixel(scene, thing, image))
     for image, found in minifications.items():
-        minification = min(filter(None, found), default=0)
-        if minification > CUBIC_FROM and image.library is None and image.source in {"FILE", "GENERATED"}:
-            _shrink(image, minification)
-            for node in nodes[image]:
-                node.interpolation = "Cubic"
-
-
-def _shrink(image: bpy.types.Image, minification: float) -> None:
-    """Until a box filter and a cubic lookup together blur as much as a linear lookup under the pixel filter."""
-    wanted = math.sqrt((BOX + CUBIC) / (PIXEL_FILTER + LINEAR / minification**2))
-    if wanted < minification:
-        if image.packed_file is None:  # Cycles would read the file itself
-            image.pack()
-        image.scale(*(max(1, round(side * wanted / minification)) for side in image.size))
+        prefilter(image, min(filter(None, found), default=0))

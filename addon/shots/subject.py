@@ -61,7 +61,7 @@ def _centre_and_mask(grid: DepthGrid, pivot: np.ndarray | None) -> tuple[np.ndar
     central, prominence = _prominence(depth)
     if pivot is not None:
         seed = _nearest_cell(grid, pivot, grid.is_solid)
-        return pivot, _with_hats(_core(_grown(seed, depth, prominence), central, seed), depth, central)
+        return pivot, _trimmed(_grown(seed, depth, prominence), depth, central, seed)
     if grid.is_picked is not None and grid.is_picked.any():
         middle = np.median(grid.points[grid.is_picked], axis=0)
         return grid.points[_nearest_cell(grid, middle, grid.is_picked)], grid.is_picked
@@ -71,14 +71,28 @@ def _centre_and_mask(grid: DepthGrid, pivot: np.ndarray | None) -> tuple[np.ndar
         return grid.points[_peak(typical)], np.zeros_like(grid.is_solid)
     seed = _peak(saliency)
     group = _with_companions(_grown(seed, depth, prominence), depth, prominence, saliency)
-    return grid.points[seed], _with_hats(_core(group, central, seed), depth, central)
+    return grid.points[seed], _trimmed(group, depth, central, seed)
+
+
+def _trimmed(mask: np.ndarray, depth: np.ndarray, central: np.ndarray, seed: tuple[int, int]) -> np.ndarray:
+    """The core, with its hats, and with what reaches to the photo's side level with its head and at its distance."""
+    core = _core(mask, central, seed)
+    if not core.any():
+        return core
+    rows, is_level = np.flatnonzero(core.any(axis=1)), np.zeros_like(core)
+    is_level[max(0, rows[0] - 1) : rows[0] + round(HEAD_ZONE * np.ptp(rows))] = True
+    is_alike = np.abs(np.log(depth / np.median(depth[core]))) < np.log(COMPANION_DEPTH_RATIO)
+    return _with_hats(core | _opened(mask & is_level & is_alike), depth, central)
 
 
 def _core(mask: np.ndarray, central: np.ndarray, seed: tuple[int, int]) -> np.ndarray:
     """Without the table or the wall that the subject touches, which only link its parts."""
-    core = mask & (central > max(MIN_PROMINENCE, PROMINENCE_SHARE * central[seed]))
-    # An opening with an upright line takes away flat strips, such as a table's front edge.
-    starts = np.lib.stride_tricks.sliding_window_view(core, THINNEST_ROWS, axis=0).all(axis=-1)
+    return _opened(mask & (central > max(MIN_PROMINENCE, PROMINENCE_SHARE * central[seed])))
+
+
+def _opened(mask: np.ndarray) -> np.ndarray:
+    """An opening with an upright line takes away flat strips, such as a table's front edge."""
+    starts = np.lib.stride_tricks.sliding_window_view(mask, THINNEST_ROWS, axis=0).all(axis=-1)
     return np.logical_or.reduce(
         [np.pad(starts, ((row, THINNEST_ROWS - 1 - row), (0, 0))) for row in range(THINNEST_ROWS)]
     )
@@ -176,10 +190,10 @@ def _head_zones(mask: np.ndarray) -> np.ndarray:
 
 
 def _summit(mask: np.ndarray) -> tuple[int, int]:
-    """In the highest row. Of several peaks there, the broadest is likely to reach highest between the cells."""
+    """In the highest row. Of several peaks there, a broad and central one."""
     row = int(mask.any(axis=1).argmax())
     breadth = np.convolve(2 * mask[row] + mask[min(row + 1, GRID - 1)], np.hanning(4 * HEAD_CELLS + 1), "same")
-    return row, int(np.argmax(breadth * mask[row]))
+    return row, int(np.argmax(breadth * mask[row] * np.hanning(GRID + 2)[1:-1]))
 
 
 def _runs_out_at_top(mask: np.ndarray) -> bool:
