@@ -106,7 +106,7 @@ def _pack(imported: Sequence[bpy.types.Collection]) -> None:
     """Scaled to one size, on a grid. In a row at their real sizes, single precision would shake a late close-up."""
     side = math.ceil(math.sqrt(len(imported)))
     for index, photo in enumerate(imported):
-        root = photos.part(photo, roles.ROOT)
+        root = photo.unflat.parts[roles.ROOT].object
         corners = [part.matrix_world @ Vector(corner) for part in photos.geometry(photo) for corner in part.bound_box]
         root.scale *= 1 / max((corner - root.location).length for corner in corners)
         row, column = divmod(index, side)
