@@ -11,7 +11,6 @@ from unflat_models.checks import metrics, self_test
 from unflat_models.estimate import half_width
 from unflat_models.refinement.refine import Refiner
 from unflat_models.runtime import devices
-from unflat_models.store import hub
 
 WIDTH, HEIGHT = 1024, 768
 ROOM = self_test.render_room(WIDTH, HEIGHT)
@@ -31,7 +30,6 @@ def degraded(shrink, blur):
 
 @pytest.fixture(scope="module")
 def refiner():
-    hub.RESNET18.fetch()
     return Refiner(devices.choose("cpu"))
 
 

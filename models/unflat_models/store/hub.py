@@ -144,4 +144,4 @@ SAM_TINY = HubFile(
     "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
     155_908_064,
 )
-BACKBONES = (DINOV2_SMALL, RESNET18)  # frozen, under the shipped networks
+BACKBONES = (DINOV2_SMALL, DINOV2_BASE)  # frozen, under the shipped networks

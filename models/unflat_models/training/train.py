@@ -23,11 +23,11 @@ from unflat_models.training.whole_picture import WholePictureTask
 
 # Each stage's network, with the config and the schedule of the shipped weights.
 RECIPES = {
-    Stage.DRAFT: (WholePicture, configs.DRAFT, Schedule(steps=8000, batch=24, rate=1.2e-3)),
-    Stage.WHOLE_PICTURE: (WholePicture, configs.WHOLE_PICTURE, Schedule(steps=8000, batch=24, rate=1.2e-3)),
-    Stage.HIGH_RESOLUTION: (HighResolution, configs.HIGH_RESOLUTION, Schedule(steps=6000, batch=10, rate=1.8e-3)),
-    Stage.SI: (SiNetwork, configs.SI, Schedule(steps=5000, batch=16, rate=2.5e-3)),
-    Stage.MATTING: (MattingNetwork, configs.MATTING, Schedule(steps=7000, batch=48, rate=2.5e-3)),
+    Stage.DRAFT: (WholePicture, configs.DRAFT, Schedule(steps=3626, batch=24, rate=1.2e-3)),
+    Stage.WHOLE_PICTURE: (WholePicture, configs.WHOLE_PICTURE, Schedule(steps=4208, batch=24, rate=1.2e-3)),
+    Stage.HIGH_RESOLUTION: (HighResolution, configs.HIGH_RESOLUTION, Schedule(steps=5786, batch=10, rate=1.8e-3)),
+    Stage.SI: (SiNetwork, configs.SI, Schedule(steps=3649, batch=16, rate=2.5e-3)),
+    Stage.MATTING: (MattingNetwork, configs.MATTING, Schedule(steps=6000, batch=48, rate=2.5e-3)),
 }
 
 
