@@ -17,6 +17,7 @@ class Texture:
     data: bytes  # a JPEG or PNG file
     has_alpha: bool
     is_picture: bool  # the photo itself, which layers share
+    unblended: bytes | None = None  # a PNG to show in its place where nothing can be blended
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,8 @@ class ModelReport:
 
 def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
     def texture(entry: Manifest) -> Texture:
-        return Texture(arrays[entry["array"]].tobytes(), entry["has_alpha"], is_picture=entry["array"] == "picture")
+        unblended = arrays[entry["unblended"]].tobytes() if "unblended" in entry else None
+        return Texture(arrays[entry["array"]].tobytes(), entry["has_alpha"], entry["array"] == "picture", unblended)
 
     def layer(entry: Manifest) -> Layer:
         vertices, faces, uv = (arrays[f"{entry['name']}.{part}"] for part in ("vertices", "faces", "uv"))

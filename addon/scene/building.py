@@ -24,6 +24,7 @@ from . import (
     requests,
     roles,
     sharing,
+    solid_view,
     textures,
 )
 from .parts import Parts
@@ -83,6 +84,7 @@ class _Builder:
                 self.parts.unlink(role)
         self.parts.unlink_emptied()
         textures.drop_outdated(self.photo)
+        solid_view.drop_unseen(self.photo)
         looks.smooth_if_lit(self.photo)
         self.settings.built_request = requests.signature(self.photo)
         return self.notes
@@ -154,6 +156,8 @@ class _Builder:
         if not texture.is_picture:
             replace_painted = self.new_fill and role == roles.FILL
             self.notes += textures.renew(self.photo, role, self.parts.name(role), texture, replace_painted)
+        if texture.unblended:
+            solid_view.show(self.photo, self.settings.parts[role].object, self.parts.name(role), texture.unblended)
 
     def _points(self) -> np.ndarray:
         cloud, name = self.result.points, self.parts.name(roles.POINTS)

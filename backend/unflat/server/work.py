@@ -17,6 +17,7 @@ from unflat.photo import read_photo
 from unflat.pipeline import Pipeline
 from unflat.server import picks
 from unflat.server.requests import MODEL_KINDS, JobRequest
+from unflat.server.solid_view import unblended
 from unflat.textures import Texture
 
 Result = tuple[dict[str, Any], dict[str, Any]]  # the manifest, and the arrays and files that go with it
@@ -68,7 +69,11 @@ def _photo_result(request: JobRequest, pipeline: Pipeline, progress: Progress) -
             layer = replace(layer, uv=whole_uv(layer.uv, window), texture=replace(picture, has_alpha=inside.has_alpha))
         members[key] = layer.texture.data
         members |= {f"{layer.name}.{part}": getattr(layer, part) for part in ("vertices", "faces", "uv")}
-        layers.append({"name": layer.name, "texture": _describe(layer.texture, key)})
+        texture = _describe(layer.texture, key)
+        if layer.name.endswith("Wisps"):
+            texture["unblended"] = f"{layer.name}.unblended"
+            members[texture["unblended"]] = unblended(layer.texture, pipeline.photo).data
+        layers.append({"name": layer.name, "texture": texture})
     manifest: dict[str, Any] = {"kind": request.kind, "picture": _describe(picture, "picture"), "layers": layers}
     manifest["picks"], coverages = picks.described(pipeline)
     return manifest | _facts(pipeline, scene), members | coverages

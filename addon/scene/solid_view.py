@@ -1,0 +1,33 @@
+"""Solid view shows a material's active image and cannot blend it, so Wisps have a second one that nothing renders."""
+
+import bpy
+import numpy as np
+
+from . import images, looks, materials
+from .nodes import Graph
+
+NODE = "Unflat Solid View"
+NODE_OFFSET = (0, 320)  # from the texture's node
+
+
+def show(photo: bpy.types.Collection, part: bpy.types.Object, name: str, file: bytes) -> None:
+    for material in looks.materials_of(part):
+        if (texture := materials.texture_node(material)) is None:
+            continue
+        nodes = material.node_tree.nodes
+        node = nodes.get(NODE) or Graph(material.node_tree).add("ShaderNodeTexImage", name=NODE, extension="EXTEND")
+        node.label, node.location = "Solid view only", np.add(texture.location, NODE_OFFSET)
+        old, node.image = node.image, images.from_file_bytes(f"{name} in Solid View", file)
+        images.release(photo, old, node.image)
+        nodes.active = node
+
+
+def drop_unseen(photo: bpy.types.Collection) -> None:
+    """A part that is out of the scene must not keep what was painted out of the photo."""
+    holders = [record.object for record in photo.unflat.parts if record.object and not record.object.users_collection]
+    for material in (material for holder in holders for material in looks.materials_of(holder) if material.users == 1):
+        if materials.is_ours(material) and (node := material.node_tree.nodes.get(NODE)):
+            image = node.image
+            material.node_tree.nodes.remove(node)
+            if image is not None and not image.users and not images.is_painted(image):
+                bpy.data.images.remove(image)
