@@ -12,7 +12,8 @@ from unflat_models.imaging import erode, masked_blur, nearest_fill
 # Directions as x and y. Each is also cast backwards.
 HALF_TURN = [(1, 0), (4, 1), (2, 1), (1, 1), (1, 2), (1, 4), (0, 1), (-1, 4), (-1, 2), (-1, 1), (-2, 1), (-4, 1)]
 RIM = 4  # the longest step: an empty rim this wide stops every ray before it wraps into the next row
-CASTS = 3  # at most: a pixel whose rays all met another surface casts them again, through that surface
+# A pixel whose rays all met another surface casts fewer again, through that surface.
+CASTS = (HALF_TURN, HALF_TURN[::3], HALF_TURN[::6])
 ASTRAY = 1.5  # jumps between a pixel and what its rays met, from which that is another surface
 
 BLURS = (3, 7, 15)  # from farther away, a ray sees a wider mean of what it hits
@@ -55,10 +56,10 @@ def interpolate_along_rays(
     edge = _Edge(features, known, depth, looseness)
     to_known, astray = np.zeros((*known.shape, 2), np.float32), np.full(known.size, np.inf, np.float32)
     pixels, stops = np.flatnonzero(wanted), known
-    for _ in range(CASTS):
+    for directions in CASTS:
         if not len(pixels) or not stops.any():
             break
-        hits = _cast_rays(stops, pixels)
+        hits = _cast_rays(stops, pixels, directions)
         guess, depth_apart = edge.seen_from(pixels, hits)
         better = depth_apart < astray[pixels]
         chosen = pixels[better]
@@ -113,7 +114,7 @@ class _Edge:
         return cv2.copyTo(otherwise, is_mixed.view(np.uint8), masked_blur(features, mask, side))
 
 
-def _cast_rays(known: np.ndarray, pixels: np.ndarray) -> _Hits:
+def _cast_rays(known: np.ndarray, pixels: np.ndarray, directions: list[tuple[int, int]]) -> _Hits:
     """The last ray leads to the nearest known pixel, so that every pixel has a hit. The others may end on the rim."""
     height, width = known.shape
     index = np.arange(known.size, dtype=np.int32)
@@ -121,7 +122,7 @@ def _cast_rays(known: np.ndarray, pixels: np.ndarray) -> _Hits:
     before, after = np.where(stops, index, 0), np.where(stops, index, known.size - 1)[::-1]
     pixels = pixels.astype(np.int32)
     found, pixels_per_index = [], []
-    for x, y in HALF_TURN:
+    for x, y in directions:
         step = y * width + x
         found.append(_scan(np.maximum, before, step).take(pixels))
         found.append(_scan(np.minimum, after, step).take(known.size - 1 - pixels))
@@ -131,7 +132,7 @@ def _cast_rays(known: np.ndarray, pixels: np.ndarray) -> _Hits:
     nearest = nearest_fill(index.reshape(height, width), known).take(pixels)
     to_nearest = np.column_stack([nearest % width - pixels % width, nearest // width - pixels // width])
     distance = np.vstack([distance, np.hypot(*to_nearest.T, dtype=np.float32)])
-    angles = np.repeat([2 * np.arctan2(y, x) for x, y in HALF_TURN], 2)
+    angles = np.repeat([2 * np.arctan2(y, x) for x, y in directions], 2)
     cosine, sine = (np.append(part(angles), 0).astype(np.float32)[:, None] for part in (np.cos, np.sin))
     return _Hits(np.array([*found, nearest]), distance, cosine, sine, to_nearest)
 

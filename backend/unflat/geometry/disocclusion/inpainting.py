@@ -109,7 +109,7 @@ def inpaint(
     change = matches.vote(target.colour, spacing=1, caution=1, feather=FEATHER)
     painted = cv2.add(target.colour, _without_seam(change, target), dtype=cv2.CV_8U)
     if size != size_of(picture):
-        painted = _with_grain(painted, picture, small, *matches.offset_field())
+        painted = _with_grain(painted, picture, small, matches.offset_field())
     return cv2.copyTo(picture, resize_nearest(~hole, size_of(picture)).view(np.uint8), painted)
 
 
@@ -165,18 +165,16 @@ def _without_seam(change: np.ndarray, target: Target) -> np.ndarray:
     return cv2.copyTo(change, 1 - shown)
 
 
-def _with_grain(
-    painted: np.ndarray, picture: np.ndarray, small: np.ndarray, offsets: np.ndarray, usable: np.ndarray
-) -> np.ndarray:
+def _with_grain(painted: np.ndarray, picture: np.ndarray, small: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Enlarges `painted`, and adds all that the `small` copy lacks of the picture, from where each patch came.
 
     Grain is never blended, which would soften it. It has no mean, so its seams do not show.
     """
     size = size_of(picture)
-    grain = cv2.addWeighted(picture, 1, cv2.resize(small, size), -1, MID_GREY)
+    scratch = cv2.resize(small, size)  # it serves twice, since fresh memory of this size is slow
+    cv2.addWeighted(picture, 1, scratch, -1, MID_GREY, dst=scratch)
     offsets = np.rint(offsets * np.float32(max(size) / max(size_of(small)))).astype(np.int16)
-    offsets[~usable] = -max(size)  # off the picture, where there is no grain
     offsets, whole_pixels = resize_nearest(offsets, size), np.empty(0, np.uint16)
     flags = cv2.INTER_NEAREST | cv2.WARP_RELATIVE_MAP
-    grain = cv2.remap(grain, offsets, whole_pixels, flags, None, cv2.BORDER_CONSTANT, (MID_GREY,) * 3)
-    return cv2.addWeighted(cv2.resize(painted, size), 1, grain, 1, -MID_GREY)
+    grain = cv2.remap(scratch, offsets, whole_pixels, flags, None, cv2.BORDER_CONSTANT, (MID_GREY,) * 3)
+    return cv2.addWeighted(cv2.resize(painted, size, dst=scratch), 1, grain, 1, -MID_GREY, dst=grain)

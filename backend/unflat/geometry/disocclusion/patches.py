@@ -3,7 +3,7 @@
 All coordinates are pixels of one picture, x and y. A lattice's `step` is the spacing of the samples in a patch.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -27,6 +27,7 @@ class Source:
     usable: np.ndarray  # bool
     depth: np.ndarray  # float32, in jumps, growing towards the camera
     energy: np.ndarray  # uint8, the strength of the texture
+    _levels: dict[int, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def farthest(self) -> float:
@@ -40,7 +41,10 @@ class Source:
 
     def rgbd(self, step: int) -> np.ndarray:
         """uint8 (h, w, 4): the mean colour and the nearest depth code of the block that starts at each pixel."""
-        return cv2.merge([cv2.blur(self.colour, (step, step), anchor=(0, 0)), max_pool(self.codes, step, stride=1)])
+        if step not in self._levels:
+            colour = cv2.blur(self.colour, (step, step), anchor=(0, 0))
+            self._levels[step] = cv2.merge([colour, max_pool(self.codes, step, stride=1)])
+        return self._levels[step]
 
 
 @dataclass(frozen=True)

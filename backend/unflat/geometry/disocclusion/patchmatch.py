@@ -120,15 +120,16 @@ class Matches:
         change *= (usable & (shown | hole)) * np.outer(self._trust() ** caution, _window(side, feather))
         return cv2.merge([patches.overlap_added(each.reshape(-1, side, side), guess.shape) for each in change])
 
-    def offset_field(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each pixel, the offset (h, w, 2) of the patch that it is most central in, and whether that is usable."""
+    def offset_field(self) -> np.ndarray:
+        """(h, w, 2): for each pixel, the offset of the patch that it is most central in; off the picture if unusable."""
         patches, places = self.patches, square_of_places(self.patches.stride, 1)
         x, y = patches.warped(self._offsets, places)
         usable = sample(patches.source.codes, x, y, BARRED) <= patches.nearest_code(self._offsets)[:, None]
         usable &= (patches.at(patches.source.energy, self._offsets) < patches.energy + LOUDEST_GRAIN)[:, None]
         x -= patches.centres[:, :1] + places[0]
         y -= patches.centres[:, 1:] + places[1]
-        return cv2.merge([patches.tiled(x), patches.tiled(y)]), patches.tiled(usable)
+        x[~usable] = -patches.target.hole.shape[1]
+        return cv2.merge([patches.tiled(x), patches.tiled(y)])
 
     def _field(self) -> np.ndarray:
         """The offsets on the lattice, with a rim."""
