@@ -16,12 +16,12 @@ STEPS = np.array([(-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, -1), (-1, 1), 
 STEP_LENGTHS = np.hypot(*STEPS.T)[:, None]
 
 REACH = 1.4 * COVERED_MOVE  # a move forwards or a turn uncovers more than one sideways
-LEAST_STEP = 0.25  # jumps by which a layer lies behind what hides it
+LEAST_STEP = 0.6  # jumps by which a layer lies behind what hides it
 SLOPE_RADIUS = 7  # pixels
 SURE_STEP = 3  # jumps
 LEAST_SURE_SHARE = 0.15  # of the window
-SLOPE_MEMORY = 0.98  # per pixel: a slope is trusted less the farther it is carried
-SIDEWAYS_SPEED = 3  # floors, shelves and horizons go on sideways, so that direction is given a start
+SLOPE_MEMORY = 0.99  # per pixel: a slope is trusted less the farther it is carried
+SIDEWAYS_SPEED = 4  # floors, shelves and horizons go on sideways, so that direction is given a start
 SPARE_REACH = 2  # pixels
 HIDDEN_CUT = 2  # jumps: a hidden layer is stretched over a lesser step
 OUTSIDE = np.float32(1e4)  # the inverse depth of the frame, which hides all that lies past it

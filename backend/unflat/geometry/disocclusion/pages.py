@@ -28,6 +28,7 @@ from unflat.geometry.surface.steps import is_step
 from unflat.photo import Photo
 
 BLEED = 2  # pixels of a layer's map by which its page is painted past it, for loose outlines and texture filters
+JPEG_BLOCK = 16  # texels: the blank part of a page would ring this far into the rest
 SAFE_DISTANCE = 0.004  # of the longer side: an estimated outline may miss by this much, so nothing as close is copied
 OUTLINE_STEP = 6  # jumps: the pixels beside such a step are copied nowhere
 SKYLINE_REACH = 8  # pixels
@@ -47,7 +48,8 @@ def paint_pages(disocclusion: Disocclusion, background: Photo, progress: Progres
         progress("Filling hidden places", index / len(zooms))
         if layer.any():
             peeling.uncover(layer, size_of(pages[index]), _care(disocclusion, index))
-            _paste(pages[index], peeling.picture, dilate((layer > 0) | in_margin, BLEED))
+            spare = math.ceil(JPEG_BLOCK / zooms[index] / disocclusion.pooling)
+            _paste(pages[index], peeling.picture, dilate((layer > 0) | in_margin, max(spare, BLEED)))
         if index == 0:
             _paste(grid.cropped(pages[0]), grid.cropped(shown), _stands_in(disocclusion, layer))
             peeling.shrink(disocclusion.pooling)

@@ -121,7 +121,7 @@ class Matches:
         return cv2.merge([patches.overlap_added(each.reshape(-1, side, side), guess.shape) for each in change])
 
     def offset_field(self) -> np.ndarray:
-        """(h, w, 2): for each pixel, the offset of the patch that it is most central in; off the picture if unusable."""
+        """(h, w, 2): for each pixel, the offset of the patch that it is most central in, or one off the picture."""
         patches, places = self.patches, square_of_places(self.patches.stride, 1)
         x, y = patches.warped(self._offsets, places)
         usable = sample(patches.source.codes, x, y, BARRED) <= patches.nearest_code(self._offsets)[:, None]
