@@ -98,7 +98,7 @@ class UnflatPhoto(bpy.types.PropertyGroup):
         name="Photo",
         description="How strongly the photo shows over the depth while you paint",
         subtype="FACTOR",
-        default=0.35,
+        default=0.55,
         min=0,
         max=1,
         options=set(),
