@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .picks import Pick, from_result
+
 if TYPE_CHECKING:  # too slow for enabling the add-on
     from numpy import ndarray
 
@@ -70,6 +72,9 @@ class SceneResult:
     is_renewable: bool  # whether a higher quality can estimate its depth again
     depth_map: "ndarray"  # inverse depth scaled to 0..1, for painting on
     sky: "ndarray"
+    unpainted_depth_map: "ndarray"  # these two are sent only after a removal
+    unpainted_sky: "ndarray"
+    picks: list[Pick]
     layers: tuple[Layer, ...]  # of a mesh
     points: Points | None
     depth: "ndarray | None"  # of a displaced grid
@@ -119,6 +124,9 @@ def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
         is_renewable=manifest["is_renewable"],
         depth_map=arrays["inverse_depth"],
         sky=arrays["sky"],
+        unpainted_depth_map=arrays.get("unpainted.inverse_depth", arrays["inverse_depth"]),
+        unpainted_sky=arrays.get("unpainted.sky", arrays["sky"]),
+        picks=from_result(manifest.get("picks", ()), arrays),
         layers=tuple(layer(entry) for entry in manifest["layers"]),
         points=_record(Points, arrays) if "positions" in arrays else None,
         depth=arrays.get("depth"),

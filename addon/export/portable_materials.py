@@ -50,7 +50,8 @@ class PortableMaterials:
         image = self._texture(item, _key(shading), shading)
         texture = graph.add("ShaderNodeTexImage", image=image, extension="EXTEND")
         alpha = texture.outputs["Alpha"] if shading.alpha else None
-        if alpha and self._format == "GLB" and item.role not in roles.SEE_THROUGH and not shading.has_own_alpha:
+        is_rim = item.role in roles.SEE_THROUGH or materials.is_rim(shading.material)
+        if alpha and self._format == "GLB" and not is_rim and not shading.has_own_alpha:
             alpha = graph.math("ROUND", alpha)  # MASK: web viewers do not sort blended faces, which only a rim can bear
         if self._format == "GLB" and shading.lit is None:  # only glTF knows unlit
             materials.add_output(graph, texture.outputs["Color"], alpha)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import bpy
@@ -25,6 +26,7 @@ from . import (
     roles,
     sharing,
     solid_view,
+    subjects,
     textures,
 )
 from .parts import Parts
@@ -91,11 +93,11 @@ class _Builder:
 
     def refresh(self) -> list[str]:
         present, edited = photos.parts(self.photo), edits.edited_parts(self.photo)
-        for layer in self.result.layers:
-            if (role := layer.name.upper()) in edited:
-                self._renew_texture(role, layer.texture)
+        for role, layers in self._layers_by_role().items():
+            if role in edited:
+                self._renew_texture(role, layers[-1].texture)
             elif role in present:
-                self._layer(layer)
+                self._part_of(role, layers)
         if roles.POINTS in present.keys() - edited:
             self._points()
         looks.smooth_if_lit(self.photo)
@@ -122,7 +124,7 @@ class _Builder:
         if not was_in_scene:
             if not self.settings.parts[role].has_own_grade or part != old or self._is_ungraded_main(role, part):
                 grades.give(part, self.grade)
-            if role in roles.WITH_PICTURE and self.picture is not None:
+            if roles.shows_picture(role) and self.picture is not None:
                 textures.show_picture(self.photo, part, self.picture)
             looks.apply_to_part(part, role, self.settings.look)
         self.settings.parts[role].property_unset("has_own_grade")
@@ -142,8 +144,42 @@ class _Builder:
         return materials.textured(name, image, has_alpha=texture.has_alpha, projected=role == roles.DISPLACED)
 
     def _layers(self) -> np.ndarray:
-        layers = sorted(self.result.layers, key=lambda layer: layer.name.upper() in roles.PARENTS)  # parents first
-        return np.concatenate([self._layer(layer) for layer in layers])
+        return np.concatenate([self._part_of(role, layers) for role, layers in self._layers_by_role().items()])
+
+    def _layers_by_role(self) -> dict[str, list[Layer]]:
+        """Parents come first, and an object's wisps after it."""
+        found: dict[str, list[Layer]] = {}
+        for layer in sorted(self.result.layers, key=lambda layer: layer.name.upper().endswith(roles.WISPS)):
+            found.setdefault(roles.of_layer(layer.name), []).append(layer)
+        return found
+
+    def _part_of(self, role: str, layers: list[Layer]) -> np.ndarray:
+        return self._subject(role, layers) if roles.is_subject(role) else self._layer(layers[0])
+
+    def _subject(self, role: str, layers: list[Layer]) -> np.ndarray:
+        vertices = np.concatenate([layer.vertices for layer in layers]) * self.scale
+        foot, rim_slot = subjects.foot(self.photo, role, vertices), subjects.rim_slot(self.photo, role)
+        slots = [0 if layer.texture.is_picture else rim_slot for layer in layers]
+        mesh = subjects.joined_mesh(self.parts.name(role), layers, vertices - np.array(foot.translation), slots)
+        picture = replace(self.result.picture, has_alpha=slots[0] == 0 and layers[0].texture.has_alpha)
+        part = self._mesh_part(role, mesh, foot, lambda: self._material(role, picture))
+        has_material = rim_slot < len(mesh.materials)
+        if has_material != (rim_slot in slots):
+            if has_material:
+                subjects.discard_if_unused(mesh.materials.pop(index=rim_slot))
+            else:
+                self._add_rim_material(role, part, layers[-1].texture)
+            looks.apply_to_part(part, role, self.settings.look)
+        self._renew_texture(role, layers[-1].texture)
+        return self._distances(vertices)
+
+    def _add_rim_material(self, role: str, part: bpy.types.Object, texture: Texture) -> None:
+        material = self._material(f"{role} {roles.WISPS}", texture)
+        materials.mark_as_rim(material)
+        if not part.data.materials:
+            part.data.materials.append(None)
+        part.data.materials.append(material)
+        grades.give(part, grades.of_part(part))
 
     def _layer(self, layer: Layer) -> np.ndarray:
         role, vertices = layer.name.upper(), layer.vertices * self.scale

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -77,6 +78,22 @@ def renew_backdrop(photo: bpy.types.Collection) -> None:
         rgba[..., :3] = np.rint(255 * _over_photo(photo, _grey(canvas) > 0.5))
         images.set_rgba(canvas, rgba)
         images.keep_strokes(canvas)
+
+
+def redraw(photo: bpy.types.Collection, result: SceneResult) -> None:
+    """For an estimate that was changed under its painting. The painting stays."""
+    settings = photo.unflat
+    store_maps(photo, replace(result, depth_map=result.unpainted_depth_map, sky=result.unpainted_sky))
+    pictures = {"depth_canvas": result.depth_map[..., None], "sky_canvas": _over_photo(photo, result.sky > 0.5)}
+    for name, values in pictures.items():
+        if (canvas := getattr(settings, name)) is None:
+            continue
+        is_painted = images.is_painted(canvas)
+        setattr(settings, name, None)
+        if not canvas.users:
+            bpy.data.images.remove(canvas)
+        if is_painted:
+            images.repaint(depth_canvas(photo) if name == "depth_canvas" else sky_canvas(photo), values)
 
 
 def corrections(photo: bpy.types.Collection, changes: Values) -> dict[str, np.ndarray]:

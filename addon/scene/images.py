@@ -36,12 +36,17 @@ def from_values(name: str, values: np.ndarray, *, is_float: bool) -> bpy.types.I
     """From float (h, w) or (h, w, 3): exact data if `is_float`, else an ordinary 8-bit picture."""
     height, width = values.shape[:2]
     image = bpy.data.images.new(name, width, height, float_buffer=is_float, is_data=is_float)
+    repaint(image, values)
+    image[ORIGINAL_IMAGE] = _checksum(image.packed_file.data)
+    return image
+
+
+def repaint(image: bpy.types.Image, values: np.ndarray) -> None:
+    height, width = values.shape[:2]
     pixels = np.ones((height, width, 4), np.float32)
     pixels[..., :3] = values.reshape(height, width, -1)[::-1]
     image.pixels.foreach_set(pixels.ravel())
     image.pack()
-    image[ORIGINAL_IMAGE] = _checksum(image.packed_file.data)
-    return image
 
 
 def rgba_of(image: bpy.types.Image) -> np.ndarray:

@@ -32,6 +32,10 @@ def apply_to_part(part: bpy.types.Object, role: str, look: str) -> None:
         # which must not take them for an object of the artist's.
         part.visible_shadow, part.visible_diffuse = look == "UNLIT", look != "CATCHER"
         look = "UNLIT" if look == "CATCHER" else look
+    elif roles.is_subject(role):  # with a rim, the same holds for all of it
+        is_laid_over = look == "CATCHER" and any(map(materials.is_rim, materials_of(part)))
+        part.visible_shadow = part.visible_diffuse = not is_laid_over
+        look = "UNLIT" if is_laid_over else look
     elif role in roles.SCENERY:
         part.visible_shadow = look != "LIT"  # the photo has its own shadows, and a rough copy of them is blotches
     is_matched = any(materials.EXTRA_ALBEDO in world for world in bpy.data.worlds)

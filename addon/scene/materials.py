@@ -20,6 +20,7 @@ ALBEDO_NODE = "Unflat Albedo"
 _TEXTURE, _COLOUR, _LIT, _SHADER = "Unflat Texture", "Unflat Colour", "Unflat Lit", "Unflat Shader"
 _CATCHER_NODES = ("Unflat Catcher", "Unflat Catcher Output", "Unflat Catcher Pass")
 _LOOK = "unflat_look"  # custom property of a material: the look that it is wired for
+_RIM = "unflat_rim"  # another: it is that of a picked object's soft rim
 
 
 def new_graph(name: str) -> tuple[bpy.types.Material, Graph]:
@@ -100,6 +101,14 @@ def colour_node(material: bpy.types.Material | None) -> Any:
 
 def is_ours(material: bpy.types.Material | None) -> bool:
     return colour_node(material) is not None and source_node(material) is not None
+
+
+def mark_as_rim(material: bpy.types.Material) -> None:
+    material[_RIM] = True
+
+
+def is_rim(material: bpy.types.Material | None) -> bool:
+    return material is not None and _RIM in material
 
 
 def has_alpha(material: bpy.types.Material) -> bool:

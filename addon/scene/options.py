@@ -109,9 +109,6 @@ OPTIONS = (
            field="known_distance", encode=_known_distance),
     Option("first_point", _picture_point()),
     Option("second_point", _picture_point()),
-    Option("subject", _picture_point(), field="subject", kinds=(MESH,),
-           encode=lambda values: list(values["subject"]) if values["use_subject"] else None),
-    Option("use_subject", BoolProperty()),
 )
 # fmt: on
 IMPORT_OPTIONS = tuple(option for option in OPTIONS if option.on_import)

@@ -1,6 +1,7 @@
 """Finding photos and their objects. A photo is a collection whose `unflat` settings have a format version."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 import bpy
 
@@ -25,7 +26,10 @@ def _has_vertices(thing: bpy.types.Object) -> bool:
     return thing.type == "MESH" and (bool(thing.data.vertices) or thing.data.is_editmode)
 
 
-def parts(photo: bpy.types.Collection, wanted: Iterable[str] = roles.GEOMETRY) -> dict[str, bpy.types.Object]:
+def parts(photo: bpy.types.Collection, wanted: Iterable[str] | None = None) -> dict[str, bpy.types.Object]:
+    """By default, all of its geometry."""
+    if wanted is None:
+        wanted = (*roles.GEOMETRY, *(record.name for record in photo.unflat.parts if roles.is_subject(record.name)))
     return {role: found for role in wanted if (found := part(photo, role)) is not None}
 
 
@@ -35,7 +39,7 @@ def geometry(photo: bpy.types.Collection) -> list[bpy.types.Object]:
 
 def main_role(photo: bpy.types.Collection) -> str | None:
     """Of the part that shows most of the picture."""
-    return next(iter(parts(photo, roles.MAIN)), None)
+    return next(chain(parts(photo, roles.SCENERY), filter(roles.is_subject, parts(photo))), None)
 
 
 def owns(photo: bpy.types.Collection, thing: bpy.types.Object) -> bool:
@@ -46,7 +50,7 @@ def owns(photo: bpy.types.Collection, thing: bpy.types.Object) -> bool:
 
 def contents(photo: bpy.types.Collection) -> list[bpy.types.Object]:
     """Its parts, all else in its collection, and all that hangs on its parts."""
-    found = list(parts(photo, (roles.ROOT, *roles.GEOMETRY)).values())
+    found = [*parts(photo, [roles.ROOT]).values(), *geometry(photo)]
     children = [child for each in found for child in each.children_recursive if child.users_collection]
     return list(dict.fromkeys([*found, *photo.all_objects, *children]))
 

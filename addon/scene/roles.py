@@ -5,10 +5,27 @@ SURFACE, WISPS, SUBJECT, SUBJECT_WISPS = "SURFACE", "WISPS", "SUBJECT", "SUBJECT
 FILL, SKY = "FILL", "SKY"
 POINTS, DISPLACED = "POINTS", "DISPLACED"
 
-GEOMETRY = (SURFACE, SUBJECT, WISPS, SUBJECT_WISPS, FILL, SKY, POINTS, DISPLACED)
-WITH_PICTURE = (SURFACE, SUBJECT, DISPLACED)  # the opaque meshes whose texture is the photo itself
-MAIN = (SURFACE, DISPLACED, POINTS, SUBJECT)  # the first that is there shows most of the picture
+GEOMETRY = (SURFACE, WISPS, SUBJECT_WISPS, FILL, SKY, POINTS, DISPLACED)  # and the picked objects
+WITH_PICTURE = (SURFACE, DISPLACED)  # the opaque meshes whose texture is the photo itself
 SCENERY = (SURFACE, DISPLACED, POINTS)  # all that the photo shows but what was picked out of it
 BACKGROUND = (FILL, SKY)
 SEE_THROUGH = (WISPS, SUBJECT_WISPS)
-PARENTS = {ROOT: None, WISPS: SURFACE, SUBJECT_WISPS: SUBJECT}  # every other part hangs on the root
+PARENTS = {ROOT: None, WISPS: SURFACE}  # every other part hangs on the root
+
+
+def subject(number: int) -> str:
+    """Of a picked object. Its wisps are part of its mesh; only in files of 0.1.0 are they a part of their own."""
+    return SUBJECT if number == 1 else f"{SUBJECT} {number}"
+
+
+def is_subject(role: str) -> bool:
+    return role == SUBJECT or role.removeprefix(f"{SUBJECT} ").isdecimal()
+
+
+def of_layer(name: str) -> str:
+    owner = name.upper().removesuffix(f" {WISPS}")
+    return owner if is_subject(owner) else name.upper()
+
+
+def shows_picture(role: str) -> bool:
+    return role in WITH_PICTURE or is_subject(role)

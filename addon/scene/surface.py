@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from . import edits, meshes, photos, roles
+from . import affine, edits, meshes, photos, roles
 from .displaced import frame_of
 
 PICK_TOLERANCE = 1.5  # point radii
@@ -18,11 +18,18 @@ class Hit:
     picture: tuple[float, float]  # across and down the photo, each from 0 to 1
 
 
-def hit(photo: bpy.types.Collection, depsgraph: bpy.types.Depsgraph, origin: Vector, direction: Vector) -> Hit | None:
+def hit(
+    photo: bpy.types.Collection,
+    depsgraph: bpy.types.Depsgraph,
+    origin: Vector,
+    direction: Vector,
+    with_background: bool = False,
+) -> Hit | None:
     """The first of the photo's parts or pieces along a ray in the world. Wisps count: thin things are nothing else."""
     hits = []
     for role, part in photos.members(photo):
-        if role in roles.BACKGROUND or role not in photo.unflat.parts or not part.visible_get():
+        is_passed = role in roles.BACKGROUND and not with_background
+        if is_passed or role not in photo.unflat.parts or not part.visible_get():
             continue
         to_local = part.matrix_world.inverted_safe()
         ray = to_local @ origin, (to_local.to_3x3() @ direction).normalized()
@@ -51,12 +58,16 @@ def _nearest_point(mesh: bpy.types.Mesh, origin: Vector, direction: Vector) -> V
 def _in_picture(
     settings: bpy.types.PropertyGroup, role: str, mesh: bpy.types.Mesh, local: Vector
 ) -> tuple[float, float]:
-    """Goes by where things were built, so that moving the camera or a part changes nothing."""
-    built = settings.parts[role].built_matrix @ edits.applied_transform(mesh).inverted_safe() @ local
-    seen = settings.parts[roles.CAMERA].built_matrix.inverted() @ built
+    across, down = places(settings, role, mesh, np.array([local]))[0].clip(0, 1).tolist()
+    return across, down
+
+
+def places(settings: bpy.types.PropertyGroup, role: str, mesh: bpy.types.Mesh, local: np.ndarray) -> np.ndarray:
+    """(n, 2) across and down the photo. Goes by where things were built, so moving a part changes nothing."""
+    to_built = settings.parts[role].built_matrix @ edits.applied_transform(mesh).inverted_safe()
+    seen = affine.transformed(local, settings.parts[roles.CAMERA].built_matrix.inverted() @ to_built)
     width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
-    across, down = 0.5 + seen.x / -seen.z / width, 0.5 - seen.y / -seen.z / height
-    return min(max(across, 0), 1), min(max(down, 0), 1)
+    return 0.5 + seen[:, :2] / -seen[:, 2:] / (width, -height)
 
 
 def ray_at(photo: bpy.types.Collection, point: tuple[float, float]) -> Vector:

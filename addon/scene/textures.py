@@ -12,14 +12,29 @@ from . import images, looks, materials, photos, roles
 
 MADE_FROM = "unflat_made_from"  # custom property of a texture: the photo's built_painting when it was made
 UNPAINTED = "unflat_unpainted"  # another: its file before the artist painted on it
+RETOUCHED = "unflat_retouched"  # of a picture that something was removed from: the built_painting that it stands for
+
+
+def picture_nodes(part: bpy.types.Object) -> list[bpy.types.Node]:
+    """Of a part that shows the picture."""
+    found = (materials.texture_node(each) for each in looks.materials_of(part) if not materials.is_rim(each))
+    return [node for node in found if node]
+
+
+def _made_materials(role: str, part: bpy.types.Object) -> list[bpy.types.Material]:
+    """Those whose texture is made from the picture."""
+    return [each for each in looks.materials_of(part) if materials.is_rim(each) or not roles.shows_picture(role)]
+
+
+def _made_nodes(role: str, part: bpy.types.Object) -> list[bpy.types.Node]:
+    return [node for each in _made_materials(role, part) if (node := materials.texture_node(each))]
 
 
 def picture_image(photo: bpy.types.Collection) -> bpy.types.Image | None:
     """The image that shows the photo itself, or last did. It may be a retouched copy that the artist has put in."""
-    records = [photo.unflat.parts.get(role) for role in roles.WITH_PICTURE]
-    holders = [record.object for record in records if record is not None and record.object is not None]
+    holders = [record.object for record in photo.unflat.parts if roles.shows_picture(record.name) and record.object]
     shown = [holder for holder in holders if holder.users_collection]
-    found = [node.image for holder in shown or holders for node in looks.texture_nodes_of(holder) if node.image]
+    found = [node.image for holder in shown or holders for node in picture_nodes(holder) if node.image]
     found = [image for image in found if photos.ORIGINAL_IMAGE in image or _has_photos_shape(image, photo)]
     return found[0] if len(set(found)) == 1 else max(found, key=images.is_painted, default=None)
 
@@ -44,7 +59,8 @@ def painting_of(photo: bpy.types.Collection) -> str:
     image = picture_image(photo)
     with suppress(JobError):  # it was unpacked, and its file is gone
         if image is not None:
-            return "" if images.is_pristine(image) else f"{zlib.crc32(images.rgba_of(image).data):08x}"
+            is_pristine = images.is_pristine(image)
+            return image.get(RETOUCHED, "") if is_pristine else f"{zlib.crc32(images.rgba_of(image).data):08x}"
     return photo.unflat.built_painting
 
 
@@ -70,9 +86,9 @@ def keep_painting() -> None:
 def drop_outdated(photo: bpy.types.Collection) -> None:
     """A part that is out of the scene must not keep what was painted out. It gets a new texture when it returns."""
     for record in photo.unflat.parts:
-        if record.name in roles.WITH_PICTURE or record.object is None or record.object.users_collection:
+        if record.object is None or record.object.users_collection:
             continue
-        for material in looks.materials_of(record.object):
+        for material in _made_materials(record.name, record.object):
             node = materials.texture_node(material) if material.users == 1 else None  # else a piece still shows it
             if node is None or node.image is None or node.image.users > 1 or images.is_painted(node.image):
                 continue
@@ -81,8 +97,8 @@ def drop_outdated(photo: bpy.types.Collection) -> None:
 
 
 def _made_images(photo: bpy.types.Collection) -> set[bpy.types.Image]:
-    holders = [record.object for record in photo.unflat.parts if record.name not in roles.WITH_PICTURE]
-    found = {node.image for holder in holders if holder for node in looks.texture_nodes_of(holder)}
+    records = [record for record in photo.unflat.parts if record.object]
+    found = {node.image for record in records for node in _made_nodes(record.name, record.object)}
     return found - {None, picture_image(photo)}
 
 
@@ -94,7 +110,7 @@ def new_image(photo: bpy.types.Collection, name: str, texture: Texture) -> bpy.t
 
 def show_picture(photo: bpy.types.Collection, part: bpy.types.Object, picture: bpy.types.Image) -> None:
     """For a part that comes back, and still has the picture of its time."""
-    for node in looks.texture_nodes_of(part):
+    for node in picture_nodes(part):
         if (old := node.image) != picture and old is not None and photos.ORIGINAL_IMAGE in old:
             node.image = picture
             images.release(photo, old, picture)
@@ -103,7 +119,7 @@ def show_picture(photo: bpy.types.Collection, part: bpy.types.Object, picture: b
 def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, replace_painted: bool) -> list[str]:
     """Gives a part its new texture, unless the old one is painted and still fits. Returns notes for the artist."""
     notes, part = [], photo.unflat.parts[role].object
-    for node in looks.texture_nodes_of(part):
+    for node in _made_nodes(role, part):
         old = node.image
         if old is not None and images.started_as(old, texture.data):
             continue
@@ -112,7 +128,7 @@ def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, r
         fits = old is not None and images.have_same_aspect(old.size, new.size)
         is_outdated = old is not None and old.get(MADE_FROM, "") != photo.unflat.built_painting
         is_painted = old is not None and images.is_painted(old)
-        follows_mesh = role in roles.SEE_THROUGH  # its alpha is the outline of one build
+        follows_mesh = role in roles.SEE_THROUGH or roles.is_subject(role)  # its alpha is the outline of one build
         if is_painted and fits and not (is_outdated or replace_painted or follows_mesh):
             bpy.data.images.remove(new)
             continue

@@ -53,7 +53,7 @@ def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
 
 def _outer_border(photo: bpy.types.Collection, tangents: np.ndarray) -> np.ndarray | None:
     directions = rim(unproject(grid_tangents(tangents + 2 * USABLE_MARGIN * tangents.max())))
-    depth = _depths(photo, roles.GEOMETRY, directions)
+    depth = _depths(photo, photos.parts(photo), directions)
     return directions * depth[..., None] if np.isfinite(depth).all() else None
 
 

@@ -125,63 +125,27 @@ class UNFLAT_OT_pick_real_size(PickOperator):
         return {"FINISHED"}
 
 
-class UNFLAT_OT_split_subject(Rebuild, JobOperator):
-    """Make what is at a point of the photo an object of its own"""
-
-    bl_idname = "unflat.split_subject"
-    bl_label = "Split Off Subject"
-
-    point: FloatVectorProperty(size=2, min=0, max=1, default=(0.5, 0.5), options=ONCE)  # across and down the photo
-
-    def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
-        if photo.unflat.mode != kinds.MESH.id:
-            raise JobError("Only a mesh can have its subject split off. Build the photo as a mesh first")
-        return {"use_subject": True, "subject": tuple(self.point)}
-
-
-class UNFLAT_OT_pick_subject(PickOperator):
-    """Click a person or thing to make it an object of its own, with the background continued behind it"""
-
-    bl_idname = "unflat.pick_subject"
-    bl_label = "Split Off Subject"
-    prompts = ("Click the person or thing to split off",)
-
-    def photo_hits(self, context: bpy.types.Context, photo: bpy.types.Collection, hits: "list[Hit]") -> set[str]:
-        try:
-            bpy.ops.unflat.split_subject("INVOKE_DEFAULT", True, point=hits[0].picture)
-        except RuntimeError as refusal:  # how an operator's error report reaches its caller
-            self.report({"ERROR"}, str(refusal).removeprefix("Error: ").strip())
-            return {"CANCELLED"}
-        return {"FINISHED"}
-
-
-class UNFLAT_OT_join_subject(Rebuild, JobOperator):
-    """Make the subject part of the scene's surface again"""
-
-    bl_idname = "unflat.join_subject"
-    bl_label = "Join Subject"
-
-    def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
-        return {"use_subject": False}
-
-
-class UNFLAT_OT_set_clean_plate(Rebuild, JobOperator):
-    """Choose a picture of the same view without its foreground. It shows wherever the camera looks behind things"""
-
-    bl_idname = "unflat.set_clean_plate"
-    bl_label = "Use as Clean Plate"
+class AsksForPicture:
+    """For a Rebuild that opens the file browser."""
 
     filepath: StringProperty(subtype="FILE_PATH", options=ONCE)
     filter_glob: StringProperty(default=PICTURE_FILTER, options={"HIDDEN"})
     edited: StringProperty(options=ONCE)
 
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+    def invoke(self: bpy.types.Operator, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         self.edited = _edited_names(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self: bpy.types.Operator, context: bpy.types.Context) -> None:
         self.draw_edit_warning(context)
+
+
+class UNFLAT_OT_set_clean_plate(AsksForPicture, Rebuild, JobOperator):
+    """Choose a picture of the same view without its foreground. It shows wherever the camera looks behind things"""
+
+    bl_idname = "unflat.set_clean_plate"
+    bl_label = "Use as Clean Plate"
 
     def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
         from ..scene import images
@@ -206,9 +170,6 @@ CLASSES = (
     UNFLAT_OT_reset_lens,
     UNFLAT_OT_set_real_size,
     UNFLAT_OT_pick_real_size,
-    UNFLAT_OT_split_subject,
-    UNFLAT_OT_pick_subject,
-    UNFLAT_OT_join_subject,
     UNFLAT_OT_set_clean_plate,
     UNFLAT_OT_remove_clean_plate,
 )

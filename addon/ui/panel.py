@@ -100,10 +100,6 @@ class UNFLAT_PT_correct(PhotoPanel, bpy.types.Panel):
         row.operator("unflat.set_clean_plate", text=text, icon="IMAGE_BACKGROUND")
         if settings.use_clean_plate:
             row.operator("unflat.remove_clean_plate", text="", icon="X")
-        row = column.row(align=True)
-        row.operator("unflat.pick_subject", icon="EYEDROPPER")
-        if settings.use_subject:
-            row.operator("unflat.join_subject", text="", icon="X")
 
 
 class UNFLAT_PT_export(PhotoPanel, bpy.types.Panel):

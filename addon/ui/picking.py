@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import bpy
 
+from ..backend.jobs import JobError
 from .photo_operator import NeedsPhoto, photo_of
 
 if TYPE_CHECKING:
@@ -11,6 +12,28 @@ if TYPE_CHECKING:
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "TIMER"}
 LINE_COLOUR = (1.0, 0.7, 0.1, 1.0)
+
+
+def is_navigation(event: bpy.types.Event) -> bool:
+    return event.type in NAVIGATION or event.type.startswith(("NUMPAD", "NDOF"))
+
+
+def viewport_region(context: bpy.types.Context) -> bpy.types.Region:
+    if context.area is None or context.area.type != "VIEW_3D":
+        raise JobError("Start this from a 3D Viewport, to click on the photo there")
+    return next(region for region in context.area.regions if region.type == "WINDOW")
+
+
+def hit_under(
+    context: bpy.types.Context, region: bpy.types.Region, event: bpy.types.Event, with_background: bool = False
+) -> "Hit | None":
+    from bpy_extras import view3d_utils
+
+    from ..scene import surface
+
+    view = (region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y))
+    ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
+    return surface.hit(photo_of(context), context.evaluated_depsgraph_get(), *ray, with_background)
 
 
 class PickOperator(NeedsPhoto, bpy.types.Operator):
@@ -22,11 +45,11 @@ class PickOperator(NeedsPhoto, bpy.types.Operator):
         raise NotImplementedError
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if context.area is None or context.area.type != "VIEW_3D":
-            self.report({"ERROR"}, "Start this from a 3D Viewport, to click on the photo there")
+        try:
+            self._area, self._region = context.area, viewport_region(context)
+        except JobError as error:
+            self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        self._area = context.area
-        self._region = next(region for region in context.area.regions if region.type == "WINDOW")
         self._hits: list[Hit] = []
         self._pointer = (0, 0)
         self._drawing = bpy.types.SpaceView3D.draw_handler_add(self._draw_line, (), "WINDOW", "POST_PIXEL")
@@ -39,13 +62,13 @@ class PickOperator(NeedsPhoto, bpy.types.Operator):
         self._pointer = (event.mouse_x - self._region.x, event.mouse_y - self._region.y)
         if self._hits:
             self._region.tag_redraw()
-        if event.type in NAVIGATION or event.type.startswith(("NUMPAD", "NDOF")):
+        if is_navigation(event):
             return {"PASS_THROUGH"}
         if event.type in {"ESC", "RIGHTMOUSE"}:
             self.cancel(context)
             return {"CANCELLED"}
         if (event.type, event.value) == ("LEFTMOUSE", "PRESS"):
-            self._click(context)
+            self._click(context, event)
         if len(self._hits) < len(self.prompts):
             return {"RUNNING_MODAL"}
         self.cancel(context)
@@ -57,14 +80,8 @@ class PickOperator(NeedsPhoto, bpy.types.Operator):
         self._area.header_text_set(None)
         self._area.tag_redraw()
 
-    def _click(self, context: bpy.types.Context) -> None:
-        from bpy_extras import view3d_utils
-
-        from ..scene import surface
-
-        view = (self._region, self._region.data, self._pointer)
-        ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
-        hit = surface.hit(photo_of(context), context.evaluated_depsgraph_get(), *ray)
+    def _click(self, context: bpy.types.Context, event: bpy.types.Event) -> None:
+        hit = hit_under(context, self._region, event)
         if hit is None:
             self._prompt("Nothing solid is there. ")
             return

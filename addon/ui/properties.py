@@ -54,6 +54,16 @@ class UnflatPart(bpy.types.PropertyGroup):
     has_own_grade: BoolProperty(default=True)  # and whether its grade differed from the rest of the photo's
 
 
+class UnflatPick(bpy.types.PropertyGroup):
+    """As in backend/picks.py."""
+
+    number: IntProperty()
+    use: StringProperty()
+    is_flat: BoolProperty()
+    distance: FloatProperty(default=1)
+    coverage: StringProperty(subtype="BYTE_STRING")
+
+
 class UnflatKeptImage(bpy.types.PropertyGroup):
     image: PointerProperty(type=bpy.types.Image)
 
@@ -86,6 +96,9 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     estimated_at: StringProperty()  # its quality; the best if it cannot be renewed, and empty in files of 0.1.0
     clean_plate: StringProperty(subtype="BYTE_STRING")
     use_clean_plate: BoolProperty()
+    picks: CollectionProperty(type=UnflatPick)
+    use_subject: BoolProperty()  # whether it has an object; without a pick, the one that 0.1.0 split off
+    subject: FloatVectorProperty(size=2, min=0, max=1)  # where that one was clicked
     maps: StringProperty(subtype="BYTE_STRING")  # the model's depth and sky, from which a canvas starts
     depth_canvas: PointerProperty(type=bpy.types.Image)
     sky_canvas: PointerProperty(type=bpy.types.Image)
@@ -116,4 +129,4 @@ def unregister() -> None:
     del bpy.types.Collection.unflat
 
 
-CLASSES = (UnflatPart, UnflatKeptImage, UnflatReplaced, UnflatPhoto)
+CLASSES = (UnflatPart, UnflatPick, UnflatKeptImage, UnflatReplaced, UnflatPhoto)

@@ -202,3 +202,32 @@ def test_a_click_picks_what_is_under_it_and_a_miss_asks_again(work, press, viewp
         ray.y = 0
         assert pressed.send("LEFTMOUSE") == {"FINISHED"}
     assert work.photo.unflat_shot.pivot[:] == pytest.approx((0.5, 0.5), abs=0.01)
+
+
+def test_clicks_shape_a_mask_that_is_shown_and_only_enter_makes_the_object(work, press, viewport, drawn, monkeypatch):
+    def click(across, down, **keys):
+        ray[:] = work.addon("scene.surface").ray_at(work.photo, (across, down))
+        pressed.operator.modal(pressed.context, Overlay(event("LEFTMOUSE"), **keys))
+
+    def shown():
+        deadline = time.monotonic() + LONGEST_JOB_SECONDS
+        while pressed.send("TIMER") == {"PASS_THROUGH"} and pressed.operator._job is not None:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        return pressed.operator._overlay._colours[..., 3] > 0
+
+    camera, ray = work.start().part("CAMERA").matrix_world, Vector()
+    monkeypatch.setattr(view3d_utils, "region_2d_to_origin_3d", lambda *_: camera.translation)
+    monkeypatch.setattr(view3d_utils, "region_2d_to_vector_3d", lambda *_: ray)
+    with viewport():
+        pressed = press("pick_subject")
+        click(0.5, 0.6)
+        first = shown()
+        assert first[34, 45] and not first[5, 5] and work.part("SUBJECT") is None
+        click(0.1, 0.1, ctrl=True)
+        assert [adds for *_, adds in pressed.operator._clicks] == [True, False]
+        pressed.send("BACK_SPACE")
+        assert (shown() == first).all()
+        assert pressed.send("RET") == {"FINISHED"}
+    assert bpy.context.active_object == work.part("SUBJECT") is not None
+    assert {"room Subject", "unflat.remove_object", "unflat.mend_sky"} <= drawn()

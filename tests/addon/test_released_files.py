@@ -89,16 +89,33 @@ def test_each_photo_rebuilds_in_every_mode_and_keeps_its_settings(open_scene, na
     assert camera.data.lens == pytest.approx(STORED["objects"][camera.name]["camera"]["lens"], rel=1e-3)
 
 
-def test_a_rebuild_keeps_the_painting_the_subject_and_its_real_size(open_scene, render):
-    open_scene("otter")
-    subject = positions("otter Subject")
+def test_a_rebuild_keeps_the_painting_the_subject_and_its_real_size(addon, open_scene, render):
+    def where_it_was_clicked():
+        to_world = addon("scene.placement").built_to_world(photo)
+        return addon("scene.surface").hit_at(photo, to_world, photo.unflat.subject).world
+
+    photo = open_scene("otter")
+    before = where_it_was_clicked()
     bpy.ops.unflat.rebuild()
-    middle = np.median(subject, axis=0)
-    assert np.linalg.norm(np.median(positions("otter Subject"), axis=0) - middle) < 0.1 * np.linalg.norm(middle)
+    assert (where_it_was_clicked() - before).length < 0.05 * before.length
+    assert len(positions("otter Subject"))
     for name in ("otter", "otter Painted Depth", "otter Painted Sky"):
         assert contents()["images"][name] == STORED["images"][name]
     bpy.ops.unflat.show_photo()
     assert render()[GREEN_PATCH][:3] == pytest.approx((0, 255, 0), abs=10)
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_the_subject_takes_its_outline_from_its_mesh_and_not_from_a_click(open_scene, is_deleted):
+    photo = open_scene("otter")
+    photo.unflat.subject = (0.02, 0.02)
+    before = positions("otter Subject")
+    if is_deleted:
+        photo.objects.unlink(bpy.data.objects["otter Subject"])
+    bpy.ops.unflat.rebuild()
+    after = positions("otter Subject")
+    assert np.ptp(after, axis=0)[[0, 2]] == pytest.approx(np.ptp(before, axis=0)[[0, 2]], rel=0.25)
+    assert [bool(pick.coverage) for pick in photo.unflat.picks] == [True]
 
 
 def test_the_painted_depth_and_the_clean_plate_still_act(open_scene, render):

@@ -12,6 +12,7 @@ from unflat.depth_maps.reading import read_depth
 from unflat.framing.products import whole_picture, whole_uv
 from unflat.geometry.scene import COVERED_MOVE, Scene
 from unflat.lens import focal_from_fov
+from unflat.objects.picks import Use
 from unflat.panoramas.light import radiance_file
 from unflat.photo import read_photo
 from unflat.pipeline import Pipeline
@@ -58,6 +59,9 @@ def _photo_result(request: JobRequest, pipeline: Pipeline, progress: Progress) -
         "inverse_depth": window.pad(painting.as_picture(pipeline.edited.inverse_depth, analysis.estimate)),
         "sky": window.pad(pipeline.edited.sky),
     }
+    if any(pick.use == Use.REMOVE for pick in request.picks):
+        depth = painting.as_picture(analysis.estimate.inverse_depth, analysis.estimate)
+        members |= {"unpainted.inverse_depth": window.pad(depth), "unpainted.sky": window.pad(analysis.estimate.sky)}
     if pipeline.clean_plate:
         members["clean_plate"] = pipeline.clean_plate.texture().data
     if (panorama := pipeline.photo.panorama) and panorama.is_sphere:
