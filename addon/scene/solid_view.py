@@ -11,7 +11,8 @@ NODE_OFFSET = (0, 320)  # from the texture's node
 
 
 def show(photo: bpy.types.Collection, part: bpy.types.Object, name: str, file: bytes) -> None:
-    for material in looks.materials_of(part):
+    own = looks.materials_of(part)
+    for material in list(filter(materials.is_rim, own)) or own:  # a picked object's other material shows the picture
         if (texture := materials.texture_node(material)) is None:
             continue
         nodes = material.node_tree.nodes

@@ -66,13 +66,13 @@ def _delete(part: bpy.types.Object) -> None:
 
 
 def discard_if_unused(material: bpy.types.Material) -> None:
-    node = materials.texture_node(material)
-    if node is None or material.users:
+    if material.users or not materials.is_ours(material):
         return
-    image = node.image
+    shown = {node.image for node in material.node_tree.nodes if node.type == "TEX_IMAGE" and node.image}
     bpy.data.materials.remove(material)
-    if image is not None and not image.users and not images.is_painted(image):
-        bpy.data.images.remove(image)
+    for image in shown:
+        if not image.users and not images.is_painted(image):
+            bpy.data.images.remove(image)
 
 
 def with_outline(photo: bpy.types.Collection, pick: Pick) -> Pick:

@@ -16,16 +16,14 @@ from unflat_models.picking.clicks import Click, Offer
 REACH = 3  # pixels of a mask: how far from its outline the two sides' depths are read
 FULL_STEP = 0.04  # in damped log inverse depth
 SKY_STEP = 0.25  # from the farthest possible land
-FREEDOM_WEIGHT = 1.0  # against SAM's confidence
-SIZE_WEIGHT = 0.4  # for each doubling of the area
-MOST_DOUBLINGS = 3  # that count: a wall is no better a choice than the picture on it
-SCENERY_BORDER = 0.2
-SCENERY_WEIGHT = 3.0  # of the frame: what runs along more of it than this is likelier the setting than a thing
+CONFIDENCE_WEIGHT = 0.4  # against 1 for each of the other three merits; fitted on rendered scenes
+DOUBT = 1.0  # logits
 SPECK = 0.02  # of the object's area: a smaller loose piece is noise, and so is a hole that SAM is unsure of
 SURE_LOGIT = 4.0
 
 
 def best_offer(offers: Sequence[Offer], estimate: Estimate) -> Offer:
+    """The one that is freest, largest, and least changed by another threshold (SAM's stability score)."""
     land = np.log1p(estimate.inverse_depth / damping_of(estimate.inverse_depth, estimate.sky))
     heights = resize_nearest(np.where(estimate.is_sky, np.float32(-SKY_STEP), land), size_of(offers[0].logits))
     largest = max(np.count_nonzero(offer.logits > 0) for offer in offers)
@@ -34,9 +32,9 @@ def best_offer(offers: Sequence[Offer], estimate: Estimate) -> Offer:
         mask = offer.logits > 0
         if not mask.any():
             return -np.inf
-        halvings = min(np.log2(largest / np.count_nonzero(mask)), MOST_DOUBLINGS)
-        as_scenery = SCENERY_WEIGHT * max(_share_of_frame(mask) - SCENERY_BORDER, 0)
-        return offer.confidence + FREEDOM_WEIGHT * freedom(mask, heights) - SIZE_WEIGHT * halvings - as_scenery
+        stability = np.count_nonzero(offer.logits > DOUBT) / np.count_nonzero(offer.logits > -DOUBT)
+        size = np.count_nonzero(mask) / largest
+        return freedom(mask, heights) + size + stability + CONFIDENCE_WEIGHT * offer.confidence
 
     return max(offers, key=merit)
 
@@ -49,10 +47,6 @@ def freedom(mask: np.ndarray, heights: np.ndarray) -> float:
     inside = dilate(np.where(mask, heights, np.float32(-np.inf)), REACH)
     outside = erode(np.where(mask, np.float32(np.inf), heights), REACH)
     return float(np.clip((inside - outside)[outline] / FULL_STEP, 0, 1).mean())
-
-
-def _share_of_frame(mask: np.ndarray) -> float:
-    return float(np.mean([mask[1], mask[-2], mask[:, 1], mask[:, -2]]))
 
 
 def as_mask(logits: np.ndarray, clicks: Sequence[Click], size: Size) -> np.ndarray:
