@@ -10,7 +10,7 @@ from unflat_models.imaging import Size, size_of
 from unflat_models.refinement.sky import chance_from
 from unflat_models.refinement.upsample import continue_under_sky
 
-WINDOW = 0.03  # of the long side: the Gaussian within which one scale and shift hold
+WINDOW = 0.02  # of the long side: the Gaussian within which one scale and shift hold
 FLAT = 0.03  # in log depth; in a window that varies less, the high estimate keeps its own scale
 SCALES = (0.4, 1.6)
 SUREST_SKY = 0.995

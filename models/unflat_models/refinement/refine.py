@@ -26,8 +26,7 @@ from unflat_models.store.network_files import read_network
 from unflat_models.store.stage_files import SHIPPED, Stage, stage_file
 
 SI_SIZE = 1024  # a smaller photo is enlarged to it
-INVERSE_TEMPERATURE = 2.0  # sharpens the SI network's choice of surface, so that few pixels are left between two
-RIPPLE = 5  # pixels; neighbours that choose differently leave ripples, which a median this wide takes out
+INVERSE_TEMPERATURE = 4.0  # sharpens the SI network's choice of surface, so that few pixels are left between two
 
 
 class Refiner:
@@ -93,7 +92,13 @@ class Refiner:
                 predicted = si.Sharpened(*((one + flipped.flip(3)) / 2 for one, flipped in pairs))
         sharp = to_numpy((inputs[0] + predicted.change(choices, INVERSE_TEMPERATURE))[0, 0])
         sky = to_numpy(predicted.sky.sigmoid()[0, 0])
-        return cv2.medianBlur(sharp, RIPPLE), anchored(sky, maps[2], si.REACHES[-1])
+        return _without_ripples(sharp), anchored(sky, maps[2], si.REACHES[-1])
+
+
+def _without_ripples(log_inverse_depth: np.ndarray) -> np.ndarray:
+    """Neighbours that choose differently leave ripples. A wide median takes them out, but would erase thin things."""
+    narrow, wide = (cv2.medianBlur(log_inverse_depth, side) for side in (3, 5))
+    return np.where(cv2.absdiff(narrow, wide) < si.TYPICAL_STEP, wide, narrow)
 
 
 def _disparity(estimate: Estimate, size: Size) -> np.ndarray:
