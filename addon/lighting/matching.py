@@ -12,6 +12,7 @@ from ..scene import (
     images,
     looks,
     materials,
+    panoramas,
     photos,
     placement,
     replaced,
@@ -20,6 +21,7 @@ from ..scene import (
     srgb,
     surface,
     textures,
+    worlds,
 )
 from ..scene.displaced import frame_of
 from ..scene.nodes import Graph
@@ -40,6 +42,9 @@ Point = tuple[float, float]  # across and down the photo
 
 def match(scene: bpy.types.Scene, photo: bpy.types.Collection, shadow_points: tuple[Point, Point] | None) -> None:
     """`shadow_points` are the top of a thing and the tip of its shadow. Without them there is no sun."""
+    if panoramas.is_panorama(photo):
+        _light_by_sphere(scene, photo)
+        return
     view, to_world = _view(photo), placement.built_to_world(photo)
     shadow = shadow_points and sunlight.measure(view, *_offsets(photo, to_world, *shadow_points))
     environment = surroundings.environment(view)
@@ -51,6 +56,19 @@ def match(scene: bpy.types.Scene, photo: bpy.types.Collection, shadow_points: tu
 
     _set_world(scene, photo, environment, to_world, gain * total)
     _set_sun(scene, photo, to_world, shadow, gain * (total - ambient))
+    _catch_shadows(photo)
+
+
+def _light_by_sphere(scene: bpy.types.Scene, photo: bpy.types.Collection) -> None:
+    """It shows all its light, so nothing is guessed."""
+    if photo.unflat.world is None:
+        raise JobError("Only a whole sphere or an ordinary photo can light the scene. Add a sun to this panorama")
+    worlds.line_up(photo)
+    replaced.assign(scene, {"world": photo.unflat.world})
+    _catch_shadows(photo)
+
+
+def _catch_shadows(photo: bpy.types.Collection) -> None:
     if photos.why_locked(photo) is None:
         sharing.make_single_user(photo)
         if photo.unflat.look == "UNLIT":

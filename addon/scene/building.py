@@ -20,6 +20,7 @@ from . import (
     materials,
     meshes,
     nodes,
+    panoramas,
     photos,
     points,
     requests,
@@ -28,6 +29,7 @@ from . import (
     solid_view,
     subjects,
     textures,
+    worlds,
 )
 from .parts import Parts
 
@@ -85,6 +87,7 @@ class _Builder:
                 self.settings.parts[role].has_own_grade = grades.of_part(part) != self.grade
                 self.parts.unlink(role)
         self.parts.unlink_emptied()
+        worlds.build(self.photo, self.result.light)
         textures.drop_outdated(self.photo)
         solid_view.drop_unseen(self.photo)
         looks.smooth_if_lit(self.photo)
@@ -110,7 +113,8 @@ class _Builder:
         settings.fov_x_degrees = camera.fov_x_degrees
         settings.lens_from = self.result.fov_from
         settings.focal_length = self.result.focal_35mm
-        settings.use_focal_length = settings.lens_from == "user"
+        settings.use_focal_length = settings.lens_from == "user" and not self.result.panorama
+        panoramas.record(self.photo, self.result.panorama)
 
     def _mesh_part(
         self, role: str, mesh: bpy.types.Mesh, matrix: Matrix, new_material: Callable[[], bpy.types.Material]

@@ -22,11 +22,11 @@ def suffix_of(data: bytes) -> str | None:
     return ".png" if data.startswith(PNG_START) else ".jpg" if data.startswith(JPEG_START) else None
 
 
-def from_file_bytes(name: str, data: bytes) -> bpy.types.Image:
+def from_file_bytes(name: str, data: bytes, suffix: str | None = None) -> bpy.types.Image:
     image = bpy.data.images.new(name, 1, 1, alpha=True)
     image[ORIGINAL_IMAGE] = _checksum(data)
     # Where File > External Data > Unpack will put it. The checksum keeps two photos of one name apart.
-    image.filepath_raw = f"//textures/{bpy.path.clean_name(name)}_{image[ORIGINAL_IMAGE]}{suffix_of(data)}"
+    image.filepath_raw = f"//textures/{bpy.path.clean_name(name)}_{image[ORIGINAL_IMAGE]}{suffix or suffix_of(data)}"
     image.pack(data=data, data_len=len(data))
     image.source = "FILE"
     return image

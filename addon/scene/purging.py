@@ -38,4 +38,4 @@ def _goes_with(block: bpy.types.ID, users: set[bpy.types.ID], released: set[bpy.
         return not block.users_collection
     if isinstance(block, bpy.types.Material):
         return materials.is_ours(block)
-    return isinstance(block, (bpy.types.Mesh, bpy.types.Camera, bpy.types.NodeTree))
+    return isinstance(block, (bpy.types.Mesh, bpy.types.Camera, bpy.types.NodeTree, bpy.types.World))

@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 
-from . import affine, catcher, kinds, photos, replaced, roles
+from . import affine, catcher, kinds, panoramas, photos, replaced, roles, worlds
 
 GAP = 0.25  # between two photos, as a share of their widths
 STEP_CLEAR_METRES = 0.5
@@ -48,11 +48,14 @@ def move_to_free_spot(context: bpy.types.Context, photo: bpy.types.Collection) -
     if earlier:
         theirs, ours = _corners(earlier, depsgraph)[:, 0], _corners(own, depsgraph)[:, 0]
         offset[0] = theirs.max() - ours.min() + GAP * np.ptp(ours)
+    clearance = STEP_CLEAR_METRES * photo.unflat.units_per_metre
+    if panoramas.is_panorama(photo):  # it goes on behind the camera
+        clearance -= min(_corners(own, depsgraph)[:, 1].min(), 0)
     for other in context.visible_objects:
         if other.type in SOLID_TYPES and other not in own and other not in earlier:
             corners = _corners([other], depsgraph)
             if (corners.min(axis=0)[:2] <= (offset[0], 0)).all() and (corners.max(axis=0)[:2] >= (offset[0], 0)).all():
-                offset[1] = max(offset[1], corners[:, 1].max() + STEP_CLEAR_METRES * photo.unflat.units_per_metre)
+                offset[1] = max(offset[1], corners[:, 1].max() + clearance)
     if (root := photos.part(photo, roles.ROOT)) is not None:
         root.location = offset
     context.view_layer.update()
@@ -88,6 +91,9 @@ def match_scene(scene: bpy.types.Scene, photo: bpy.types.Collection) -> None:
     """Makes a render show exactly the photo."""
     size = {"render.resolution_x": photo.unflat.width, "render.resolution_y": photo.unflat.height}
     replaced.assign(scene, {"camera": photos.part(photo, roles.CAMERA) or scene.camera, **size, **PLAIN_RENDER})
+    if photo.unflat.world is not None:
+        worlds.line_up(photo)
+        replaced.assign(scene, {"world": photo.unflat.world})
 
 
 def restore_scene(context: bpy.types.Context) -> None:

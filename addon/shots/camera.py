@@ -1,14 +1,16 @@
 """A photo's shot camera: made, keyed and made again from the photo's shot settings."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Euler, Matrix
 
-from ..scene import photos, placement, replaced, roles, staging
-from . import keyframes, lens, raycast, shapes, strips
+from ..backend.jobs import JobError
+from ..scene import panoramas, photos, placement, replaced, roles, staging
+from . import heading, keyframes, lens, panning, raycast, shapes, strips
 from .depth_grid import DepthGrid
 from .moves import MOVES, Shot
 from .planning import Request, plan
@@ -41,6 +43,7 @@ def configure(photo: bpy.types.Collection, values: Mapping[str, Any]) -> None:
     """Changes shot settings without making the shot again for each."""
     global is_live
     settings = photo.unflat_shot
+    _check_move(photo, values.get("preset", settings.preset))
     if any(values.get(name, getattr(settings, name)) != getattr(settings, name) for name in ("shape", "use_fit")):
         lens.release(photo, lens.FRAMING)
     is_live = False
@@ -135,10 +138,10 @@ def _animate(photo: bpy.types.Collection, camera: bpy.types.Object, grid: DepthG
         aspect=shapes.window_aspect(photo),
         strength=settings.strength,
         blur=DEFAULT_BLUR * settings.blur if settings.use_blur else 0.0,
-        pivot=grid.point_at(*settings.pivot) if settings.use_pivot else None,
+        pivot=grid.point_at(*heading.in_view(photo, settings.pivot)) if settings.use_pivot else None,
         shows_whole=settings.use_fit,
     )
-    shot = plan(grid, find_subject(grid, request.pivot), request)
+    shot = _planned(photo, grid, request)
 
     # A loop's last key repeats its first, one frame after the end, so that no picture shows twice.
     last_frame = first_frame + frame_count(photo, bpy.context.scene) - 1 + move.is_loop
@@ -151,16 +154,32 @@ def _animate(photo: bpy.types.Collection, camera: bpy.types.Object, grid: DepthG
     return shot
 
 
+def _planned(photo: bpy.types.Collection, grid: DepthGrid, request: Request) -> Shot:
+    _check_move(photo, photo.unflat_shot.preset)
+    if not panoramas.is_panorama(photo):
+        return plan(grid, find_subject(grid, request.pivot), request)
+    shot = panning.plan(grid, request, panoramas.is_sphere(photo))
+    if not request.move.turns:
+        return shot
+    return replace(shot, turn=panning.turn_for(photo.unflat_shot.seconds, request.strength, heading.room_to_turn(photo)))
+
+
+def _check_move(photo: bpy.types.Collection, preset: str) -> None:
+    if MOVES[preset].turns and not panoramas.is_panorama(photo):
+        raise JobError(f"Look Around needs a panorama, and {photo.name} is an ordinary photo")
+
+
 def _key_transform(photo: bpy.types.Collection, camera: bpy.types.Object, shot: Shot, frames: list[int]) -> None:
     """In the space in which the photo was built."""
-    built = photo.unflat.parts[roles.CAMERA].built_matrix
+    built = heading.view_matrix(photo)
     rest = built.to_euler()
 
     def location(time: float) -> np.ndarray:
         return np.array(built) @ np.append(shot.pose(time).position, 1)
 
     def rotation(time: float) -> np.ndarray:
-        return np.array((built.to_3x3() @ Matrix(shot.pose(time).rotation.tolist())).to_euler("XYZ", rest))
+        near = Euler((rest.x, rest.y, rest.z - shot.turned(time)))  # or a long turn would wrap round
+        return np.array((built.to_3x3() @ Matrix(shot.pose(time).rotation.tolist())).to_euler("XYZ", near))
 
     camera.rotation_mode = "XYZ"
     keyframes.fit_bezier(camera, "location", location, frames)

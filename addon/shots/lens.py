@@ -14,7 +14,7 @@ from mathutils import Vector
 
 from ..scene import photos
 from ..scene.building import FAR_CLIP, NEAR_CLIP
-from . import keyframes, raycast, shapes
+from . import heading, keyframes, raycast, shapes
 from .depth_grid import DepthGrid
 from .moves import Shot
 
@@ -42,7 +42,7 @@ def values_for(photo: bpy.types.Collection, grid: DepthGrid, shot: Shot, blur: f
     baseline = min(DEPTH_BUDGET * width / max(1 / near - 1 / far, 1e-12), WIDEST_BASELINE * -shot.pivot[2])
 
     def distance_to(point: np.ndarray) -> Callable[[float], float]:
-        return lambda time: -shot.pose(time).to_camera(point)[2] * scale
+        return lambda time: -shot.pose(0 if shot.move.turns else time).to_camera(point)[2] * scale
 
     values = {
         "sensor_fit": "HORIZONTAL",
@@ -59,7 +59,8 @@ def values_for(photo: bpy.types.Collection, grid: DepthGrid, shot: Shot, blur: f
         "dof.use_dof": blur > 0,
     }
     if blur > 0:
-        focus = grid.point_at(*photo.unflat_shot.focus) if photo.unflat_shot.use_focus else shot.pivot
+        settings = photo.unflat_shot
+        focus = grid.point_at(*heading.in_view(photo, settings.focus)) if settings.use_focus else shot.pivot
         values["dof.focus_distance"] = distance_to(focus)
         values["dof.aperture_fstop"] = SENSOR_MM / width / 1000 / (_aperture(grid, shot, -focus[2], blur) * scale)
     return values
@@ -118,7 +119,7 @@ def _farthest(photo: bpy.types.Collection, grid: DepthGrid) -> float:
     """Also of the hidden layers, which come into sight as the camera moves."""
     to_camera = raycast.camera_to_world(photo).inverted_safe()
     corners = [part.matrix_world @ Vector(corner) for part in photos.geometry(photo) for corner in part.bound_box]
-    return max(np.nanmax(grid.depth), *(-(to_camera @ corner).z for corner in corners))
+    return max(np.nanmax(grid.depth), *((to_camera @ corner).length for corner in corners))
 
 
 def _aperture(grid: DepthGrid, shot: Shot, focus_depth: float, blur: float) -> float:

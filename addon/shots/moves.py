@@ -27,6 +27,7 @@ class Move:
     is_dolly_zoom: bool = False  # the lens keeps the pivot's size
     is_loop: bool = False
     pushes: bool = False  # the subject grows or shrinks in the frame
+    turns: bool = False  # right is the share of a turn on the spot, for which only a panorama has room
 
 
 MOVES = {
@@ -43,6 +44,7 @@ MOVES = {
         is_loop=True,
     ),
     "SWAY": Move(lambda time: (-np.cos(2 * np.pi * time), 0, 0), keys=5, orbits=True, is_loop=True),
+    "LOOK_AROUND": Move(lambda time: (_smoothstep(time), 0, 0), keys=13, turns=True),
 }
 
 
@@ -66,6 +68,7 @@ class Shot:
     centre: np.ndarray = field(default_factory=lambda: np.zeros(2))
     half_tangents: np.ndarray = field(default_factory=lambda: np.ones(2))
     keeps_heads: bool = True
+    turn: float = 0.0  # radians to the right
 
     @cached_property
     def poses(self) -> list[Pose]:
@@ -77,11 +80,19 @@ class Shot:
         seen = np.array([pose.to_camera(points) * (pose.zoom, pose.zoom, 1) for pose in self.poses])
         return seen[..., :2] / np.where(seen[..., 2:] < 0, -seen[..., 2:], np.nan)
 
+    def turned(self, time: float) -> float:
+        return self.turn * self.move.path(time)[0]
+
     def pose(self, time: float) -> Pose:
         right, rise, forward = np.array(self.move.path(time)) * self.amplitude
         depth = -self.pivot[2]
         if self.move.is_dolly_zoom:  # along the view axis, so that all at the pivot's depth stands still
             return Pose(np.array([0, 0, -forward * depth]), np.eye(3), 1 - forward)
+        if self.move.turns:  # on an arm, as a head turns on its neck, so that it always drifts across its view
+            level = look_at(np.cross(self.up, [1.0, 0.0, 0.0]), self.up)
+            angle = self.turned(time)
+            turned = look_at(level @ np.array([np.sin(angle), 0, -np.cos(angle)]), self.up)
+            return Pose(-turned[:, 2] * self.amplitude * depth, turned @ level.T, 1.0)
         sight = look_at(self.pivot, self.up)
         if self.move.orbits:
             distance = np.linalg.norm(self.pivot)

@@ -7,9 +7,10 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..backend.jobs import JobError
-from ..scene import meshes, photos, placement, roles
+from ..scene import meshes, panoramas, photos, placement, roles
 from ..scene.affine import transformed
 from ..scene.displaced import frame_of
+from . import heading
 from .depth_grid import GRID, DepthGrid, grid_tangents, rim, unproject
 
 MAX_POINTS = 200_000
@@ -20,7 +21,7 @@ UNPICKED = (roles.SURFACE, roles.WISPS, roles.DISPLACED)
 
 def camera_to_world(photo: bpy.types.Collection) -> Matrix:
     """From the photo's camera to the world, as it was built: the artist may have moved or deleted that camera."""
-    return placement.built_to_world(photo) @ photo.unflat.parts[roles.CAMERA].built_matrix
+    return placement.built_to_world(photo) @ heading.view_matrix(photo)
 
 
 def half_tangents(photo: bpy.types.Collection) -> np.ndarray:
@@ -37,6 +38,8 @@ def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
     depth = np.fmin(picked_depth, _depths(photo, UNPICKED, directions))
     if (cloud := photos.part(photo, roles.POINTS)) is not None:
         depth = np.fmin(depth, _point_depths(cloud, camera_to_world(photo), tangents, centre))
+    if np.isnan(depth).all() and panoramas.is_panorama(photo):
+        raise JobError("There is nothing but sky in that direction. Look at something nearer")
     if np.isnan(depth).all():
         raise JobError("Nothing of this photo is in front of its camera. Unhide its objects or move them back")
     is_picked = picked_depth == depth
@@ -45,7 +48,7 @@ def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
     is_empty = np.isnan(depth)
     depth[is_empty] = _depths(photo, [roles.SKY], directions[is_empty])
 
-    up = np.array(photo.unflat.parts[roles.CAMERA].built_matrix.to_3x3().normalized()[2])
+    up = np.array(heading.view_matrix(photo).to_3x3().normalized()[2])
     covered_move = photo.unflat.covered_move or UNFILLED_MOVE * float(np.median(depth[~is_empty]))
     outer_border = _outer_border(photo, tangents) if np.array_equal(tangents, whole) else None
     return DepthGrid(tangents, up, depth, is_empty, covered_move, is_picked, outer_border, centre, whole)
@@ -91,6 +94,8 @@ def _point_depths(cloud: bpy.types.Object, to_world: Matrix, tangents: np.ndarra
     points = transformed(positions, to_world.inverted_safe() @ cloud.matrix_world)
     points = points[points[:, 2] < 0]
     picture = ((points[:, :2] / -points[:, 2:] - centre) / tangents * (1, -1) + 1) / 2
+    in_view = (np.abs(picture - 0.5) < 0.5 + USABLE_MARGIN).all(axis=1)  # a panorama's lie all round
+    points, picture = points[in_view], picture[in_view]
     columns, rows = np.clip(picture * GRID, 0, GRID - 1).astype(int).T
     depths = np.full(GRID * GRID, np.nan)
     np.fmin.at(depths, rows * GRID + columns, -points[:, 2])

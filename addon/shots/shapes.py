@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from ..scene import replaced
+from ..scene import panoramas, replaced
 
 ASPECTS = {"WIDE": 16 / 9, "TALL": 9 / 16, "SQUARE": 1.0, "PORTRAIT": 4 / 5}
 SHORT_SIDE_PIXELS = 1080
@@ -27,7 +27,7 @@ def frame_aspect(photo: bpy.types.Collection) -> float:
 def window_shares(photo: bpy.types.Collection) -> np.ndarray:
     """(2,), of the frame's width and height."""
     ratio = _photo_aspect(photo) / frame_aspect(photo)
-    has_bars = photo.unflat_shot.use_fit and abs(ratio - 1) > THINNEST_BARS
+    has_bars = photo.unflat_shot.use_fit and not panoramas.is_panorama(photo) and abs(ratio - 1) > THINNEST_BARS
     return np.minimum(1, [ratio, 1 / ratio]) if has_bars else np.ones(2)
 
 

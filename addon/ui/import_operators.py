@@ -25,6 +25,12 @@ DEPTH_KINDS = (
     ("DISTANCE", "Distance", "Black is near, and the size is unknown"),
     ("DISPARITY", "Disparity", "White is near, and the size is unknown"),
 )
+PROJECTIONS = (
+    ("AUTO", "Automatic", "Tell a panorama from a photo by its tags and its pixels"),
+    ("PERSPECTIVE", "Perspective", "An ordinary photo"),
+    ("EQUIRECTANGULAR", "360° Sphere", "An equirectangular picture, from a 360° camera or an HDRI site"),
+    ("CYLINDRICAL", "Cylinder", "A sweep from a phone's panorama mode. Focal Length sets how far round it goes"),
+)
 
 
 def warm_up() -> None:
@@ -59,6 +65,7 @@ class _Import:
         options={"SKIP_SAVE"},
     )
     depth_kind: EnumProperty(name="Depth Kind", items=DEPTH_KINDS, default="AUTO", options={"SKIP_SAVE"})
+    projection: EnumProperty(name="Projection", items=PROJECTIONS, default="AUTO", options={"SKIP_SAVE"})
     whole_picture: BoolProperty(
         name="Whole Picture",
         description="Keep black bars, a print's border, and both halves of a side-by-side picture",
@@ -80,6 +87,7 @@ class _Import:
         header, body = layout.panel("unflat_import_known", default_closed=True)
         header.label(text="If You Know Them")
         if body is not None:
+            body.prop(self, "projection")
             body.prop(self, "focal_length")
             body.prop(self, "depth_path")
             body.prop(self, "depth_kind")
@@ -94,6 +102,7 @@ class _Import:
                 **preferences.request_defaults(),
                 "focal": self.focal_length or None,
                 "depth_kind": self.depth_kind.lower(),
+                "projection": self.projection.lower(),
                 "whole_picture": self.whole_picture,
             },
             depth_path=path_of(self.depth_path) if self.depth_path else None,

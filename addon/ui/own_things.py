@@ -6,6 +6,7 @@ import bpy
 from bpy.props import FloatVectorProperty, StringProperty
 
 from ..backend.jobs import JobError
+from ..scene import panoramas
 from .file_choice import ONCE
 from .layouts import PhotoPanel
 from .photo_operator import NeedsPhoto, photo_of
@@ -51,6 +52,7 @@ class UNFLAT_OT_pick_sun(PickOperator):
     bl_idname = "unflat.pick_sun"
     bl_label = "Match Light and Sun"
     bl_options = {"UNDO"}
+    suits_panorama = False
     prompts = ("Click the top of something that casts a shadow on the ground", "Click the tip of that shadow")
 
     def photo_hits(self, context: bpy.types.Context, photo: bpy.types.Collection, hits: "list[Hit]") -> set[str]:
@@ -63,6 +65,7 @@ class UNFLAT_OT_add_title(NeedsPhoto, bpy.types.Operator):
     bl_idname = "unflat.add_title"
     bl_label = "Add Title"
     bl_options = {"UNDO"}
+    suits_panorama = False
 
     text: StringProperty(name="Text", default="Title")
 
@@ -94,10 +97,15 @@ class UNFLAT_PT_own_things(PhotoPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         column = self.layout.column(align=True)
-        column.operator("unflat.match_light", icon="WORLD")
-        column.operator("unflat.pick_sun", icon="EYEDROPPER")
+        photo = photo_of(context)
+        is_photo = not panoramas.is_panorama(photo)
+        if is_photo or panoramas.is_sphere(photo):
+            column.operator("unflat.match_light", icon="WORLD")
+        if is_photo:
+            column.operator("unflat.pick_sun", icon="EYEDROPPER")
         column.operator("unflat.add_sun", icon="LIGHT_SUN")
-        self.layout.operator("unflat.add_title", text="Add Title…", icon="FONT_DATA")
+        if is_photo:
+            self.layout.operator("unflat.add_title", text="Add Title…", icon="FONT_DATA")
 
 
 CLASSES = (UNFLAT_OT_match_light, UNFLAT_OT_pick_sun, UNFLAT_OT_add_title, UNFLAT_PT_own_things)

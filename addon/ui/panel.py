@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..scene import grades, kinds, materials, nodes, options, photos, requests
+from ..scene import grades, kinds, materials, nodes, options, panoramas, photos, requests
 from . import preferences, progress, video_task
 from .layouts import LARGE_BUTTON, PhotoPanel, Sidebar, draw_hint, draw_options, draw_outcome, draw_paragraph, split
 from .photo_operator import photo_of
@@ -61,12 +61,10 @@ class UNFLAT_PT_adjust(PhotoPanel, bpy.types.Panel):
         _draw_live_inputs(layout, photo)
         column = split(layout)
         draw_options(column, settings, options.PANEL_OPTIONS)
-        row = column.row(align=True)
-        row.prop(settings, "focal_length")
-        if settings.use_focal_length:
-            row.operator("unflat.reset_lens", text="", icon="LOOP_BACK")
-        elif settings.lens_from in LENS_SOURCES:
-            draw_hint(column, LENS_SOURCES[settings.lens_from], "RIGHT")
+        if panoramas.is_panorama(photo):
+            draw_hint(column, f"A panorama of {settings.panorama_degrees[0]:.0f}°", "RIGHT")
+        else:
+            _draw_lens(column, settings)
         _draw_size(column, settings)
         is_due = requests.is_rebuild_due(photo)
         row = layout.row()
@@ -144,8 +142,11 @@ def _draw_look(layout: bpy.types.UILayout, context: bpy.types.Context, settings:
         draw_hint(layout, "Shadows show in Rendered view", "RIGHT")
     # Material Preview has lights of its own, which hides that a render would be dark.
     has_sun = any(light.type == "SUN" and light.users for light in bpy.data.lights)
-    if settings.look != "UNLIT" and not has_sun and materials.EXTRA_ALBEDO not in (context.scene.world or ()):
-        layout.operator("unflat.match_light", icon="WORLD")
+    world = context.scene.world
+    is_matched = world is not None and (materials.EXTRA_ALBEDO in world or world == settings.world)
+    if settings.look != "UNLIT" and not has_sun and not is_matched:
+        is_sweep = settings.projection and settings.world is None
+        layout.operator("unflat.add_sun" if is_sweep else "unflat.match_light", icon="WORLD")
 
 
 def _draw_live_inputs(layout: bpy.types.UILayout, photo: bpy.types.Collection) -> None:
@@ -159,6 +160,15 @@ def _draw_live_inputs(layout: bpy.types.UILayout, photo: bpy.types.Collection) -
             if place := nodes.input_property(modifier, name):
                 column.prop(*place, text=name.removeprefix("Depth "))  # the keyframe dots leave little room
         layout.separator(type="LINE")
+
+
+def _draw_lens(column: bpy.types.UILayout, settings: bpy.types.PropertyGroup) -> None:
+    row = column.row(align=True)
+    row.prop(settings, "focal_length")
+    if settings.use_focal_length:
+        row.operator("unflat.reset_lens", text="", icon="LOOP_BACK")
+    elif settings.lens_from in LENS_SOURCES:
+        draw_hint(column, LENS_SOURCES[settings.lens_from], "RIGHT")
 
 
 def _draw_size(column: bpy.types.UILayout, settings: bpy.types.PropertyGroup) -> None:

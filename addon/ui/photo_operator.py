@@ -3,7 +3,7 @@
 import bpy
 
 from ..backend.jobs import JobError
-from ..scene import photos
+from ..scene import panoramas, photos
 
 
 def photo_of(context: bpy.types.Context) -> bpy.types.Collection:
@@ -15,11 +15,14 @@ def photo_of(context: bpy.types.Context) -> bpy.types.Collection:
 
 class NeedsPhoto:
     changes_photo = True
+    suits_panorama = True
 
     @classmethod
     def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
         photo = photos.active_photo(context)
         reason = "Import a photo first" if photo is None else cls.changes_photo and photos.why_locked(photo)
+        if not reason and not cls.suits_panorama and panoramas.is_panorama(photo):
+            reason = "This can be done only with an ordinary photo, not with a panorama"
         if reason:
             cls.poll_message_set(reason)
         return not reason

@@ -11,6 +11,7 @@ from bpy.props import (
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
+    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
@@ -85,6 +86,12 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     height: IntProperty()
     window: FloatVectorProperty(size=4, default=(0, 0, 1, 1))  # left, top, right and bottom inside any border, 0 to 1
     fov_x_degrees: FloatProperty()
+    # Of a panorama. The size and the lens above are then those of an ordinary view from its centre.
+    projection: StringProperty()  # equirectangular or cylindrical; empty for a photo
+    panorama_size: IntVectorProperty(size=2)
+    panorama_degrees: FloatVectorProperty(size=3)  # across, and the latitudes of its top and bottom edge
+    panorama_rotation: FloatVectorProperty(size=4, subtype="QUATERNION")  # from its own axes to the built space
+    world: PointerProperty(type=bpy.types.World)  # that a whole sphere makes
     lens_from: StringProperty()  # user, exif or model
     units_per_metre: FloatProperty(default=1, min=1e-9)
     covered_move: FloatProperty()  # how far a camera can leave the photo's before a hole shows; 0 if unknown

@@ -13,6 +13,7 @@ from .photo_operator import NeedsPhoto, photo_of
 
 class _Relief(NeedsPhoto):
     changes_photo = False
+    suits_panorama = False
 
     width_mm: FloatProperty(name="Width (mm)", default=100, min=1, soft_min=20, soft_max=400, max=10_000, precision=0)
     strength: FloatProperty(

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty
+from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 
 from ..backend.jobs import JobError
+from ..scene import panoramas
 from . import shot_properties
 from .photo_operator import NeedsPhoto, photo_of
 from .picking import PickOperator
@@ -27,6 +28,12 @@ def _reported(operator: bpy.types.Operator, work: Callable[[], list[str] | None]
     return {"FINISHED"}
 
 
+def _viewport(context: bpy.types.Context) -> bpy.types.Area | None:
+    from ..scene import staging
+
+    return context.area if context.area and context.area.type == "VIEW_3D" else staging.main_viewport(context)
+
+
 class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
     """Animate a shot camera round the subject. A shot whose keys you have edited is kept"""
 
@@ -40,21 +47,26 @@ class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
     strength: shot_properties.strength_property(options={"SKIP_SAVE"})
     shape: shot_properties.shape_property(options={"SKIP_SAVE"})
     use_fit: shot_properties.fit_property(options={"SKIP_SAVE"})
+    heading: FloatVectorProperty(size=3, options={"HIDDEN", "SKIP_SAVE"})  # a redo no longer sees the artist's view
 
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         return next(about for preset, _, about, *_ in shot_properties.PRESETS if preset == properties.preset)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..scene import staging
-        from ..shots import camera
+        return _reported(self, lambda: self._make(context, photo_of(context)))
 
-        photo = photo_of(context)
-        camera.configure(photo, shot_properties.given_settings(self, MOVE_SETTINGS))
+    def _make(self, context: bpy.types.Context, photo: bpy.types.Collection) -> list[str]:
+        from ..scene import staging
+        from ..shots import camera, heading
+
+        if panoramas.is_panorama(photo) and not self.properties.is_property_set("heading"):
+            self.heading = heading.looked_at(photo, _viewport(context))
+        camera.configure(photo, shot_properties.given_settings(self, (*MOVE_SETTINGS, "heading")))
         for name in MOVE_SETTINGS:  # for the redo panel
             setattr(self, name, getattr(photo.unflat_shot, name))
         staging.leave_edit_mode(context)
-        return _reported(self, lambda: camera.make(photo))
+        return camera.make(photo)
 
 
 class UNFLAT_OT_show_shot(NeedsPhoto, bpy.types.Operator):
@@ -107,10 +119,9 @@ class UNFLAT_OT_set_shot_end(NeedsPhoto, bpy.types.Operator):
     end: EnumProperty(items=[("FIRST", "First Frame", ""), ("LAST", "Last Frame", "")])
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..scene import staging
         from ..shots import from_view
 
-        area = context.area if context.area and context.area.type == "VIEW_3D" else staging.main_viewport(context)
+        area = _viewport(context)
         if area is None:
             self.report({"ERROR"}, "Open a 3D Viewport first")
             return {"CANCELLED"}

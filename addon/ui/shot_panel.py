@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..scene import photos
+from ..scene import panoramas, photos
 from . import progress, video_task
 from .layouts import LARGE_BUTTON, PhotoPanel, draw_paragraph, split
 from .photo_operator import photo_of
@@ -21,6 +21,8 @@ class UNFLAT_PT_shot(PhotoPanel, bpy.types.Panel):
         has_shot, is_ours = camera.current(photo) is not None, camera.is_untouched(photo)
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for preset, label, _, icon, _ in PRESETS:
+            if preset == "LOOK_AROUND" and not panoramas.is_panorama(photo):
+                continue
             is_chosen = is_ours and preset == settings.preset
             grid.operator("unflat.add_camera_move", text=label, icon=icon, depress=is_chosen).preset = preset
         _draw_slideshow(layout, context.scene)
@@ -37,7 +39,7 @@ class UNFLAT_PT_shot(PhotoPanel, bpy.types.Panel):
         if has_own_frame:
             layout.row().prop(settings, "shape", expand=True)
         column = split(layout)
-        if has_own_frame:
+        if has_own_frame and not panoramas.is_panorama(photo):
             column.prop(settings, "use_fit")
         column.prop(settings, "seconds")
         column.prop(settings, "strength")

@@ -17,6 +17,7 @@ PRESETS = (
     ("DOLLY_ZOOM", "Dolly Zoom", "The subject keeps its size while the background falls away", "VIEW_PERSPECTIVE", 5),
     ("LOOP", "Loop", "Circle in front of the subject, as a seamless loop", "FILE_REFRESH", 6),
     ("SWAY", "Sway", "Rock from side to side, as a seamless loop", "ARROW_LEFTRIGHT", 7),
+    ("LOOK_AROUND", "Look Around", "In a panorama, turn while drifting. 12 seconds go once round", "WORLD", 8),
 )
 SHAPES = (
     ("PHOTO", "Photo", "The photo's own shape", 0),
@@ -126,6 +127,7 @@ class UnflatShot(bpy.types.PropertyGroup):
     strength: strength_property(**LIVE)
     shape: shape_property(options=set(), update=_update_shape)
     use_fit: fit_property(options=set(), update=_update_shape)
+    heading: FloatVectorProperty(size=3)  # in a panorama's built space, where the move looks; 0 for straight ahead
     use_pivot: BoolProperty(name="Picked Pivot", description="Pivot on the picked point, not on the subject", **LIVE)
     pivot: FloatVectorProperty(size=2, min=0, max=1)  # across and down the photo
     use_blur: BoolProperty(name="Depth of Field", description="Blur what is not in focus", **LIVE_BLUR)
