@@ -15,15 +15,16 @@ from unflat_models.panorama.views import View
 from unflat_models.projection import Panorama
 from unflat_models.refinement.upsample import continue_under_sky
 
-STEPS, STEPS_BEFORE_FLOOR = 10, 4
+STEPS, STEPS_BEFORE_LEVELS = 10, 4
 SURVEY_STRIDE = 4  # pixels of the joined map between the rays at which the views are compared
 DISAGREEMENT = 0.1  # in log depth: where two views differ by this much, a ray counts half
 TILT_COST, SCALE_COST = 0.01, 1e-4  # against a disagreement as large over one steradian
 LEAST_KEPT = 0.3  # of its inverse distance, however a view is tilted
-FLOOR_WEIGHT = 1.0  # against the middle of a view
-FLOOR_FACING, FLOOR_BELOW = 0.85, 0.15  # the cosine of its normal, and the sine of the angle down to it, at least
-FLOOR_PERCENTILE = 70  # of the level surfaces' drops below the camera: beds and tables are less far down
-LEAST_FLOOR = 0.1  # steradians
+LEVEL_WEIGHT = 1.0  # of the floor or the ceiling, against the middle of a view
+LEVEL_SLACK = 1.0
+LEVEL_FACING, LEAST_RISE = 0.85, 0.15  # the cosine of its normal, and the sine of the angle to it, at least
+LEVEL_PERCENTILE = 70  # of the level surfaces' distances below or above the camera: beds and lamps are nearer
+LEAST_LEVEL = 0.1  # steradians
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,15 @@ def joined(sightings: Sightings, up: np.ndarray) -> np.ndarray:
     """float32 (h, w): log inverse distance."""
     adjustment = _Adjustment(sightings, up)
     for step in range(STEPS):
-        if step >= STEPS_BEFORE_FLOOR:
-            adjustment.find_floor()
+        if step == STEPS_BEFORE_LEVELS:
+            adjustment.find_levels()
         adjustment.step()
     adjusted = adjustment.applied_to(sightings.inverse_distance, sightings.rays)
     return np.average(adjusted, axis=0, weights=sightings.land_weights).astype(np.float32)
 
 
 class _Adjustment:
-    """Its arrays are (views, rays). The floor takes part as one more view, which can only be scaled."""
+    """Its arrays are (views, rays). The floor and the ceiling take part as two more views, which can only be scaled."""
 
     def __init__(self, sightings: Sightings, up: np.ndarray) -> None:
         some = np.s_[..., ::SURVEY_STRIDE, ::SURVEY_STRIDE]
@@ -81,10 +82,11 @@ class _Adjustment:
         self.weights = sightings.land_weights[some].reshape(count, -1) * self.areas + 1e-20
         self.typical = np.exp(np.average(np.log(self.seen), axis=1, weights=self.weights))  # the unit of a tilt
         self.changes = np.zeros((count, 4))  # s, then p
-        self.drop = np.maximum(-self.rays @ up, FLOOR_BELOW)  # of each ray, for each unit of its length
+        rise = self.rays @ up * np.array([[-1], [1]])  # towards the floor, and towards the ceiling
         facing_up = np.average(sightings.facing_up[some].reshape(count, -1), axis=0, weights=self.weights)
-        self.is_level = (facing_up > FLOOR_FACING) & (self.drop > FLOOR_BELOW)
-        self.log_height: float | None = None  # of the camera above the floor
+        self.is_level = (facing_up * np.array([[1], [-1]]) > LEVEL_FACING) & (rise > LEAST_RISE)
+        self.levels = np.log(np.maximum(rise, LEAST_RISE))  # their log inverse distances, once they are found
+        self.level_weights = np.zeros_like(self.levels)
         self.trust = np.ones_like(self.weights)
 
     def applied_to(self, inverse_distance: np.ndarray, rays: np.ndarray) -> np.ndarray:
@@ -94,14 +96,15 @@ class _Adjustment:
         scales = self.changes[:, 0].reshape(-1, *[1] * (rays.ndim - 1))
         return np.log(np.maximum(tilted, LEAST_KEPT * inverse_distance)) + scales.astype(np.float32)
 
-    def find_floor(self) -> None:
-        areas = self.areas[self.is_level]
-        if self.log_height is None and areas.sum() >= LEAST_FLOOR:
-            agreed = np.average(self.applied_to(self.seen, self.rays), axis=0, weights=self.weights)
-            log_heights = (np.log(self.drop) - agreed)[self.is_level]
-            order = np.argsort(log_heights)
-            rank = np.searchsorted(np.cumsum(areas[order]), FLOOR_PERCENTILE / 100 * areas.sum())
-            self.log_height = float(log_heights[order[rank]])
+    def find_levels(self) -> None:
+        agreed = np.average(self.applied_to(self.seen, self.rays), axis=0, weights=self.weights)
+        for index, is_level in enumerate(self.is_level):
+            areas, log_heights = self.areas[is_level], (self.levels[index] - agreed)[is_level]
+            if areas.sum() >= LEAST_LEVEL:
+                order = np.argsort(log_heights)
+                rank = np.searchsorted(np.cumsum(areas[order]), LEVEL_PERCENTILE / 100 * areas.sum())
+                self.levels[index] -= log_heights[order[rank]]
+                self.level_weights[index] = LEVEL_WEIGHT * self.areas * is_level
 
     def step(self) -> None:
         """The agreed depth of each ray is eliminated from the normal equations: a Schur complement."""
@@ -109,11 +112,9 @@ class _Adjustment:
         slopes = np.ones((*values.shape, 4))
         slopes[..., 1:] = self.rays * (self.typical[:, None] * np.exp(self.changes[:, :1] - values))[..., None]
         agreed = np.average(values, axis=0, weights=weights)
-        floor = np.log(self.drop) - (self.log_height or 0)
-        floor_weight = FLOOR_WEIGHT * self.areas * self.is_level * (self.log_height is not None)
-        values = np.vstack([values, floor])
-        weights = np.vstack([weights, floor_weight * _cauchy(floor - agreed) ** 2])
-        slopes = np.concatenate([slopes, np.broadcast_to([-1.0, 0, 0, 0], slopes[:1].shape)])
+        values = np.vstack([values, self.levels])
+        weights = np.vstack([weights, self.level_weights * _cauchy((self.levels - agreed) / LEVEL_SLACK) ** 2])
+        slopes = np.concatenate([slopes, np.broadcast_to([1.0, 0, 0, 0], (*self.levels.shape, 4))])
 
         errors, count = values - np.average(values, axis=0, weights=weights), len(values)
         weighted = slopes * weights[..., None]
@@ -123,14 +124,13 @@ class _Adjustment:
             normal[4 * index : 4 * index + 4, 4 * index : 4 * index + 4] += weighted[index].T @ slopes[index]
         # A view keeps its own size as far as it has land to judge it by. The mean of those sizes is the real size.
         costs = np.full((count, 4), TILT_COST)
-        costs[:, 0] = SCALE_COST * np.append(self.weights.sum(axis=1), 0) + 1e-12
-        gradient = np.einsum("vrk,vr->vk", weighted, errors) + costs * np.vstack([self.changes, np.zeros(4)])
+        costs[:, 0] = SCALE_COST * np.append(self.weights.sum(axis=1), (0, 0)) + 1e-12
+        gradient = np.einsum("vrk,vr->vk", weighted, errors) + costs * np.vstack([self.changes, np.zeros((2, 4))])
         change = np.linalg.solve(normal + np.diag(costs.ravel()), -gradient.ravel()).reshape(count, 4)
-        self.changes += change[:-1]
-        if self.log_height is not None:
-            self.log_height += change[-1, 0]
+        self.changes += change[:-2]
+        self.levels += change[-2:, :1]
         values = self.applied_to(self.seen, self.rays)
-        self.trust = _cauchy(2 * (values - np.average(values, axis=0, weights=weights[:-1])))
+        self.trust = _cauchy(2 * (values - np.average(values, axis=0, weights=weights[:-2])))
 
 
 def _cauchy(errors: np.ndarray) -> np.ndarray:
