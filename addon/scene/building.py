@@ -131,6 +131,7 @@ class _Builder:
             if roles.shows_picture(role) and self.picture is not None:
                 textures.show_picture(self.photo, part, self.picture)
             looks.apply_to_part(part, role, self.settings.look)
+            looks.let_world_through(self.photo, part)
         self.settings.parts[role].property_unset("has_own_grade")
         self.built_roles.add(role)
         return part

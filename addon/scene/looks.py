@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import catcher, materials, nodes, photos, roles
+from . import catcher, materials, nodes, panoramas, photos, roles
 
 
 def materials_of(part: bpy.types.Object) -> list[bpy.types.Material]:
@@ -46,6 +46,12 @@ def apply_to_part(part: bpy.types.Object, role: str, look: str) -> None:
     part.is_shadow_catcher = look == "CATCHER"
 
 
+def let_world_through(photo: bpy.types.Collection, part: bpy.types.Object) -> None:
+    """A sphere's parts enclose everything. Its world has the same picture, and any range that they lack."""
+    if panoramas.is_sphere(photo):
+        part.visible_shadow = part.visible_diffuse = part.visible_glossy = part.visible_volume_scatter = False
+
+
 def smooth_if_lit(photo: bpy.types.Collection) -> None:
     if photo.unflat.look == "LIT":
         from . import normals  # with numpy, too slow for enabling the add-on
@@ -56,6 +62,7 @@ def smooth_if_lit(photo: bpy.types.Collection) -> None:
 def apply(photo: bpy.types.Collection) -> None:
     for role, part in photos.members(photo):
         apply_to_part(part, role, photo.unflat.look)
+        let_world_through(photo, part)
     smooth_if_lit(photo)
     for scene in bpy.data.scenes:
         in_scene = photos.photos_in(scene)
@@ -69,7 +76,7 @@ def _show_behind_camera(photo: bpy.types.Collection) -> None:
     camera = photos.part(photo, roles.CAMERA)
     front = photos.parts(photo, (roles.SURFACE, roles.DISPLACED)).values()
     pictures = [node.image for part in front for node in texture_nodes_of(part) if node.image]
-    if camera is None or not pictures:
+    if camera is None or not pictures or panoramas.is_panorama(photo):
         return
     backgrounds = camera.data.background_images
     for background in [background for background in backgrounds if background.image == pictures[0]]:

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from . import affine, edits, meshes, photos, roles
+from . import affine, edits, meshes, panoramas, photos, roles
 from .displaced import frame_of
 
 PICK_TOLERANCE = 1.5  # point radii
@@ -65,13 +65,18 @@ def _in_picture(
 def places(settings: bpy.types.PropertyGroup, role: str, mesh: bpy.types.Mesh, local: np.ndarray) -> np.ndarray:
     """(n, 2) across and down the photo. Goes by where things were built, so moving a part changes nothing."""
     to_built = settings.parts[role].built_matrix @ edits.applied_transform(mesh).inverted_safe()
-    seen = affine.transformed(local, settings.parts[roles.CAMERA].built_matrix.inverted() @ to_built)
+    camera = settings.parts[roles.CAMERA].built_matrix
+    if panoramas.is_panorama(photo := settings.id_data):
+        return np.array([panoramas.in_picture(photo, to_built @ Vector(each) - camera.translation) for each in local])
+    seen = affine.transformed(local, camera.inverted() @ to_built)
     width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
     return 0.5 + seen[:, :2] / -seen[:, 2:] / (width, -height)
 
 
 def ray_at(photo: bpy.types.Collection, point: tuple[float, float]) -> Vector:
     """The unit direction, in the photo's built space, in which its camera sees this point of the picture."""
+    if panoramas.is_panorama(photo):
+        return panoramas.ray_at(photo, point)
     settings = photo.unflat
     width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
     in_camera = Vector(((point[0] - 0.5) * width, (0.5 - point[1]) * height, -1))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..backend.jobs import JobError
 from ..backend.results import Texture
-from . import images, looks, materials, photos, roles
+from . import images, looks, materials, panoramas, photos, roles
 
 MADE_FROM = "unflat_made_from"  # custom property of a texture: the photo's built_painting when it was made
 UNPAINTED = "unflat_unpainted"  # another: its file before the artist painted on it
@@ -51,7 +51,7 @@ def load_picture(photo: bpy.types.Collection) -> None:
 
 def _has_photos_shape(image: bpy.types.Image, photo: bpy.types.Collection) -> bool:
     is_still = image.source in {"FILE", "GENERATED"}
-    return is_still and images.have_same_aspect(image.size, (photo.unflat.width, photo.unflat.height))
+    return is_still and images.have_same_aspect(image.size, panoramas.picture_size(photo))
 
 
 def painting_of(photo: bpy.types.Collection) -> str:

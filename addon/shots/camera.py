@@ -161,7 +161,9 @@ def _planned(photo: bpy.types.Collection, grid: DepthGrid, request: Request) -> 
     shot = panning.plan(grid, request, panoramas.is_sphere(photo))
     if not request.move.turns:
         return shot
-    return replace(shot, turn=panning.turn_for(photo.unflat_shot.seconds, request.strength, heading.room_to_turn(photo)))
+    return replace(
+        shot, turn=panning.turn_for(photo.unflat_shot.seconds, request.strength, heading.room_to_turn(photo))
+    )
 
 
 def _check_move(photo: bpy.types.Collection, preset: str) -> None:

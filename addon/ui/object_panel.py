@@ -3,7 +3,7 @@
 import bpy
 
 from ..backend.picks import LAND, OBJECT, SKY, Pick
-from ..scene import kinds, picks, roles
+from ..scene import kinds, panoramas, picks, roles
 from . import progress
 from .layouts import LARGE_BUTTON, PhotoPanel, draw_hint
 from .object_operators import STEP
@@ -15,6 +15,10 @@ MENDS = {SKY: "Made sky", LAND: "Taken out of the sky"}
 class UNFLAT_PT_objects(PhotoPanel, bpy.types.Panel):
     bl_label = "Objects"
     bl_order = 12
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return super().poll(context) and not panoramas.is_panorama(photo_of(context))
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, photo = self.layout, photo_of(context)

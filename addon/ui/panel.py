@@ -116,6 +116,8 @@ class UNFLAT_PT_export(PhotoPanel, bpy.types.Panel):
         row = self.layout.row()
         row.scale_y = LARGE_BUTTON
         row.operator("unflat.export", text="Export…", icon="EXPORT")
+        if panoramas.is_panorama(photo_of(context)):
+            return
         row = self.layout.row(align=True)
         row.operator("unflat.export_relief", text="Relief for Printing…", icon="MOD_SOLIDIFY")
         row.operator("unflat.add_relief", text="", icon="ADD")

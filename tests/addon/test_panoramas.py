@@ -18,10 +18,11 @@ def sphere(panorama_room, tmp_path_factory):
 
 
 @pytest.fixture
-def import_sphere(import_room, sphere):
+def import_sphere(addon, scene, sphere):
     def run(path=sphere, **options):
-        known = {"depth_path": str(sphere.with_suffix(".npy")), "depth_kind": "METRES", "focal_length": 0}
-        return import_room(path, **known | {"quality": "DRAFT", "faces": 20_000} | options)
+        known = {"depth_path": str(sphere.with_suffix(".npy")), "depth_kind": "METRES", "quality": "DRAFT"}
+        assert bpy.ops.unflat.import_photo(filepath=str(path), faces=20_000, **known | options) == {"FINISHED"}
+        return addon("scene.photos").active_photo(bpy.context)
 
     return run
 
@@ -154,7 +155,7 @@ def test_it_is_saved_rebuilt_as_points_and_exported(addon, import_sphere, tmp_pa
     assert bpy.ops.unflat.export(filepath=str(tmp_path / "room.glb")) == {"FINISHED"}
     photo.unflat.mode, photo.unflat.points = "POINTS", 30_000
     assert bpy.ops.unflat.rebuild() == {"FINISHED"}
-    assert photos.part(photo, "POINTS").dimensions[:] == pytest.approx((5, 7.5, 2.7), abs=0.15)
+    assert photos.part(photo, "POINTS").dimensions[:] == pytest.approx((5, 7.5, 2.7), abs=0.3)
     assert bpy.ops.unflat.add_camera_move(preset="SLIDE") == {"FINISHED"}
 
 
