@@ -21,6 +21,8 @@ CONFIRM = {"RET", "NUMPAD_ENTER", "SPACE"}
 class MaskPicker(NeedsPhoto, bpy.types.Operator):
     """Clicks never wait for the backend: whenever it is free, it is asked about all that there are by then."""
 
+    suits_panorama = False
+
     def prompt(self) -> str:
         raise NotImplementedError
 

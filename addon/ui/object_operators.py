@@ -40,6 +40,8 @@ def _with_new(photo: bpy.types.Collection, **settings: Any) -> dict[str, Any]:
 
 
 class MakesObject(Rebuild):
+    suits_panorama = False
+
     def work(self: bpy.types.Operator, context: bpy.types.Context) -> Steps[None]:
         from ..scene import staging
 
@@ -175,6 +177,7 @@ class UNFLAT_OT_export_layers(NeedsPhoto, JobOperator):
     bl_idname = "unflat.export_layers"
     bl_label = "Export Layers"
     changes_photo = False
+    suits_panorama = False
 
     directory: StringProperty(subtype="DIR_PATH", options=ONCE)
 

@@ -51,6 +51,15 @@ def drawn(classes, viewport):
     return draw
 
 
+def test_a_panoramas_panels_hide_what_cannot_apply(drawn, scene, panorama_room, tmp_path):
+    path = panorama_room.write_sphere(tmp_path, width=256)
+    known = {"depth_path": str(path.with_suffix(".npy")), "depth_kind": "METRES", "quality": "DRAFT"}
+    bpy.ops.unflat.import_photo(filepath=str(path), faces=4000, **known)
+    bpy.ops.unflat.add_camera_move(preset="LOOK_AROUND")
+    assert {"A panorama of 360°", "unflat.match_light", "unflat.export", "seconds"} <= drawn()
+    assert not {"focal_length", "use_fit", "unflat.pick_subject", "unflat.add_title", "unflat.add_relief"} & drawn()
+
+
 def test_every_panel_draws_what_applies(classes, drawn, scene, work):
     assert {"unflat.import_photo", "Or drop one into the viewport"} <= drawn()
     assert not {"mode", "unflat.restore_scene"} & drawn()

@@ -161,7 +161,7 @@ def test_it_is_saved_rebuilt_as_points_and_exported(addon, import_sphere, tmp_pa
 
 def test_what_cannot_apply_is_refused(import_sphere):
     photo = import_sphere()
-    refused = ("add_relief", "export_relief", "add_title", "pick_sun", "pick_subject")
+    refused = ("add_relief", "export_relief", "add_title", "pick_sun", "pick_subject", "split_subject", "export_layers")
     assert not any(getattr(bpy.ops.unflat, name).poll() for name in refused)
     photo.unflat.mode = "DISPLACED"
     with pytest.raises(RuntimeError, match="is a panorama"):
