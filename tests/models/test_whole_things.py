@@ -1,11 +1,10 @@
-"""Firm rims, flat walls and straight edges, on drawn depth with the faults that estimates have."""
+"""Flat walls and straight edges, on drawn depth with the faults that estimates have."""
 
 import cv2
 import numpy as np
 import pytest
 from unflat_models.checks.self_test import render_room
 from unflat_models.refinement.planes import flattened
-from unflat_models.refinement.rims import firmed
 from unflat_models.refinement.straight_edges import straightened
 
 HEIGHT, WIDTH = 768, 1024
@@ -20,19 +19,6 @@ def picture_of(mask):
 def waviness(values):
     places = np.arange(len(values))
     return np.abs(values / np.polyval(np.polyfit(places, values, 1), places) - 1).max()
-
-
-def test_a_rim_that_slides_back_joins_its_body():
-    inside = 200 - np.hypot(ROWS - 384, COLUMNS - 512)
-    sliding = np.where(inside > 0, 1 - 0.15 * (1 - inside / 14).clip(0, 1), 0.3).astype(np.float32)
-    firm, rim = firmed(sliding, NO_SKY), (inside > 1) & (inside < 8)
-    assert (1 - firm[rim]).mean() < 0.4 * (1 - sliding[rim]).mean()
-    assert firm.max() <= 1.005 and np.abs(firm - sliding)[inside < -1].max() < 1e-3
-
-
-def test_a_table_top_keeps_its_slope_up_to_its_far_edge():
-    table = np.where(ROWS > 400, (ROWS - 250) / 300, 0.2).astype(np.float32)
-    assert firmed(table, NO_SKY) == pytest.approx(table, rel=0.003)
 
 
 @pytest.mark.parametrize("lean", [0, 0.4, -1.5])
@@ -66,7 +52,7 @@ def test_the_edge_of_a_wall_is_straightened_with_the_wall_beside_it():
 
 def test_a_wavy_wall_is_flattened_and_a_head_before_it_is_not():
     wall, from_centre = 0.3 + COLUMNS / 8000, np.hypot(ROWS - 384, COLUMNS - 512)
-    waves = 1 + 0.008 * np.sin(ROWS / 12) * np.sin(COLUMNS / 12)
+    waves = 1 + 0.005 * np.sin(ROWS / 12) * np.sin(COLUMNS / 12)
     scene = np.where(from_centre < 130, 1 + np.sqrt(np.abs(130**2 - from_centre**2)) / 1000, wall * waves)
     found, is_wall = flattened(scene.astype(np.float32), NO_SKY), from_centre > 140
     assert np.abs(found / wall - 1)[is_wall].mean() < 0.25 * np.abs(waves - 1).mean()
@@ -76,7 +62,7 @@ def test_a_wavy_wall_is_flattened_and_a_head_before_it_is_not():
 def test_true_depth_is_left_as_it_is():
     room = render_room(768, 576)
     true, sky = room.truth.inverse_depth.astype(np.float32), room.truth.sky
-    found, _ = straightened(room.rgb, flattened(firmed(true, sky), sky), sky)
+    found, _ = straightened(room.rgb, flattened(true, sky), sky)
     assert found.dtype == np.float32 and np.abs(found / true - 1).mean() < 0.002
 
 
@@ -87,5 +73,5 @@ def test_noise_of_any_shape_stays_a_sound_estimate(shape, sky_share):
     sky = np.float32(rng.random(shape) < sky_share)
     stripes = picture_of(np.indices(shape)[1] % 16 < 8)
     noise = rng.lognormal(0, 1, shape).astype(np.float32)
-    found, found_sky = straightened(stripes, flattened(firmed(noise, sky), sky), sky)
+    found, found_sky = straightened(stripes, flattened(noise, sky), sky)
     assert found.shape == found_sky.shape == shape and np.isfinite(found).all() and found.min() > 0

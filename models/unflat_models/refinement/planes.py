@@ -8,7 +8,7 @@ from unflat_models.imaging import fit_size, resize_linear, size_of
 SURVEY_SIZE = 160
 RADII = (5, 12)  # of the windows, in pixels at that long side
 # Shares of the inverse depth:
-ROUGHNESS = 0.005  # of a window that still counts as flat; a face or a fold is rougher
+ROUGHNESS = 0.003  # of a window that still counts as flat; a face or a fold is rougher
 FINE_RELIEF = 0.02  # what stands out of the survey by more than this is left alone
 OWN_WEIGHT = 0.02  # of a pixel's own depth, against that of all its windows if they were flat
 

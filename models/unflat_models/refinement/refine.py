@@ -16,7 +16,6 @@ from unflat_models.networks.dinov2 import normalise
 from unflat_models.refinement.boost import boost
 from unflat_models.refinement.high_resolution import HighResolutionPass
 from unflat_models.refinement.planes import flattened
-from unflat_models.refinement.rims import firmed
 from unflat_models.refinement.sky import anchored, chance_from
 from unflat_models.refinement.straight_edges import straightened
 from unflat_models.refinement.upsample import along_outlines, continue_under_sky
@@ -57,8 +56,7 @@ class Refiner:
         nearest, linear = resize_nearest(sharp, size_of(rgb)), cv2.resize(sharp, size_of(rgb))
         log_inverse_depth = np.where(np.abs(linear - nearest) < si.TYPICAL_STEP / 4, linear, nearest)
         sky = resize_nearest(sky, size_of(rgb))
-        inverse_depth = flattened(firmed(np.exp(log_inverse_depth), sky), sky)
-        inverse_depth, sky = straightened(rgb, inverse_depth, sky)
+        inverse_depth, sky = straightened(rgb, flattened(np.exp(log_inverse_depth), sky), sky)
         return replace(refined, inverse_depth=inverse_depth, sky=sky)
 
     def ssi_maps(self, rgb: np.ndarray, coarse: Estimate, quality: Quality) -> tuple[Estimate, np.ndarray, np.ndarray]:

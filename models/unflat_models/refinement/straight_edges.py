@@ -16,7 +16,8 @@ SURVEY_SIZE = 1024  # the long side at which edges are found; lengths below are 
 SHORTEST = 50
 BESIDE = 3.5  # an edge belongs to the nearest surface within this distance
 REACH = 18  # how far to either side, and past its ends, an edge draws its surface along
-RIPPLE = 3  # what is finer than this is noise at the edge, and is not passed on to its surface
+TRIM = 5  # off each end, where a segment meets other things
+RIPPLE = 8  # what is finer than this is noise at the edge, and is not passed on to its surface
 # Differences in inverse depth, as shares of the damped one:
 STRAIGHT_ENOUGH = 0.004
 ON_THE_LINE = 0.04
@@ -70,7 +71,7 @@ def _strip(start: np.ndarray, end: np.ndarray, shape: tuple[int, ...]) -> Strip:
     edge = start[minor] + slope * (along - start[major])
     across = (np.rint(edge).astype(int) + np.arange(-reach, reach + 1)).clip(0, extent[minor] - 1)
     x, y = (across, along) if major else (along, across)
-    past_end = np.maximum(first - along, along - last).clip(min=0)[:, 0]
+    past_end = (np.maximum(first - along, along - last) + TRIM * unit).clip(min=0)[:, 0]
     return Strip(y * shape[1] + x, np.abs(across - edge) / np.hypot(1, slope) / unit, past_end / unit)
 
 
@@ -86,14 +87,19 @@ def _straighten(depth: np.ndarray, colours: np.ndarray, strip: Strip, damping: f
     line = _fit_line(edge, np.where(stands_out, THIN_WEIGHT, 1), damping)
     misses = np.abs(line - edge) / (np.abs(line) + damping)
     is_support = (misses < ON_THE_LINE) & (edge > 0)
+    if is_support.mean() < LEAST_SUPPORT < stands_out.mean():  # all there, but at no one depth
+        line, is_support = _least_squares(edge, stands_out), stands_out
     is_thin = (stands_out & is_support).mean() > LEAST_THIN_SUPPORT
     if misses.max() < STRAIGHT_ENOUGH or line.min() <= 0 or not (is_thin or is_support.mean() > LEAST_SUPPORT):
         return
-    shift = (line - edge) * _fade(misses - SAME_SURFACE, SAME_SURFACE)
-    values = _drawn_along(values, strip, line - shift, shift, damping)
+    shift = (line - edge) * _fade(misses - ON_THE_LINE, SAME_SURFACE)
+    moved = _drawn_along(values, strip, line - shift, shift, damping)
     if is_thin:
-        values[within] = _mended(values[within], colours[strip.pixels[within]], line[:, None], is_support, damping)
-    depth.put(strip.pixels, values)
+        is_its_own, section = _thin_body(values[within], colours[strip.pixels[within]], edge, is_support, damping)
+        straight = line[:, None] + section * (line[:, None] + damping)
+        is_hidden = ~stands_out[:, None] & (values[within] > straight + SAME_SURFACE * (straight + damping))
+        moved[within] = np.where(is_its_own & ~is_hidden, straight, moved[within])
+    depth.put(strip.pixels, moved)
 
 
 def _fit_line(edge: np.ndarray, weights: np.ndarray, damping: float) -> np.ndarray:
@@ -108,7 +114,12 @@ def _fit_line(edge: np.ndarray, weights: np.ndarray, damping: float) -> np.ndarr
     is_inlier = np.abs(nearer[best]) < SAME_SURFACE / ON_THE_LINE  # all of a wave, and not only its crests
     if is_inlier.sum() < FEWEST_SAMPLES or np.ptp(along[is_inlier]) < LEAST_SUPPORT:
         return lines[best]
-    return np.polyval(np.polyfit(along[is_inlier], edge[is_inlier], 1), along)
+    return _least_squares(edge, is_inlier)
+
+
+def _least_squares(edge: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    along = np.arange(len(edge))
+    return np.polyval(np.polyfit(along[counts], edge[counts], 1), along)
 
 
 def _drawn_along(values: np.ndarray, strip: Strip, edge: np.ndarray, shift: np.ndarray, damping: float) -> np.ndarray:
@@ -122,25 +133,20 @@ def _drawn_along(values: np.ndarray, strip: Strip, edge: np.ndarray, shift: np.n
     return np.maximum(values + shift * kinship * closeness, values / 2) * (values > 0)
 
 
-def _mended(
-    values: np.ndarray, colours: np.ndarray, line: np.ndarray, is_support: np.ndarray, damping: float
-) -> np.ndarray:
-    """A thin thing gets its usual cross-section all along, also where it has melted into its background or the sky."""
-    offsets = (values - line) / (line + damping)
+def _thin_body(
+    values: np.ndarray, colours: np.ndarray, edge: np.ndarray, is_support: np.ndarray, damping: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A thin thing's pixels, also those that have melted into its background or the sky, and its cross-section."""
+    offsets = (values - edge[:, None]) / (edge[:, None] + damping)
     section = np.median(offsets[is_support], axis=0)
     columns, middle = np.flatnonzero(np.abs(section) < SAME_SURFACE / 2), len(section) // 2
-    if not len(columns):
-        return values
     runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
-    body = min(runs, key=lambda run: np.abs(run - middle).min())
-    if body[0] == 0 or body[-1] == len(section) - 1:
-        return values
-    colours, offsets = colours[:, body], offsets[:, body]
+    body = min(runs, key=lambda run: np.abs(run - middle).min(initial=len(section)))
+    is_body = np.isin(np.arange(len(section)), body)
+    is_body &= not (is_body[0] or is_body[-1])  # or it is no thin thing after all
     is_alike = np.abs(colours - np.median(colours[is_support], axis=0)).max(axis=2) < SAME_COLOUR
-    is_its_own = (offsets < SAME_SURFACE) & (is_alike | (offsets > -2 * SAME_SURFACE))
-    mended = values.copy()
-    mended[:, body] = np.where(is_its_own, line + section[body] * (line + damping), values[:, body])
-    return mended
+    is_there = is_support[:, None] & (np.abs(offsets) < 2 * SAME_SURFACE)
+    return is_body & (is_alike | is_there), section
 
 
 def _fade(distance: np.ndarray, reach: float) -> np.ndarray:
