@@ -15,8 +15,8 @@ from .subject import Subject
 HEADROOM = 0.05  # of the frame's height
 # Depth can miss a thin tip, so a frame rises farther where that crops nothing: in the photo, and into its margin.
 GENEROUS_HEADROOM = (0.15, 0.06)
-LEAST_HEADROOM = 0.02  # more than the photo itself has, where that is less
-SIDE_ROOM = 0.02  # of the frame's width or height, on the other three sides
+ROOM = np.array([(0.02, 0.02), (0.02, HEADROOM)])  # on each side, of the frame's width or height
+ADDED_ROOM = np.array([(0.004, 0.004), (0.004, 0.02)])  # to what the photo itself has, where that is less
 HEAD_WIDTH = 0.4  # of the frame's width, kept round the highest point where not all heads fit
 TOO_TALL = 1.2  # times the frame's height
 FACE_SHARE = 0.8  # of the frame's height, that so tall a subject keeps from its top down
@@ -106,12 +106,10 @@ class Framer:
 
     def needed(self, shot: Shot | None, keep: Keep) -> np.ndarray:
         """Round the points all through the move, or with no move, and with some room."""
-        places = [tangents_of(points) if shot is None else shot.project(points) for points in keep]
-        ends = [(np.nanmin(each[..., axis]), np.nanmax(each[..., axis])) for axis, each in enumerate(places)]
-        room = np.full((2, 2), SIDE_ROOM) * self.full_size
-        own_headroom = self.photo[1, 1] - tangents_of(keep[1])[:, 1].max()
-        room[1, 1] = min(HEADROOM * self.full_size[1], own_headroom + LEAST_HEADROOM * self.full_size[1])
-        return np.transpose(ends) + OUTWARDS * room
+        at_rest = _extent([tangents_of(points) for points in keep])
+        extent = at_rest if shot is None else _extent([shot.project(points) for points in keep])
+        own_room = OUTWARDS * (self.photo - at_rest)
+        return extent + OUTWARDS * np.minimum(ROOM * self.full_size, own_room + ADDED_ROOM * self.full_size)
 
     def _aim(self) -> np.ndarray:
         """Where the frame's centre would best be."""
@@ -153,6 +151,11 @@ class Framer:
 
 def tangents_of(points: np.ndarray) -> np.ndarray:
     return points[..., :2] / -points[..., 2:]
+
+
+def _extent(places: list[np.ndarray]) -> np.ndarray:
+    """The rectangle round the first tangents across, and round the second up and down."""
+    return np.transpose([(np.nanmin(each[..., axis]), np.nanmax(each[..., axis])) for axis, each in enumerate(places)])
 
 
 def _placed(size: np.ndarray, aim: np.ndarray, inner: np.ndarray, needed: np.ndarray, outer: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ MAX_WHOLE_ZOOM = 1.03  # where the whole photo is to show
 MAX_AMPLITUDE = 0.25  # of the pivot's distance
 
 # Shares of the usual size. How far a move shrinks before it shows the margin, crops the subject, or crops a head.
-BEFORE_MARGIN, BEFORE_CROP, BEFORE_HEADS = 0.7, 0.5, 0.3
+BEFORE_MARGIN, BEFORE_CROP, BEFORE_HEADS = 0.7, 0.45, 0.3
 
 ZOOM_CEILING = 3.0  # at any strength
 AMPLITUDE_CEILING = 0.8

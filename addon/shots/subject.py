@@ -19,10 +19,6 @@ MAX_DEPTH_RATIO = 2.2  # between any part of the subject and its seed
 COMPANION_DEPTH_RATIO = 1.45
 COMPANION_AREA = 0.2  # of the subject's
 
-HAT_PROMINENCE = 0.3
-HAT_HEIGHT = 0.5  # of the subject's, at most
-HAT_OVERLAP = 0.9  # the share of it that lies straight above the subject
-
 THINNEST_ROWS = 5
 EDGE_CELLS = 3
 CUT_WIDTH = 0.4  # of the subject's widest row
@@ -75,14 +71,14 @@ def _centre_and_mask(grid: DepthGrid, pivot: np.ndarray | None) -> tuple[np.ndar
 
 
 def _trimmed(mask: np.ndarray, depth: np.ndarray, central: np.ndarray, seed: tuple[int, int]) -> np.ndarray:
-    """The core, with its hats, and with what reaches to the photo's side level with its head and at its distance."""
+    """The core, and what reaches to the photo's side level with its head and at its distance."""
     core = _core(mask, central, seed)
     if not core.any():
         return core
     rows, is_level = np.flatnonzero(core.any(axis=1)), np.zeros_like(core)
     is_level[max(0, rows[0] - 1) : rows[0] + round(HEAD_ZONE * np.ptp(rows))] = True
     is_alike = np.abs(np.log(depth / np.median(depth[core]))) < np.log(COMPANION_DEPTH_RATIO)
-    return _with_hats(core | _opened(mask & is_level & is_alike), depth, central)
+    return core | _opened(mask & is_level & is_alike)
 
 
 def _core(mask: np.ndarray, central: np.ndarray, seed: tuple[int, int]) -> np.ndarray:
@@ -127,38 +123,14 @@ def _centre_prior(grid: DepthGrid) -> np.ndarray:
 def _grown(seed: tuple[int, int], depth: np.ndarray, prominence: np.ndarray) -> np.ndarray:
     """Region growing over prominent cells, up to steps in depth. Empty if the seed itself does not stand out."""
     is_open = prominence > max(MIN_PROMINENCE, PROMINENCE_SHARE * prominence[seed])
-    is_open &= np.abs(np.log(depth / depth[seed])) < np.log(MAX_DEPTH_RATIO)
-    links = is_open & (_steps(depth) < np.interp(prominence, (0.3, 0.9), STEPS))
-    return _flooded(seed, links) & is_open[seed]
-
-
-def _flooded(seed: tuple[int, int], links: np.ndarray) -> np.ndarray:
-    """`links` says which cells may be entered, or from which of their four neighbours."""
-    mask = np.zeros((GRID, GRID), bool)
-    mask[seed] = True
+    log_depth = np.log(depth)
+    is_open &= np.abs(log_depth - log_depth[seed]) < np.log(MAX_DEPTH_RATIO)
+    links = is_open & (np.abs(_neighbours(log_depth) - log_depth) < np.interp(prominence, (0.3, 0.9), STEPS))
+    mask = np.zeros_like(is_open)
+    mask[seed] = is_open[seed]
     while (new := (_neighbours(mask) & links).any(axis=0) & ~mask).any():
         mask |= new
     return mask
-
-
-def _with_hats(mask: np.ndarray, depth: np.ndarray, central: np.ndarray) -> np.ndarray:
-    """Depth often sets a hat or a stem well back. It still stands out, sits on the subject, and is smaller than it."""
-    is_above = mask.any(axis=0) & (np.cumsum(mask, axis=0) == 0)
-    is_open = is_above & (central > HAT_PROMINENCE)
-    links = ~mask & (central > HAT_PROMINENCE) & (_steps(depth) < STEPS[1])
-    bases, grown = is_open & _neighbours(mask)[1], mask.copy()
-    while bases.any():
-        thing = _flooded(_peak(bases), links)
-        bases &= ~thing
-        is_low = thing.any(axis=1).sum() < HAT_HEIGHT * mask.any(axis=1).sum()
-        if is_low and is_above[thing].mean() > HAT_OVERLAP and not _runs_out_at_top(thing):
-            grown |= thing
-    return grown
-
-
-def _steps(depth: np.ndarray) -> np.ndarray:
-    """(4, GRID, GRID), in log depth, to each neighbour."""
-    return np.abs(_neighbours(np.log(depth)) - np.log(depth))
 
 
 def _with_companions(mask: np.ndarray, depth: np.ndarray, prominence: np.ndarray, saliency: np.ndarray) -> np.ndarray:

@@ -58,6 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--stereo", **_choice(shot_properties.STEREO_MODES), default="none")
     add("--format", choices=[suffix[1:] for suffix in formats.SUFFIXES], default="mp4", help="where OUT has no suffix")
     add("--quality", choices=["draft", "standard", "best"], default="standard", help="of the depth")
+    add("--whole-picture", action="store_true", help="keep a border or bars that are part of the file")
     add("--overwrite", action="store_true", help="replace videos that exist")
     return parser
 
@@ -100,7 +101,7 @@ def _make_videos(arguments: argparse.Namespace, fail: Callable[[str], None]) -> 
     values["quality"] = arguments.quality.upper()
     shot = {"shape": _identifier(arguments.shape), "use_fit": arguments.fit, "seconds": arguments.seconds}
     recipe = batch.Recipe(
-        choices=importing.Choices(values, preferences.request_defaults()),
+        choices=importing.Choices(values, {**preferences.request_defaults(), "whole_picture": arguments.whole_picture}),
         shot=shot | ({"preset": _identifier(arguments.move)} if arguments.move else {}),
         dissolve_seconds=arguments.dissolve,
         short_side=arguments.size,

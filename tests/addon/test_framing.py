@@ -85,17 +85,16 @@ def test_a_group_keeps_all_its_heads_or_says_so(draw, plan, move):
 
 
 @pytest.mark.parametrize("move", MOVES)
-def test_a_hat_that_the_depth_sets_well_back_stays_in_frame_but_a_pole_does_not_count(addon, draw, plan, move):
+def test_a_hat_stays_in_frame_but_a_branch_behind_the_head_does_not_count(addon, draw, plan, move):
     grid, _, _ = draw(3 / 4, (0.5, 0.25, 1.1, 0.15))
     hat = np.zeros_like(grid.is_sky)
     hat[3:26, 45:51] = grid.depth[3:26, 45:51] > 2
-    grid.depth[:] = np.where(hat, 5, np.where(grid.depth > 2, 20, 2))
+    grid.depth[hat] = 2.4
     for aspect in ASPECTS:
         assert np.abs(on_screen(plan(grid, move, aspect), grid.points[hat])).max() < 1
 
-    grid, head, _ = draw(3 / 4, (0.5, 0.55, 1.1, 0.1))
-    grid.depth[:] = np.where(grid.depth > 2, 20, 2)
-    grid.depth[2:54, 46:50] = np.where(head, 2, 5)[2:54, 46:50]
+    grid, _, _ = draw(3 / 4, (0.5, 0.25, 1.1, 0.15))
+    grid.depth[:] = np.where(hat, 10, np.where(grid.depth > 2, 40, 2))
     assert addon("shots.subject").find_subject(grid).top[0, 2] == -2
 
 
