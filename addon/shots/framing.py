@@ -19,7 +19,8 @@ ROOM = np.array([(0.02, 0.02), (0.02, HEADROOM)])  # on each side, of the frame'
 ADDED_ROOM = np.array([(0.004, 0.004), (0.004, 0.02)])  # to what the photo itself has, where that is less
 HEAD_WIDTH = 0.4  # of the frame's width, kept round the highest point where not all heads fit
 TOO_TALL = 1.2  # times the frame's height
-FACE_SHARE = 0.8  # of the frame's height, that so tall a subject keeps from its top down
+FACE_SHARES = (0.95, 0.85, 0.7)  # of the frame's height, that so tall a subject keeps from its top down
+CLOSE_UP = 0.4  # of the frame's width; a narrower head needs only the last of those shares
 EDGE_SAFETY = 0.005  # of the frame; covers rounded frame sizes and the curves between keys
 DRIFT = 0.3  # of its size, how far a frame may lie from where it would be with no move
 OPEN_SIDE = 2.0  # times the photo's size, how far a frame may reach where the photo is transparent
@@ -53,6 +54,16 @@ class Framer:
         """(2,), of the largest frame in the photo."""
         return self._largest_in(self.photo)
 
+    @property
+    def is_too_tall(self) -> bool:
+        return bool(np.ptp(tangents_of(self.subject.whole)[:, 1]) > TOO_TALL * self.full_size[1])
+
+    def _faces(self) -> list[np.ndarray]:
+        whole = self.subject.whole
+        aside, below_top = ((tangents_of(self.subject.top) - tangents_of(whole)) / self.full_size).T
+        is_close_up = np.ptp(aside[below_top < 0.5]) > CLOSE_UP
+        return [whole[below_top < share] for share in (FACE_SHARES if is_close_up else FACE_SHARES[-1:])]
+
     def wishes(self, picked: np.ndarray | None) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """What to keep across and what to keep up and down, each from the most to the least."""
         subject = self.subject
@@ -63,9 +74,8 @@ class Framer:
         across, upwards = [subject.heads, highest_head, subject.top], [subject.heads, subject.top]
         if not subject.is_cut[[0, 2]].any():
             across.insert(0, subject.whole)
-        below_top = (tangents_of(subject.top) - tangents_of(subject.whole))[:, 1] / self.full_size[1]
-        if below_top.max() > TOO_TALL:
-            upwards.insert(0, subject.whole[below_top < FACE_SHARE])
+        if self.is_too_tall:
+            upwards = [*self._faces(), *upwards]
         elif not subject.is_cut[1]:
             upwards.insert(0, subject.whole)
         if picked is None:
@@ -101,7 +111,9 @@ class Framer:
             return frame
         crowns = [np.nanmax(shot.project(self.crown(headroom))[..., 1]) for headroom in GENEROUS_HEADROOM]
         wanted = np.minimum(crowns, [limit[1, 1] for limit in limits]).max()
-        rise = min(wanted - frame[1, 1], needed[0, 1] - frame[0, 1])
+        is_precious = self.is_too_tall or not self.subject.is_cut[1]  # what would go at the bottom
+        lowest = np.nanmin(shot.project(self.subject.whole)[..., 1]) if is_precious else np.inf
+        rise = min(wanted - frame[1, 1], min(needed[0, 1], lowest) - frame[0, 1])
         return frame + np.array([0, max(rise, 0)])
 
     def needed(self, shot: Shot | None, keep: Keep) -> np.ndarray:
