@@ -17,7 +17,7 @@ from .planning import Request, plan
 from .subject import find_subject
 
 DEFAULT_BLUR = 0.012  # the widest circle of confusion at Blur 1, as a share of the frame's longer side
-CROWDED = "The subject is wider than this shot can hold. A wider frame, or Whole Photo, would keep more of it"
+CROWDED = "The subject is larger than this shot can hold. Another frame, or Whole Photo, would keep more of it"
 
 is_live = True  # whether a changed setting makes the shot again
 
@@ -82,7 +82,7 @@ def key_move(photo: bpy.types.Collection, first_frame: int) -> list[str]:
         _new_camera(photo)
     lens.release(photo, ())
     shot = _animate(photo, current(photo), grid, first_frame)
-    return [] if shot.keeps_heads else [CROWDED]
+    return [] if shot.is_roomy else [CROWDED]
 
 
 def show(photo: bpy.types.Collection) -> None:

@@ -55,8 +55,10 @@ class Framer:
         return self._largest_in(self.photo)
 
     @property
-    def is_too_tall(self) -> bool:
-        return bool(np.ptp(tangents_of(self.subject.whole)[:, 1]) > TOO_TALL * self.full_size[1])
+    def subject_height(self) -> float:
+        """In frame heights."""
+        heights = tangents_of(self.subject.whole)[:, 1]
+        return float(np.ptp(heights) / self.full_size[1]) if len(heights) else 0.0
 
     def _faces(self) -> list[np.ndarray]:
         whole = self.subject.whole
@@ -74,7 +76,7 @@ class Framer:
         across, upwards = [subject.heads, highest_head, subject.top], [subject.heads, subject.top]
         if not subject.is_cut[[0, 2]].any():
             across.insert(0, subject.whole)
-        if self.is_too_tall:
+        if self.subject_height > TOO_TALL:
             upwards = [*self._faces(), *upwards]
         elif not subject.is_cut[1]:
             upwards.insert(0, subject.whole)
@@ -111,7 +113,7 @@ class Framer:
             return frame
         crowns = [np.nanmax(shot.project(self.crown(headroom))[..., 1]) for headroom in GENEROUS_HEADROOM]
         wanted = np.minimum(crowns, [limit[1, 1] for limit in limits]).max()
-        is_precious = self.is_too_tall or not self.subject.is_cut[1]  # what would go at the bottom
+        is_precious = self.subject_height > TOO_TALL or not self.subject.is_cut[1]  # what would go at the bottom
         lowest = np.nanmin(shot.project(self.subject.whole)[..., 1]) if is_precious else np.inf
         rise = min(wanted - frame[1, 1], min(needed[0, 1], lowest) - frame[0, 1])
         return frame + np.array([0, max(rise, 0)])

@@ -67,8 +67,8 @@ class Shot:
     # Tangents (2,) of the frame's centre and of half its sides, before the pose's own zoom.
     centre: np.ndarray = field(default_factory=lambda: np.zeros(2))
     half_tangents: np.ndarray = field(default_factory=lambda: np.ones(2))
-    keeps_heads: bool = True
     turn: float = 0.0  # radians to the right
+    is_roomy: bool = True  # whether the frame holds every head, and a fair share of the subject's height
 
     @cached_property
     def poses(self) -> list[Pose]:

@@ -22,6 +22,7 @@ BEFORE_MARGIN, BEFORE_CROP, BEFORE_HEADS = 0.7, 0.45, 0.3
 ZOOM_CEILING = 3.0  # at any strength
 AMPLITUDE_CEILING = 0.8
 STEEPEST_UP = 0.5  # in a view steeper than 60°, the picture's own up serves better than the world's
+TOWERING = 2.2  # frame heights of a subject, of which the frame then shows too little
 BISECTIONS = 9
 
 
@@ -57,8 +58,8 @@ def plan(grid: DepthGrid, subject: Subject, request: Request) -> Shot:
 
     shot = replace(still, amplitude=wanted)
     low, high = framer.fit(shot, keep).frame
-    keeps_heads = request.pivot is not None or len(keep[0]) >= len(subject.heads)
-    return replace(shot, centre=(low + high) / 2, half_tangents=(high - low) / 2, keeps_heads=keeps_heads)
+    is_roomy = request.pivot is not None or (len(keep[0]) >= len(subject.heads) and framer.subject_height < TOWERING)
+    return replace(shot, centre=(low + high) / 2, half_tangents=(high - low) / 2, is_roomy=is_roomy)
 
 
 def _most_that_fits(framer: Framer, shot: Shot, wishes: tuple[list[np.ndarray], list[np.ndarray]]) -> Keep:

@@ -79,9 +79,9 @@ def test_a_group_keeps_all_its_heads_or_says_so(draw, plan, move):
     grid, heads, _ = draw(1.5, *people)
     for aspect in (None, 16 / 9):
         shot = plan(grid, move, aspect)
-        assert shot.keeps_heads and np.abs(on_screen(shot, grid.points[heads])).max() < 1
+        assert shot.is_roomy and np.abs(on_screen(shot, grid.points[heads])).max() < 1
         assert_moves_and_shows_no_edge(grid, shot)
-    assert not plan(grid, move, 9 / 16).keeps_heads
+    assert not plan(grid, move, 9 / 16).is_roomy
 
 
 @pytest.mark.parametrize("move", MOVES)
