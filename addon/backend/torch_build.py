@@ -27,10 +27,10 @@ class Size:
     disk: float
 
 
-CPU_SIZE = Size(download=0.7, disk=2.0)
-APPLE_SIZE = Size(download=1.0, disk=2.0)
-NVIDIA_SIZE = Size(download=5.0, disk=9.0)
-ROCM_SIZE = Size(download=7.0, disk=18.0)
+CPU_SIZE = Size(download=1.2, disk=3.0)
+APPLE_SIZE = Size(download=1.5, disk=3.0)
+NVIDIA_SIZE = Size(download=5.5, disk=10.0)
+ROCM_SIZE = Size(download=7.5, disk=19.0)
 
 
 def asked_for() -> str:

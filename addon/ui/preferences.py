@@ -110,7 +110,7 @@ class UnflatPreferences(bpy.types.AddonPreferences):
         row.operator("unflat.list_models", text="", icon="FILE_REFRESH")
         if report:
             box = layout.box()
-            box.label(text="Depth model. Each of these allows commercial use.")
+            box.label(text="Depth model")
             _draw_choice(box, "auto", "Automatic: the best one installed")
             for model in report.models:
                 _draw_model(box, model)

@@ -1,4 +1,4 @@
-"""The models on offer, where their files lie, and how their self-tests went. All allow commercial use."""
+"""The models on offer, where their files lie, and how their self-tests went."""
 
 import json
 import logging
