@@ -54,7 +54,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--python", default="", help="for the preference Use This Python")
     parser.add_argument("--backend", default="", help="an installed unflat program, to skip set-up")
-    parser.add_argument("--story", choices=["first_session", "own_things"], default="first_session")
+    parser.add_argument("--story", choices=["first_session", "own_things", "objects"], default="first_session")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "gui")
     parser.add_argument("blender", nargs="+", help="the command that starts Blender")
     options = parser.parse_args()

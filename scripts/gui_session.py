@@ -53,11 +53,11 @@ def press(operator: Any, **properties: object) -> None:
     record(f"pressing {operator.idname_py()}", time.monotonic() - before)
 
 
-def tap(key: str, across: float = 0.5, up: float = 0.5) -> Story:
+def tap(key: str, across: float = 0.5, up: float = 0.5, **held: bool) -> Story:
     view = region("WINDOW")
     place = {"x": round(view.x + across * view.width), "y": round(view.y + up * view.height)}
     for kind, value in (("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
-        window().event_simulate(kind, value, **place)
+        window().event_simulate(kind, value, **place, **held)
         yield
 
 
@@ -303,6 +303,49 @@ def own_things() -> Story:
     yield from screenshot("sun")
 
 
+def objects() -> Story:
+    """Picking with the mask shown, mending, moving, removing, Undo and Export Layers."""
+    yield from install()
+    press(bpy.ops.unflat.import_photo, filepath=str(PHOTO))
+    yield from watch("import")
+    press(bpy.ops.unflat.pick_subject)
+    yield from watch("encoding")
+    for name, keys, place in (("first", {}, (0.45, 0.5)), ("second", {"ctrl": True}, (0.3, 0.3))):
+        yield from tap("LEFTMOUSE", *place, **keys)
+        yield from settle()
+        yield from watch("click")
+        yield from screenshot(f"{name}-click")
+    yield from tap("RET")
+    yield from watch("object")
+    picked = bpy.context.view_layer.objects.active
+    assert picked.name.endswith("Subject")
+    for operator, properties in ((bpy.ops.unflat.move_object, {"factor": 0.9}), (bpy.ops.unflat.flatten_object, {})):
+        press(operator, **properties)
+        yield from watch("mend")
+    picked.location.z += 0.3 * picked.dimensions.z
+    yield from screenshot("moved")
+
+    press(bpy.ops.unflat.export_layers)
+    yield from choose_file(FOLDER / "any")
+    yield from watch("layers")
+    assert list(FOLDER.glob("*_layers/Subject.png"))
+    press(bpy.ops.unflat.remove_object)
+    yield from watch("removal")
+    yield from screenshot("removed")
+    yield from tap("Z", ctrl=True)
+    yield from screenshot("undone")
+    assert len(photo().unflat.picks) == 1
+
+    press(bpy.ops.unflat.pick_sky)
+    yield from tap("LEFTMOUSE", 0.3, 0.7)
+    yield from tap("RET")
+    yield from watch("sky")
+    yield from screenshot("sky")
+    assert [pick.use for pick in photo().unflat.picks] == ["object", "sky"]
+    for phase, seconds in freezes.items():
+        print(f"Longest freeze, {phase}: {seconds:.3f} s")
+
+
 def leave(status: int) -> None:
     sys.stdout.flush()
     sys.stderr.flush()
@@ -320,5 +363,5 @@ def beat() -> float:
     return BEAT_SECONDS
 
 
-STORY = {"first_session": first_session, "panel": panel, "own_things": own_things}[ORDER["story"]]()
+STORY = {"first_session": first_session, "panel": panel, "own_things": own_things, "objects": objects}[ORDER["story"]]()
 bpy.app.timers.register(beat, first_interval=1, persistent=True)

@@ -62,10 +62,17 @@ class _EncodedPicture:
         so_far = None
         for count in range(1, len(clicks) + 1):
             key = depth, clicks[:count]
-            if key not in self._masks:
-                offers = self._network.decode(self._embedding, clicks[:count], so_far)
-                self._masks[key] = (choice.best_offer(offers, estimate) if so_far is None else offers[0]).logits
+            if key not in self._masks and so_far is None:
+                self._masks[key] = self._first_mask(clicks[0], estimate)
+            elif key not in self._masks:
+                self._masks[key] = self._network.decode(self._embedding, clicks[:count], so_far)[0].logits
             so_far = self._masks[key] = self._masks.pop(key)  # now the newest
         self._masks = dict(list(self._masks.items())[-max(REMEMBERED_MASKS, len(clicks)) :])
         assert so_far is not None
         return so_far
+
+    def _first_mask(self, click: Click, estimate: Estimate) -> np.ndarray:
+        best = choice.best_offer(self._network.decode(self._embedding, [click]), estimate)
+        if best.confidence < choice.LEAST_CONFIDENCE:  # clicks all over the guess say that it is meant
+            best = choice.best_offer(self._network.decode(self._embedding, choice.spread_over(best, click)), estimate)
+        return best.logits

@@ -10,7 +10,17 @@ import cv2
 import numpy as np
 
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import Size, damping_of, dilate, erode, pixel_at, resize_linear, resize_nearest, size_of
+from unflat_models.imaging import (
+    Size,
+    damping_of,
+    dilate,
+    erode,
+    pixel_at,
+    pixel_centres,
+    resize_linear,
+    resize_nearest,
+    size_of,
+)
 from unflat_models.picking.clicks import Click, Offer
 
 REACH = 3  # pixels of a mask: how far from its outline the two sides' depths are read
@@ -18,6 +28,9 @@ FULL_STEP = 0.04  # in damped log inverse depth
 SKY_STEP = 0.25  # from the farthest possible land
 CONFIDENCE_WEIGHT = 0.4  # against 1 for each of the other three merits; fitted on rendered scenes
 DOUBT = 1.0  # logits
+LEAST_CONFIDENCE = 0.3  # below it, the click hit a detail such as a letter, and the large mask is only a guess
+SPREAD_CLICKS = 3
+INNER_SHARE = 0.3  # of the greatest distance from the outline
 SPECK = 0.02  # of the object's area: a smaller loose piece is noise, and so is a hole that SAM is unsure of
 SURE_LOGIT = 4.0
 
@@ -47,6 +60,17 @@ def freedom(mask: np.ndarray, heights: np.ndarray) -> float:
     inside = dilate(np.where(mask, heights, np.float32(-np.inf)), REACH)
     outside = erode(np.where(mask, np.float32(np.inf), heights), REACH)
     return float(np.clip((inside - outside)[outline] / FULL_STEP, 0, 1).mean())
+
+
+def spread_over(offer: Offer, click: Click) -> list[Click]:
+    """The click, and more well inside the mask and far from each other (farthest point sampling)."""
+    inside = cv2.distanceTransform(np.pad(offer.logits > 0, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    places = pixel_centres(size_of(inside))[inside > INNER_SHARE * inside.max()]
+    clicks = [click]
+    for _ in range(SPREAD_CLICKS if len(places) else 0):
+        distances = [np.hypot(*(places - (each.u, each.v)).T) for each in clicks]
+        clicks.append(Click(*places[np.min(distances, axis=0).argmax()].tolist()))
+    return clicks
 
 
 def as_mask(logits: np.ndarray, clicks: Sequence[Click], size: Size) -> np.ndarray:

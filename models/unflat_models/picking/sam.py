@@ -56,7 +56,7 @@ class Sam:
 
     @torch.inference_mode()
     def decode(self, embedding: list[Tensor], clicks: Sequence[Click], so_far: np.ndarray | None = None) -> list[Offer]:
-        """Three masks for a first click, and one for a correction of the logits `so_far`."""
+        """Three masks, or one that corrects the logits `so_far`."""
         place = self.device.torch
         earlier = None if so_far is None else torch.tensor(so_far, device=place).clamp(-LOGIT_LIMIT, LOGIT_LIMIT)
         output = self.network(
