@@ -22,15 +22,15 @@ def choose(addon, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("computer", "build", "gigabytes"),
     [
-        ({}, "cpu", 0.7),
-        ({"system": "Windows"}, "cpu", 0.7),
-        ({"system": "Darwin"}, None, 1),
-        ({"has_rocm": True}, "auto", 7),
-        ({"nvidia_smi": "echo 7.5"}, "auto", 5),
-        ({"nvidia_smi": r"printf '6.1\r\n'"}, "cu126", 5),
-        ({"nvidia_smi": "echo 6.1; echo 12.0"}, "auto", 5),
-        ({"nvidia_smi": "echo 'compute_cap is not a valid field to query.'; exit 2"}, "auto", 5),
-        ({"nvidia_smi": "exit 9"}, "cpu", 5),
+        ({}, "cpu", 1.2),
+        ({"system": "Windows"}, "cpu", 1.2),
+        ({"system": "Darwin"}, None, 1.5),
+        ({"has_rocm": True}, "auto", 7.5),
+        ({"nvidia_smi": "echo 7.5"}, "auto", 5.5),
+        ({"nvidia_smi": r"printf '6.1\r\n'"}, "cu126", 5.5),
+        ({"nvidia_smi": "echo 6.1; echo 12.0"}, "auto", 5.5),
+        ({"nvidia_smi": "echo 'compute_cap is not a valid field to query.'; exit 2"}, "auto", 5.5),
+        ({"nvidia_smi": "exit 9"}, "cpu", 5.5),
     ],
 )
 def test_each_computer_gets_a_build_that_it_can_use(choose, computer, build, gigabytes):
@@ -42,7 +42,7 @@ def test_a_hanging_nvidia_smi_leaves_the_choice_to_uv(addon, choose, monkeypatch
     assert choose(nvidia_smi="exec sleep 60")[0] == "auto"
 
 
-@pytest.mark.parametrize(("build", "gigabytes"), [("cpu", 0.7), ("cu128", 5), ("rocm7.1", 7)])
+@pytest.mark.parametrize(("build", "gigabytes"), [("cpu", 1.2), ("cu128", 5.5), ("rocm7.1", 7.5)])
 def test_the_users_own_choice_goes_before_the_card_and_a_mirror(choose, tmp_path, monkeypatch, build, gigabytes):
     monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path))
     assert choose(nvidia_smi="echo 6.1")[0] is None
