@@ -1,4 +1,4 @@
-"""Makes the estimates of overlapping views agree with each other and with one level floor, and blends them.
+"""Makes the estimates of overlapping views agree with each other and with a level floor and ceiling, and blends them.
 
 A view's inverse distance w along the ray d becomes exp(s) * (w + p . d). These are all the changes that keep its
 planes flat. The four numbers of every view are found together, by Gauss-Newton steps on a robust error in log depth.
@@ -17,11 +17,12 @@ from unflat_models.refinement.upsample import continue_under_sky
 
 STEPS, STEPS_BEFORE_LEVELS = 10, 4
 SURVEY_STRIDE = 4  # pixels of the joined map between the rays at which the views are compared
-DISAGREEMENT = 0.1  # in log depth: where two views differ by this much, a ray counts half
-TILT_COST, SCALE_COST = 0.01, 1e-4  # against a disagreement as large over one steradian
+DISAGREEMENT = 0.07  # in log depth: where two views differ by this much, a ray counts half
+TILT_COST, SCALE_COST = 0.004, 1e-4  # against a disagreement as large over one steradian
+# Photos seldom look steeply down, and hardly ever up, so a model knows such views less well.
+PITCHES, TRUST = (-60, -30, 30, 60), (0.1, 1, 1, 0.03)
 LEAST_KEPT = 0.3  # of its inverse distance, however a view is tilted
 LEVEL_WEIGHT = 1.0  # of the floor or the ceiling, against the middle of a view
-LEVEL_SLACK = 1.0
 LEVEL_FACING, LEAST_RISE = 0.85, 0.15  # the cosine of its normal, and the sine of the angle to it, at least
 LEVEL_PERCENTILE = 70  # of the level surfaces' distances below or above the camera: beds and lamps are nearer
 LEAST_LEVEL = 0.1  # steradians
@@ -47,7 +48,8 @@ class Sightings:
             footprint, log_inverse_depth = view.meet(rays), continue_under_sky(estimate)
             inverse_distance = np.exp(footprint.read(log_inverse_depth)) * footprint.cosine
             facing_up = footprint.read(_facing(view, np.exp(log_inverse_depth), up))
-            maps.append((inverse_distance, footprint.read(estimate.sky), footprint.weight, facing_up))
+            weight = footprint.weight * np.float32(np.interp(view.pitch, PITCHES, TRUST))
+            maps.append((inverse_distance, footprint.read(estimate.sky), weight, facing_up))
         return cls(rays, panorama.pixel_areas(size), *(np.stack(each) for each in zip(*maps, strict=True)))
 
     @property
@@ -113,7 +115,7 @@ class _Adjustment:
         slopes[..., 1:] = self.rays * (self.typical[:, None] * np.exp(self.changes[:, :1] - values))[..., None]
         agreed = np.average(values, axis=0, weights=weights)
         values = np.vstack([values, self.levels])
-        weights = np.vstack([weights, self.level_weights * _cauchy((self.levels - agreed) / LEVEL_SLACK) ** 2])
+        weights = np.vstack([weights, self.level_weights * _cauchy(self.levels - agreed) ** 2])
         slopes = np.concatenate([slopes, np.broadcast_to([1.0, 0, 0, 0], (*self.levels.shape, 4))])
 
         errors, count = values - np.average(values, axis=0, weights=weights), len(values)

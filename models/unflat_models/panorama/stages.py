@@ -32,7 +32,7 @@ COARSE_SIDE = 384  # of the joined map, for each photo's worth of it
 COARSE_VIEW_SIDE = 256
 DETAIL = 1.5  # the picture's size over the estimate's; a view has more pixels for each degree towards its corners
 AXIS = np.array([0, 1, 0], np.float32)
-LEAST_TILT = math.radians(5)  # cameras and stitchers level their spheres better than the model can
+LEAST_TILT = math.radians(3)  # cameras and stitchers level their spheres better than the model can
 
 
 def input_size(panorama: Panorama, quality: Quality) -> int:
@@ -58,7 +58,11 @@ def estimate(
     """Inverse distance along each ray, sky and up, for uint8 (h, w, 3)."""
 
     def work(located: "Located", place: "Device", quality: Quality) -> Estimate:
-        coarse = coarse_estimate(rgb, panorama, partial(loaded.source(located, place), quality=quality), progress)
+        from unflat_models.sources.builtin import Builtin
+
+        source = loaded.source(located, place)
+        look = partial(source.glance if isinstance(source, Builtin) else source, quality=quality)
+        coarse = coarse_estimate(rgb, panorama, look, progress)
         refine = partial(loaded.refiner(located, place).refine, quality=quality)
         size = estimate_size(size_of(rgb), round(input_size(panorama, quality) / DETAIL))
         if quality == Quality.DRAFT:  # no network sharpens a draft, so the projection does not matter

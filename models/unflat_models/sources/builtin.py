@@ -37,6 +37,11 @@ class Builtin:
             estimate = boost(estimate, run(rgb, SECOND_PASS_TOKENS[quality]))
         return replace(estimate, sky=settled(estimate.sky))
 
+    def glance(self, rgb: np.ndarray, quality: Quality) -> Estimate:
+        """In half the time, for one of many overlapping views: they steady each other as a mirror image does."""
+        estimate = self.pass_for(quality)(rgb)
+        return replace(estimate, sky=settled(estimate.sky))
+
     def shape_disparity(self, rgb: np.ndarray, disparity: np.ndarray, quality: Quality) -> Estimate:
         """Give a map of unknown scale and shift, larger nearer, the ones with which it best matches our own depth."""
         own = self.pass_for(quality)(rgb, flip_average=True)
