@@ -26,7 +26,8 @@ FILL_OVERLAP = 4 / 360  # past the join, where the two ends of the Fill were mad
 FILL_TUCK = 0.03  # of its distance: how far it dives behind the other end meanwhile
 UV_ERROR = 0.05  # pixels by which a texture may slide
 SAG = 0.002  # of its distance: how far an edge may cut inside a sphere. The Fill lies only a little behind the surface.
-CARE = {"Fill": 0.25, "Sky": 0.5}  # how much their textures' sliding counts
+# How much the sliding of their textures counts, above the horizon and below it.
+CARE = {"Fill": (0.25, 0.25), "Sky": (0.5, 0.05)}
 WORST_SHARE = 0.25  # each round halves the edges that are at least this bad, as a share of the worst
 
 
@@ -46,7 +47,7 @@ def closed(scene: Scene, overlap: Overlap, photo: Photo, budget: int) -> Scene:
     meshes = [
         (_tucked if name == "Fill" else _welded)(PictureMesh.joined(group), panorama) for name, group in groups.items()
     ]
-    care = np.array([CARE.get(name, 1.0) for name in names], np.float32)
+    care = np.array([CARE.get(name, (1, 1)) for name in names], np.float32)
     tolerance = UV_ERROR * math.radians(panorama.degrees) / photo.width
     mesh = _followed(PictureMesh.joined(meshes), panorama, care, tolerance, budget)
 
@@ -132,7 +133,7 @@ def _matched(mesh: PictureMesh) -> PictureMesh:
 def _followed(mesh: PictureMesh, panorama: Panorama, care: np.ndarray, tolerance: float, budget: int) -> PictureMesh:
     """Halves the worst edges first. Only its ends decide an edge's error, so both sides of a cut are split alike."""
     while True:
-        errors = _errors(mesh, panorama, care[mesh.layers, None] / np.float32(tolerance))
+        errors = _errors(mesh, panorama, care[mesh.layers] / np.float32(tolerance))
         least = max(WORST_SHARE * float(errors.max()), 1)
         spare = max(budget - len(mesh.faces), 0)  # each face's share of a split edge costs one more
         is_last = np.count_nonzero(errors > least) > spare
@@ -161,6 +162,7 @@ def _errors(mesh: PictureMesh, panorama: Panorama, strictness: np.ndarray) -> np
         northwards += 2 * sine / cosine * upwards * upwards
     slide = np.hypot(2 * sine * across * upwards, northwards) / 8
     sag = (np.square(across * np.cos((first + last) / 2)) + upwards * upwards) / 8
+    strictness = np.where(np.maximum(first, last) > 0, strictness[:, :1], strictness[:, 1:])
     return np.maximum(slide * strictness, sag / np.float32(SAG))
 
 
