@@ -12,6 +12,7 @@ from unflat_models import loaded, manager
 from unflat_models.base import Progress, Quality, UnflatError, silent
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import fit_size, size_of
+from unflat_models.refinement.vanishing_points import with_lens_from_lines
 from unflat_models.store import catalogue
 from unflat_models.store.catalogue import AUTO, BUILTIN
 
@@ -84,6 +85,8 @@ def _run_stages(
         progress("Estimating depth", 0.0)
         if disparity is None:
             coarse = replace(source(rgb, quality), model=located.name)
+            if located.path is None and quality != Quality.DRAFT:
+                coarse = with_lens_from_lines(rgb, coarse)
         else:
             shaped = loaded.builtin(located, place).shape_disparity(rgb, _shrink(disparity, quality), quality)
             coarse = replace(shaped, model=DISPARITY_MODEL)

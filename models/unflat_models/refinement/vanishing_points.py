@@ -1,0 +1,94 @@
+"""Correcting an estimated lens by vanishing points: built things meet at right angles only through the right one.
+
+Each lens near the estimate is scored by how many of the picture's line segments a Manhattan frame explains (Coughlan
+and Yuille 1999). The estimate is the prior, so a picture without such lines keeps it.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from unflat_models.estimate import Estimate, half_width
+from unflat_models.refinement.straight_edges import find_segments
+
+WIDENINGS = np.linspace(-0.6, 0.6, 17)  # the lenses that are tried: logarithms of their width over the estimate's
+PRIOR_SPREAD = 0.2  # in the same unit
+EVIDENCE = 40  # log odds for a lens that explains every segment, against one that explains none
+FEWEST_SEGMENTS, MOST_SEGMENTS = 6, 200
+UNIT_LENGTH, MOST_WEIGHT = 1 / 16, 3  # of the long side: a segment weighs its length in this unit, up to the most
+UNEXPLAINED_WEIGHT = 20  # so that a few segments are weak evidence
+HEADINGS = np.radians(np.arange(0, 90, 3))
+# Radians by which a segment may miss its vanishing point: in the search, in each step of the fit, and in the score.
+SEARCH_TOLERANCE, FIT_TOLERANCES, SCORE_TOLERANCE = 0.04, (0.05, 0.03, 0.02, 0.012), 0.01
+DAMPING = 0.05
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """Segments on a picture plane at distance 1, in camera axes."""
+
+    middles: np.ndarray  # (n, 2)
+    planes: np.ndarray  # (n, 3): normals of the planes through each segment and the camera
+    weights: np.ndarray  # (n,)
+
+    def misses(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For (..., 3), (..., n) twice: the sine by which a segment misses that vanishing point, and its divisor."""
+        towards = directions[..., None, :2] + directions[..., None, 2:] * self.middles
+        lengths = np.linalg.norm(towards, axis=-1) + 1e-9
+        return directions @ self.planes.T / lengths, lengths
+
+    def support(self, frames: np.ndarray, tolerance: float) -> np.ndarray:
+        """The weight of the segments that run along an axis of each frame (..., 3, 3)."""
+        return _agreement(np.abs(self.misses(frames)[0]).min(axis=-2), tolerance) @ self.weights
+
+
+def with_lens_from_lines(rgb: np.ndarray, estimate: Estimate) -> Estimate:
+    segments = find_segments(rgb)[-MOST_SEGMENTS:]
+    if len(segments) < FEWEST_SEGMENTS:
+        return estimate
+    height, width = rgb.shape[:2]
+    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
+    weights = np.minimum(lengths / (UNIT_LENGTH * max(width, height)), MOST_WEIGHT)
+    ends = (segments + 0.5 - (width / 2, height / 2)) * (1, -1) * half_width(estimate.fov_x_degrees) / (width / 2)
+    supports = [
+        _manhattan_support(_lines(ends * widening, weights), estimate.up * (1, 1, widening))
+        for widening in np.exp(WIDENINGS)
+    ]
+    explained = np.array(supports) / (weights.sum() + UNEXPLAINED_WEIGHT)
+    posterior = np.exp(EVIDENCE * explained) * _agreement(WIDENINGS, PRIOR_SPREAD)
+    widening = math.exp(np.average(WIDENINGS, weights=posterior))
+    return estimate.through_lens(math.degrees(2 * math.atan(widening * half_width(estimate.fov_x_degrees))))
+
+
+def _lines(ends: np.ndarray, weights: np.ndarray) -> _Lines:
+    middles, along = ends.mean(axis=1), ends[:, 1] - ends[:, 0]
+    across = along[:, ::-1] * (-1, 1) / np.linalg.norm(along, axis=1, keepdims=True)
+    return _Lines(middles, np.column_stack([across, (across * middles).sum(axis=1)]), weights)
+
+
+def _manhattan_support(lines: _Lines, up: np.ndarray) -> float:
+    """The best heading about the estimated up vector, then the whole rotation by reweighted Gauss-Newton steps."""
+    frames = _level_frames(up / np.linalg.norm(up))
+    frame = frames[lines.support(frames, SEARCH_TOLERANCE).argmax()]
+    for tolerance in FIT_TOLERANCES:
+        misses, lengths = lines.misses(frame)
+        axes = np.abs(misses).argmin(axis=0)
+        own = axes, np.arange(len(axes))
+        jacobian = np.cross(frame[axes], lines.planes) / lengths[own][:, None]
+        weighted = jacobian.T * lines.weights * _agreement(misses[own], tolerance)
+        turn = np.linalg.solve(weighted @ jacobian + DAMPING * np.eye(3), -weighted @ misses[own])
+        frame = frame @ cv2.Rodrigues(turn)[0].T
+    return float(lines.support(frame, SCORE_TOLERANCE))
+
+
+def _level_frames(up: np.ndarray) -> np.ndarray:
+    """(HEADINGS, 3, 3): rows of axes, of which the last is up."""
+    level = np.linalg.svd(up[None])[2][1:]  # two directions at right angles to it
+    first = np.column_stack([np.cos(HEADINGS), np.sin(HEADINGS)]) @ level
+    return np.stack([first, np.cross(up, first), np.broadcast_to(up, first.shape)], axis=1)
+
+
+def _agreement(misses: np.ndarray, tolerance: float) -> np.ndarray:
+    return np.exp(-0.5 * (misses / tolerance) ** 2)
