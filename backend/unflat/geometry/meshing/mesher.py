@@ -12,6 +12,7 @@ from unflat.geometry.meshing.triangulation import CutTriangulation, Faces
 from unflat.geometry.surface.cuts import DISTANT, Cuts, damped_log, find_cuts
 
 OUTLINE_SHARE = 0.7  # of the budget, at most
+WELD_SHARE = 0.4  # of a jump: parts that meet with a smaller step are joined
 LOOSEST_OUTLINE = 0.8  # pixels; past this, simplifying would swallow thin things
 
 
@@ -58,7 +59,7 @@ def mesh_sheet(
     uv, pixels = np.zeros((count, 2)), np.zeros(count, np.int64)
     uv[faces.vertices], pixels[faces.vertices] = mesh.xy()[faces.points] / size_of(inverse_depth), faces.pixels
     face_parts = np.pad(parts, 1).ravel()[faces.pixels[:, 0]]
-    closed = _closed(faces, face_parts, padded[pixels], jump)
+    closed = _closed(faces, face_parts, padded[pixels], WELD_SHARE * jump)
     return Sheet(uv, closed, faces.vertices[:, ::-1], face_parts).only(solid)
 
 

@@ -13,8 +13,8 @@ from unflat.geometry.surface.steps import is_step
 from unflat.geometry.surface.terraces import CLIFF
 
 FAINTEST, HALF, DENSEST = 14, 127, 232  # coverage, of 255; past the first and the last it is none, or all
-LEAST_MEASURED = 96  # coverage of the last pixel that a measured depth gives to the near side
-STRANDED_STEP = 0.3  # in log inverse depth: only before a step this deep are a measured depth's strands missed
+LEAST_MEASURED = 160  # coverage of the last pixel that a measured depth gives to the near side
+STRANDED_STEP = 0.5  # in log inverse depth: only before a step this deep are a measured depth's strands missed
 LOST_SIDE_REACH = 5  # pixels
 HAZE_WINDOW = 15  # pixels
 HAZE_MIXING = 10  # mean departure from 0 or 255 over that window; a sharp outline has half of it
@@ -39,12 +39,19 @@ class Sides:
     def is_hazy(self) -> np.ndarray:
         """bool: beside fur or a blurred outline, whose last traces are too faint for the coverage."""
         mixing = np.minimum(self._small_coverage, 255 - self._small_coverage) * self.is_sure
-        return self.is_sure & (cv2.blur(mixing, (HAZE_WINDOW, HAZE_WINDOW)) > HAZE_MIXING)
+        return self._may_move & (cv2.blur(mixing, (HAZE_WINDOW, HAZE_WINDOW)) > HAZE_MIXING)
 
     def parted_at(self, coverage: int) -> np.ndarray:
         """Inverse depth in which the near sides have every pixel that they cover by more than this."""
         chosen = np.where(self._small_coverage > coverage, self.near, self.far)
-        return np.where(self.is_sure, chosen, self.surface.inverse_depth)
+        return np.where(self._may_move, chosen, self.surface.inverse_depth)
+
+    @cached_property
+    def _may_move(self) -> np.ndarray:
+        """bool: where the coverage outranks the depth. A measured depth lacks nothing but strands."""
+        if self.surface.stray:
+            return self.is_sure
+        return self.is_sure & _is_deep(self.near, self.far, self.surface)
 
     @cached_property
     def _small_coverage(self) -> np.ndarray:
@@ -67,6 +74,10 @@ def sides_of(surface: Surface, matte: Matte | None) -> Sides:
     coverage = matte.coverage
     if not surface.stray:  # a measured depth may lack strands, but what it has is there
         least = np.where(erode(is_near, 1), np.uint8(255), is_near * np.uint8(LEAST_MEASURED))
-        most = (dilate(is_near, 1) | is_step(near, far, STRANDED_STEP)) * np.uint8(255)
+        most = (dilate(is_near, 1) | _is_deep(near, far, surface)) * np.uint8(255)
         coverage = np.clip(coverage, *(resize_nearest(limit, size_of(coverage)) for limit in (least, most)))
     return Sides(surface, np.where(is_matted, near, own), np.where(is_matted, far, own), coverage)
+
+
+def _is_deep(near: np.ndarray, far: np.ndarray, surface: Surface) -> np.ndarray:
+    return is_step(near, far, STRANDED_STEP) | (far <= surface.sky)
