@@ -27,6 +27,7 @@ from unflat.geometry.rims.sides import sides_of
 from unflat.geometry.rims.unmixing import unmixed
 from unflat.geometry.scene import FRAME_MARGIN, Layer, Scene, object_name, wisps_name
 from unflat.geometry.surface.clean import clean_surface
+from unflat.geometry.surface.defocus import with_smooth_background
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 
@@ -60,6 +61,8 @@ def mesh_scene(
     effort, placed = effort_for(options.quality, estimate.panorama), placement_of(photo, estimate, options)
     surface = clean_surface(photo, placed, effort.surface_size)
     is_soft = effort.rim_texture is not None and options.faces >= FACES_FOR_WISPS and not photo.has_alpha
+    if is_soft and not placed.measured:
+        surface = with_smooth_background(surface, photo)
     cutouts = cutting.cutouts_of(objects or {}, placed, surface, is_soft)
     surface = cutting.vacated(surface, cutouts)
     sides = sides_of(surface, cutting.away_from(estimate.matte, [cutout.body for cutout in cutouts]))

@@ -44,7 +44,8 @@ def guessed(rgb: np.ndarray, layering: Layering) -> tuple[np.ndarray, Guess]:
 
     near = _local_mean(small, cv2.LUT(small_coverage, PURITY))
     far = _local_mean(small, clearness)
-    detail = cv2.transform(cv2.absdiff(small, cv2.blur(far, (5, 5))), np.full((1, 3), 1 / 3))
+    smooth_far = cv2.blur(far, (5, 5))
+    detail = cv2.transform(cv2.absdiff(small, smooth_far), np.full((1, 3), 1 / 3))
     deviation = _local_mean(detail, clearness, finest=2)
 
     pixels = np.flatnonzero(resize_nearest(dilate(layering.rim, 1), size))
@@ -53,7 +54,8 @@ def guessed(rgb: np.ndarray, layering: Layering) -> tuple[np.ndarray, Guess]:
     # Where little of the background shows, its mean would be a blurred band once uncovered.
     mirrored, is_found = _mirrored(pixels, size, is_clear)
     most = np.float32(MIRRORED_DEVIATIONS) * deviation
-    texture = np.clip(_at(rgb, mirrored).astype(np.float32) - far, -most, most)
+    texture = _at(rgb, mirrored).astype(np.float32) - _at(resize_linear(smooth_far, size), mirrored)
+    texture = np.clip(texture, -most, most)
     far = cv2.convertScaleAbs(far + texture * (is_found[:, None] * np.minimum(coverage / np.float32(160), 1)))
     return pixels, Guess(_at(rgb, pixels), coverage, near, far, deviation, tint)
 
