@@ -1,7 +1,9 @@
 """The Fill: the surfaces behind the cuts and past the frame, as sheets. `pages.py` paints them."""
 
+import math
+
 import numpy as np
-from unflat_models.imaging import dilate, erode, max_pool, min_pool, resize_linear, size_of
+from unflat_models.imaging import dilate, erode, max_pool, min_pool, nearest_fill, resize_linear, size_of
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.disocclusion.backstop import backstop_sheet, deepest_surface
@@ -14,6 +16,7 @@ from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.outlines import Tolerance
 from unflat.geometry.meshing.sheet import NO_SHEET, Sheet
 from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.steps import is_step
 from unflat.photo import Photo
 
 SETBACK = 0.004  # of its distance: how far the fill lies behind a surface that it overlaps
@@ -22,6 +25,8 @@ FEWEST_FACES = 10  # worth spending on a hidden layer
 LAYER_SHARE = 0.6  # of the faces still left, for any layer but the last
 SKIRT_SHARE = 0.1  # of a layer's faces
 BACKSTOP_SHARE = 0.125
+SKYLINE_OVERLAP = 0.02  # of the longer side
+RIM_WIDTH = 3  # pixels of a layer's map
 COARSEST = 256  # pixels: a grid no longer than this is not halved
 
 
@@ -52,7 +57,8 @@ class Disocclusion:
 
         visible = self._visible_layer()
         layers = hidden_layers(visible, self._parallax / self.pooling, len(self.zooms))
-        self.layers = [layer * (layer > surface.sky) for layer in layers]  # hidden sky is left to the Sky
+        self.layers = [_land_of(layer, visible) for layer in layers]
+        self.hidden_skies = [layer == surface.sky for layer in layers]
         self.deepest, self.is_unreached = deepest_surface(visible, layers)
 
     def sheets(self, budget: int) -> list[Sheet]:
@@ -99,3 +105,13 @@ class Disocclusion:
             sky=self.surface.sky,
             farthest_land=self.surface.farthest_land,
         )
+
+
+def _land_of(layer: np.ndarray, visible: VisibleLayer) -> np.ndarray:
+    """Hidden sky is left to the Sky, but for a strip along the land: a painted skyline can be soft."""
+    is_land = layer > visible.sky
+    nearby = nearest_fill(layer, is_land)
+    strip = (layer == visible.sky) & dilate(is_land, math.ceil(SKYLINE_OVERLAP * max(layer.shape)))
+    cover = np.where(visible.under_rim, dilate(visible.nearest, RIM_WIDTH), visible.farthest)
+    is_covered = is_step(cover, nearby, 2 * HIDDEN_CUT * visible.jump)
+    return nearby * (is_land | (strip & is_covered))

@@ -39,6 +39,7 @@ NEARER, FARTHER = 0.75, 2.0  # jumps by which a pixel beside the hole may differ
 CLEAR_STEP = 5.0  # jumps to the occluder, from which depths are compared more loosely
 OCCLUDER_REACH = 0.02  # of the longer side
 EDGE_STEP = 4  # jumps: colours are not blended across such a step
+COARSE_ENERGY = 0.5  # a blurred background has little fine texture, and may still be far from plain
 ENERGY_WINDOW = 11
 SEAM_WINDOW = 5
 MID_GREY = 128  # stands for no difference, in a picture of differences
@@ -123,7 +124,8 @@ def _touched(mask: np.ndarray, size: Size) -> np.ndarray:
 def _texture_energy(colour: np.ndarray, usable: np.ndarray) -> np.ndarray:
     """uint8 (h, w): how strong the texture is round each pixel. It is a mean of roots, so lone edges count little."""
     grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
-    deviation = cv2.absdiff(grey, cv2.blur(grey, (5, 5)))
+    fine, coarse = cv2.blur(grey, (5, 5)), masked_blur(grey, usable, 15)
+    deviation = cv2.addWeighted(cv2.absdiff(grey, fine), 1, cv2.absdiff(fine, coarse), COARSE_ENERGY, 0)
     roots = cv2.LUT(deviation, cv2.convertScaleAbs(np.sqrt(np.arange(256)) * ENERGY_GAIN))
     return masked_blur(roots, erode(usable, 2), ENERGY_WINDOW)
 

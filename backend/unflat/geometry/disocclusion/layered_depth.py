@@ -17,6 +17,7 @@ STEP_LENGTHS = np.hypot(*STEPS.T)[:, None]
 
 REACH = 1.4 * COVERED_MOVE  # a move forwards or a turn uncovers more than one sideways
 LEAST_STEP = 0.6  # jumps by which a layer lies behind what hides it
+SMALL_THING = 0.08  # of the longer side: the side of a square as large
 SLOPE_RADIUS = 7  # pixels
 SURE_STEP = 3  # jumps
 LEAST_SURE_SHARE = 0.15  # of the window
@@ -71,6 +72,17 @@ def steady_slopes(inverse_depth: np.ndarray, jump: float) -> list[np.ndarray]:
     return slopes
 
 
+def _likely_extent(visible: VisibleLayer) -> np.ndarray:
+    """Pixels. A small thing with an outline of its own is taken to hide no more of itself than it shows."""
+    depth = np.where(visible.nearest < OUTSIDE, visible.farthest, OUTSIDE)
+    cuts = find_cuts(depth, HIDDEN_CUT * visible.jump)
+    pieces = cuts.pieces()
+    area = np.bincount(pieces.ravel())
+    has_outline = np.bincount(pieces[cuts.near_side(depth)], minlength=len(area)) > 0
+    is_small = has_outline & (area < (SMALL_THING * max(depth.shape)) ** 2)
+    return np.where(is_small, np.sqrt(area), OUTSIDE).astype(np.float32)[pieces]
+
+
 def _shared_pixels(visible: VisibleLayer) -> np.ndarray:
     """Those that show their farthest surface beside or through a nearer one, and that surface for a pixel around."""
     farthest = damped_log(visible.farthest)
@@ -95,6 +107,7 @@ class _Wavefront:
     def first_layer(self, visible: VisibleLayer) -> np.ndarray:
         seeds = self._far_sides(self._jump) | _flat(_shared_pixels(visible))
         is_free = _flat(visible.fill_whole)
+        self._state[REMAINING] = _flat(_likely_extent(visible))
         layer = self._advance(seeds, _flat(visible.nearest * (visible.nearest < OUTSIDE)), is_free)
         self._state[REMAINING, is_free] = OUTSIDE  # there the layer is in plain view
         return layer

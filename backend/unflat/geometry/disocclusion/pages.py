@@ -9,6 +9,7 @@ from unflat_models.imaging import (
     Size,
     dilate,
     erode,
+    masked_blur,
     max_pool,
     min_pool,
     nearest_fill,
@@ -29,9 +30,12 @@ from unflat.photo import Photo
 
 BLEED = 2  # pixels of a layer's map by which its page is painted past it, for loose outlines and texture filters
 JPEG_BLOCK = 16  # texels: the blank part of a page would ring this far into the rest
-SAFE_DISTANCE = 0.004  # of the longer side: an estimated outline may miss by this much, so nothing as close is copied
+SAFE_DISTANCE = 0.004  # of the longer side: how far a hard outline in estimated depth may miss the photo's
 OUTLINE_STEP = 6  # jumps: the pixels beside such a step are copied nowhere
-SKYLINE_REACH = 8  # pixels
+COVERED_STEP = 0.75  # jumps
+SKY_BLUR = 9  # pixels of a layer's map
+SKYLINE_REACH = 0.06  # of the longer side
+SKY_STEP = 3.5  # jumps
 LOOSEST = 4  # how many times as uneven as a measured surface an estimated one may be
 MIXED_STEP = 2  # jumps: a pixel this far behind something close by may have some of its colour
 
@@ -47,7 +51,7 @@ def paint_pages(disocclusion: Disocclusion, background: Photo, progress: Progres
     for index, layer in enumerate(disocclusion.layers):
         progress("Filling hidden places", index / len(zooms))
         if layer.any():
-            peeling.uncover(layer, size_of(pages[index]), _care(disocclusion, index))
+            peeling.uncover(index, size_of(pages[index]))
             spare = math.ceil(JPEG_BLOCK / zooms[index] / disocclusion.pooling)
             _paste(pages[index], peeling.picture, dilate((layer > 0) | in_margin, max(spare, BLEED)))
         if index == 0:
@@ -66,7 +70,9 @@ def _care(disocclusion: Disocclusion, index: int) -> Care:
 def _stands_in(disocclusion: Disocclusion, layer: np.ndarray) -> np.ndarray:
     """Where the first layer may be seen in the surface's place: through a rim, and wherever it is not behind it."""
     surface, grid = disocclusion.surface, disocclusion.grid
-    own = resize_nearest(grid.cropped(damped_log(resize_nearest(layer, grid.size))), size_of(surface.inverse_depth))
+    # Beside a step, the mesh may well put a pixel on the farther side.
+    farther = erode(np.where(layer > 0, layer, OUTSIDE), 1) * (layer > 0)
+    own = resize_nearest(grid.cropped(resize_nearest(damped_log(farther), grid.size)), size_of(surface.inverse_depth))
     is_level = damped_log(surface.inverse_depth) < own + surface.jump / 2
     return disocclusion.under_rim | (is_level & ~disocclusion.subject)
 
@@ -75,21 +81,18 @@ def _sources(disocclusion: Disocclusion) -> tuple[np.ndarray, np.ndarray]:
     """The inverse depth that each pixel of the grid counts as, and whether it may be copied at all."""
     surface, nearest, farthest = disocclusion.surface, disocclusion.nearest, disocclusion.farthest
     is_shown = (nearest > 0) & (nearest < OUTSIDE)
-    safe_distance = math.ceil(SAFE_DISTANCE * max(disocclusion.grid.inner)) if surface.stray else 0
+    is_hard = surface.under_rim is None
+    safe_distance = math.ceil(SAFE_DISTANCE * max(disocclusion.grid.inner)) if surface.stray and is_hard else 0
     close_by = dilate(nearest * is_shown, safe_distance)
-    at_outline = is_step(close_by, erode(farthest, int(surface.under_rim is None)), OUTLINE_STEP * surface.jump)
-    # Far land and the sky are too alike in depth to be told apart by it.
-    is_far_land = (nearest > surface.sky) & (
-        damped_log(nearest) < math.log(surface.sky + DISTANT) + OUTLINE_STEP * surface.jump
-    )
-    at_skyline = dilate(farthest == surface.sky, 2) & dilate(is_far_land, SKYLINE_REACH)
+    at_outline = is_step(close_by, erode(farthest, int(is_hard)), OUTLINE_STEP * surface.jump)
+    at_skyline = (farthest == surface.sky) & (nearest > surface.sky)  # the step may be too small to tell by
     # Behind a lesser step, as in foliage, a pixel counts as the nearer thing whose colour it may have.
     inverse_depth = np.where(is_step(close_by, nearest, MIXED_STEP * surface.jump), close_by, nearest)
     return inverse_depth, is_shown & ~at_outline & ~at_skyline
 
 
-def _paste(page: np.ndarray, picture: np.ndarray, where: np.ndarray) -> None:
-    cv2.copyTo(picture, resize_nearest(where, size_of(page)).view(np.uint8), page)
+def _paste(page: np.ndarray, picture: np.ndarray, where: np.ndarray) -> np.ndarray:
+    return cv2.copyTo(picture, resize_nearest(where, size_of(page)).view(np.uint8), page)
 
 
 class _Peeling:
@@ -98,25 +101,58 @@ class _Peeling:
     def __init__(self, disocclusion: Disocclusion, picture: np.ndarray) -> None:
         self._disocclusion, self.picture = disocclusion, picture
         self._inverse_depth, self._sources = _sources(disocclusion)
+        self._through_rim = ~disocclusion.grid.greatest(~disocclusion.under_rim, True)
 
-    def uncover(self, layer: np.ndarray, size: Size, care: Care) -> None:
+    def uncover(self, index: int, size: Size) -> None:
         """Paints a hidden layer into the picture, which takes this size."""
-        disocclusion, grid, maps_size = self._disocclusion, self._disocclusion.grid, size_of(self._sources)
-        hidden = resize_nearest(nearest_fill(layer, layer > 0), maps_size)
-        # Where two hidden surfaces meet, their colours mix. That must happen on the nearer, or it would stay behind.
-        behind = erode(hidden, 1)
-        is_edge = is_step(hidden, behind, MIXED_STEP * disocclusion.surface.jump)
-        hidden = np.where(is_edge, behind, hidden)
-        depths = Depths(
-            self._inverse_depth, hidden, disocclusion.surface.jump, LOOSEST if disocclusion.surface.stray else 1
-        )
-        hole = resize_nearest(dilate(layer > 0, BLEED), maps_size) & ~(self._sources & depths.agree)
-        self.picture = inpaint(resize_linear(self.picture, size), hole, self._sources, depths, care)
-        self._inverse_depth = np.where(hole, hidden, self._inverse_depth)
+        disocclusion, grid = self._disocclusion, self._disocclusion.grid
+        self.picture = resize_linear(self.picture, size)
+        self._uncover_sky(disocclusion.hidden_skies[index] & (disocclusion.layers[index] == 0))
+        depths, is_edge = self._depths(index)
+        wanted = resize_nearest(dilate(disocclusion.layers[index] > 0, BLEED), size_of(self._sources))
+        is_covered = is_step(depths.shown, depths.hidden, COVERED_STEP * depths.jump)
+        hole = wanted & (is_covered | ~self._sources | ~depths.agree)
+        self.picture = inpaint(self.picture, hole, self._sources, depths, _care(disocclusion, index))
+        self._inverse_depth = np.where(hole, depths.hidden, self._inverse_depth)
         self._sources = np.where(hole, ~dilate(is_edge, 1), self._sources)
         if disocclusion.clean_plate is not None and disocclusion.retouched is not None:
             plate = grid.page(disocclusion.clean_plate, size[0] // grid.size[0])
             paste_where(grid.cropped(self.picture), grid.cropped(plate), disocclusion.retouched)
+
+    def _uncover_sky(self, hidden_sky: np.ndarray) -> None:
+        """Gives these pixels the sky's broad colour, for the land beside them to fade into."""
+        sky, size = self._disocclusion.surface.sky, size_of(self._sources)
+        is_open = self._inverse_depth == sky
+        clear = erode(resize_nearest(is_open & self._sources, size_of(hidden_sky)), 1)
+        hidden = (
+            resize_nearest(dilate(erode(hidden_sky, BLEED), BLEED), size) & ~is_open
+        )  # a speck would show as a block
+        if clear.any() and hidden.any():
+            colour = nearest_fill(masked_blur(resize_linear(self.picture, size_of(clear)), clear, SKY_BLUR), clear)
+            self.picture = _paste(
+                self.picture.copy(), cv2.resize(cv2.blur(colour, (SKY_BLUR, SKY_BLUR)), size_of(self.picture)), hidden
+            )
+            self._inverse_depth, self._sources = (
+                np.where(hidden, np.float32(sky), self._inverse_depth),
+                self._sources | hidden,
+            )
+
+    def _depths(self, index: int) -> tuple[Depths, np.ndarray]:
+        """What guides the inpainting of a layer, and the mask of the edges between its surfaces."""
+        surface, layer, size = self._disocclusion.surface, self._disocclusion.layers[index], size_of(self._sources)
+        land = resize_nearest(nearest_fill(layer, layer > 0), size)
+        # Where two hidden surfaces meet, their colours mix. That must happen on the nearer, or it would stay behind.
+        behind = erode(land, 1)
+        is_edge = is_step(land, behind, MIXED_STEP * surface.jump)
+        # The sky counts as only a little behind the land, so that lines and patches can cross the skyline.
+        sky = np.maximum((land + DISTANT) * math.exp(-SKY_STEP * surface.jump) - DISTANT, 1e-4)
+        is_sky = self._disocclusion.hidden_skies[index]
+        by_skyline = resize_nearest(dilate(is_sky & (layer > 0), round(SKYLINE_REACH * max(layer.shape))), size)
+        shown = np.where(by_skyline & (self._inverse_depth == surface.sky), sky, self._inverse_depth)
+        hidden = np.where(resize_nearest(is_sky, size), sky, np.where(is_edge, behind, land))
+        if index == 0:  # what is seen through a rim lies on this layer, whatever its depth, and must be joined
+            shown = np.where(self._through_rim & (resize_nearest(layer, size) > 0), hidden, shown)
+        return Depths(shown, hidden, surface.jump, LOOSEST if surface.stray else 1), is_edge
 
     def shrink(self, factor: int) -> None:
         """Makes the maps coarser, and so the layers that follow faster."""

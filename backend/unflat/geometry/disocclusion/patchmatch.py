@@ -23,10 +23,12 @@ BARRED_FACTOR = 10.0  # for a patch none of which may be used
 FARTHER_FACTOR = 0.1  # for each jump
 DISTANCE_FACTOR = (0.01, 0.03)  # for each patch width, across and down
 SCALE_FACTOR = 1.0  # for a source twice as near on the same plane
+CROWDING_FACTOR = 0.2  # for the log of the patches that share a source, which would be seen to repeat
 COHERENCE = 0.9  # a neighbour's match is preferred, so that larger pieces are copied whole
 
 FAIR_MISMATCH = 12.0  # levels of 255, beside the texture's own: a worse patch gives way to the guess
-TEXTURE_MISMATCH = 1.0
+TEXTURE_MISMATCH = 1.6
+FEWEST_SAMPLES = 6  # a match on fewer says nothing
 LOUDEST_GRAIN = 24  # of energy beyond its new place's: a busier patch lends no grain
 ENERGY_GAIN = 32  # energy is this times the root of the mean deviation
 FEATHER, COARSE_FEATHER = 1.5, 0.5  # powers of the Hann window: the higher, the less patches blur each other
@@ -75,6 +77,7 @@ class Matches:
         self.patches, self._rng = patches, rng
         count = len(patches.centres)
         self._mismatch, self._bias = np.zeros(count, np.float32), np.zeros((3, count), np.float32)
+        self._crowding = np.zeros(patches.lattice.shape, np.float32)
         self._candidates = int(np.clip(batch // count, 1, MOST_CANDIDATES))
         if coarser is None:  # start just past the hole's nearest edge
             length = np.linalg.norm(patches.to_shown, axis=1, keepdims=True)
@@ -99,6 +102,7 @@ class Matches:
             best[better], self._mismatch[better] = factor * cost[chosen], mismatch[chosen]
             self._offsets[better], self._bias[:, better] = offsets[chosen], bias[:, chosen[0], chosen[1]]
 
+        self._crowding = self._crowding_map()
         consider(self._offsets[None], COHERENCE)
         far = np.linalg.norm(patches.to_shown, axis=1, keepdims=True) + 4 * patches.stride
         for _ in range(rounds):
@@ -137,6 +141,15 @@ class Matches:
         field[self.patches.rows + 1, self.patches.columns + 1] = self._offsets
         return field
 
+    def _crowding_map(self) -> np.ndarray:
+        """float32, on the lattice: the log of how many patches have their source in each cell."""
+        rows, columns = self.patches.lattice.shape
+        cells = np.rint((self.patches.centres + self._offsets) / self.patches.stride).astype(int)
+        flat = np.ravel_multi_index((cells[:, 1], cells[:, 0]), (rows, columns), mode="clip")
+        return np.log(np.maximum(np.bincount(flat, minlength=rows * columns), 1), dtype=np.float32).reshape(
+            rows, columns
+        )
+
     def _neighbours(self) -> np.ndarray:
         down, right = np.array([(0, 2, 1, 1), (1, 1, 0, 2)])[..., None]
         return self._field()[self.patches.rows + down, self.patches.columns + right]
@@ -172,7 +185,10 @@ class Matches:
         factor += FARTHER_FACTOR * np.maximum(farther, 0)
         factor += np.abs(offsets) @ np.array(DISTANCE_FACTOR, np.float32) / (2 * patches.stride)
         factor += SCALE_FACTOR * np.abs(patches.perspective(offsets)[0] - 1)
-        return cost * factor, np.sqrt(variance), bias
+        cells = (patches.centres + offsets) / patches.stride
+        factor += CROWDING_FACTOR * sample(self._crowding, cells[..., 0], cells[..., 1])
+        is_judged = np.einsum("knm,nm->kn", usable, np.sign(weights)) >= FEWEST_SAMPLES
+        return cost * factor, np.where(is_judged, np.sqrt(variance), np.float32(1e4)), bias
 
     def _trust(self) -> np.ndarray:
         """0..1 for each match."""
