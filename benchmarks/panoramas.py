@@ -36,7 +36,8 @@ def sphere_figures(folder: Path, model: str) -> tuple[float, float, float]:
     height = len(frame.depth)
     rows = (Panorama().v_of(np.arcsin(1 - (2 * np.arange(height) + 1) / height)) * height).astype(int)
     metres = resize_nearest(estimate.metres(), size_of(frame.depth))
-    steps = np.abs(np.diff(np.log(np.roll(estimate.inverse_depth, 2, axis=1)[:, :4]), axis=1)).mean(axis=0)
+    round_join = np.roll(estimate.metres(), 2, axis=1)[:, :4]
+    steps = np.abs(np.diff(np.log(round_join[np.isfinite(round_join).all(axis=1)]), axis=1)).mean(axis=0)
     return measure(metres[rows], frame.depth[rows], frame.focal)["absrel"], steps[1], steps[::2].mean()
 
 

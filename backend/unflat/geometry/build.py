@@ -9,7 +9,7 @@ from unflat_models.base import Progress, silent
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import resize_linear, size_of
 
-from unflat.geometry.disocclusion.atlas import pack_atlas
+from unflat.geometry.disocclusion.atlas import TexturedSheet, pack_atlas
 from unflat.geometry.disocclusion.fill import Disocclusion
 from unflat.geometry.disocclusion.pages import paint_pages
 from unflat.geometry.disocclusion.sky import SKY_FACES, sky_backdrop
@@ -79,7 +79,12 @@ def mesh_scene(
         hidden = pool.submit(disocclusion.sheets, fill_budget)
         background, wisps = _lifted_rims(photo, effort.rim_texture, layering, cutouts, pool)
         has_sky = (back.inverse_depth == back.sky).any()
-        sky = pool.submit(sky_backdrop, background, back, placed.camera, effort, clean_plate) if has_sky else None
+
+        def backdrop() -> TexturedSheet:
+            shown = disocclusion.with_gaps_as_sky(hidden.result()) if estimate.panorama else back
+            return sky_backdrop(background, shown, placed.camera, effort, clean_plate)
+
+        sky = pool.submit(backdrop) if has_sky else None
         pages = paint_pages(disocclusion, background, progress)
         fill = pack_atlas(disocclusion.grid, hidden.result(), pages)
 

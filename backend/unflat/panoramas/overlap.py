@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import size_of
+from unflat_models.imaging import resize_linear, scale_size, size_of
 from unflat_models.panorama.stages import BLOCK, estimate_size
 from unflat_models.projection import Panorama
 
@@ -14,6 +14,8 @@ from unflat.geometry.effort import effort_for
 from unflat.options import Options
 from unflat.photo import Photo
 from unflat.textures import Texture
+
+MAGNIFIED = 3  # an odd factor keeps each pixel's centre, and so its sharpness
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Overlap:
         longest = max(effort.sky_texture, *effort.fill_textures, effort.rim_texture or 0)
         rgb, alpha = photo.rgb(longest), photo.alpha(longest)
         pixels = rgb if alpha is None else np.dstack([rgb, alpha])
+        if (
+            MAGNIFIED * max(size_of(pixels)) <= longest
+        ):  # it is seen magnified, and rims must add up between its pixels too
+            pixels = resize_linear(pixels, scale_size(size_of(pixels), MAGNIFIED))
         if self.share and pixels.shape[1] % BLOCK:
             pixels = cv2.resize(pixels, estimate_size(size_of(pixels), longest), interpolation=cv2.INTER_CUBIC)
         return _Continued(photo, self._continued(pixels))

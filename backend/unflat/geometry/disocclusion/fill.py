@@ -1,6 +1,7 @@
 """The Fill: the surfaces behind the cuts and past the frame, as sheets. `pages.py` paints them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from unflat_models.imaging import dilate, erode, max_pool, min_pool, nearest_fill, resize_linear, size_of
@@ -14,6 +15,7 @@ from unflat.geometry.disocclusion.skirt import with_skirt
 from unflat.geometry.effort import Effort
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.outlines import Tolerance
+from unflat.geometry.meshing.rasterise import rasterise
 from unflat.geometry.meshing.sheet import NO_SHEET, Sheet
 from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.steps import is_step
@@ -47,6 +49,8 @@ class Disocclusion:
         self.zooms = [grid.zoom_for(photo, longest) for longest in effort.fill_textures]
         # Hidden depth is smooth, and half the grid is enough for it, unless the grid has the photo's own pixels.
         self.pooling = 2 if max(grid.inner) > COARSEST and self.zooms[0] > 1 else 1
+        if camera.size_factor > 1 and max(grid.inner) == max(surface.inverse_depth.shape):
+            self.pooling = 1  # a small panorama, of which a camera sees each pixel large
         self._parallax = REACH * camera.focal * grid.inner[0]
 
         nowhere = np.zeros(surface.inverse_depth.shape, bool)
@@ -73,6 +77,15 @@ class Disocclusion:
                 sheet = mesh_sheet(set_back, int(share * (1 - SKIRT_SHARE)), meshing)
                 sheets[number] = with_skirt(sheet, set_back, self.grid, self._parallax, share)
         return sheets
+
+    def with_gaps_as_sky(self, sheets: list[Sheet]) -> Surface:
+        """Specks of land behind a rim can be too small for any sheet. The Sky is seen there, and must show them."""
+        surface, covered = self.surface, np.zeros_like(self.under_rim)
+        for sheet in sheets:
+            corners = self.grid.to_picture(sheet.uv)[sheet.faces] * size_of(covered)
+            covered.put(rasterise(corners, sheet.inverse_depth[sheet.faces], covered.shape).pixels, True)
+        is_gap = dilate(self.under_rim, 1) & ~erode(covered, 1)
+        return replace(surface, inverse_depth=np.where(is_gap, np.float32(surface.sky), surface.inverse_depth))
 
     def _backstop(self, budget: int) -> Sheet:
         if self._photo.has_alpha:
