@@ -63,6 +63,7 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     front = grown(touched, cuts.near_side(touched), jump, MARGIN + spare, BRIDGE + spare)
     back = np.minimum(opaque, front)
     under_rim = _open_parts(is_step(front, back, jump), is_step(front, hard, jump))
+    front = np.where(is_step(front, back, jump), front, np.minimum(front, hard))  # nothing opaque is lifted
 
     # The depth that parts a rim's own surface from what is behind it, carried a little way to both sides.
     middle = np.where(under_rim, (front + back) / 2, np.float32(0))

@@ -15,6 +15,7 @@ from unflat.geometry.surface.terraces import CLIFF
 FAINTEST, HALF, DENSEST = 14, 127, 232  # coverage, of 255; past the first and the last it is none, or all
 LEAST_MEASURED = 160  # coverage of the last pixel that a measured depth gives to the near side
 STRANDED_STEP = 0.5  # in log inverse depth: only before a step this deep are a measured depth's strands missed
+SHALLOWEST_STEP = 1.5  # jumps: moving a lesser outline would only dent the surface
 LOST_SIDE_REACH = 5  # pixels
 HAZE_WINDOW = 15  # pixels
 HAZE_MIXING = 10  # mean departure from 0 or 255 over that window; a sharp outline has half of it
@@ -50,7 +51,7 @@ class Sides:
     def _may_move(self) -> np.ndarray:
         """bool: where the coverage outranks the depth. A measured depth lacks nothing but strands."""
         if self.surface.stray:
-            return self.is_sure
+            return self.is_sure & is_step(self.near, self.far, SHALLOWEST_STEP * self.surface.jump)
         return self.is_sure & _is_deep(self.near, self.far, self.surface)
 
     @cached_property
