@@ -28,6 +28,7 @@ from mathutils import Vector  # noqa: E402
 PLAIN_SAMPLES, FULL_SAMPLES = 12, 64
 PATCH = 0.2  # of the frame's sides: the middle, for which the full render is made
 TOP_INSET = 0.004  # of the photo's height, so that the ray meets the subject and not what is just above it
+PRESETS = ("PUSH_IN", "PULL_OUT", "SLIDE", "CRANE", "ORBIT", "DOLLY_ZOOM", "LOOP", "SWAY")
 SHAPES = ("PHOTO", "WIDE", "TALL", "SQUARE", "PORTRAIT")
 HOLE_PERCENT = 8  # the size at which frames are searched for holes
 
@@ -98,7 +99,7 @@ def framing(folder: Path) -> str:
     top, rooms, holes = true_top(scene, matte), [], 0
     scene.render.film_transparent, scene.cycles.samples = True, 1
     for shape in SHAPES:
-        for preset in addon("shots.moves").MOVES:
+        for preset in PRESETS:
             bpy.ops.unflat.add_camera_move(preset=preset, shape=shape)
             scene.render.resolution_percentage = HOLE_PERCENT
             for frame in (scene.frame_start, scene.frame_end):
