@@ -20,7 +20,7 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parents[1]
 MEDIA = ROOT / "docs" / "media"
 BACKEND = shutil.which("unflat", path=sysconfig.get_path("scripts")) or "unflat"
-CLIP_OPTIONS = "--move loop --shape square --seconds 3 --size 400"  # as the README gives them
+CLIP_OPTIONS = "--move sway --shape square --seconds 2.5 --size 400"  # as the README gives them
 MOST_BYTES = 2_000_000
 
 

@@ -30,7 +30,8 @@ PRORES = Encoding(
     (("scale", "out_color_matrix=bt709:out_range=tv:flags=accurate_rnd+full_chroma_int"), ("format", "yuv422p10le")),
     {"profile": "3", **BT709},  # 422 HQ
 )
-WEBP = Encoding("webp", "libwebp_anim", "bgra", (("format", "bgra"),), {"quality": "85"}, FOR_EVER)
+# Whole frames: libwebp_anim skips blocks that barely change, which leaves a slowly moving wall in patches.
+WEBP = Encoding("webp", "libwebp", "bgra", (("format", "bgra"),), {"quality": "85"}, FOR_EVER)
 GIF = Encoding("gif", "gif", "pal8", container_options=FOR_EVER)
 ENCODINGS = {".mov": PRORES, ".webp": WEBP, ".gif": GIF}
 
