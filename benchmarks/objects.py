@@ -36,8 +36,8 @@ def filled(mask: np.ndarray) -> np.ndarray:
     return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, 1, cv2.FILLED) > 0
 
 
-def measure(folder: Path, options: Options) -> list[tuple[float, float, float]]:
-    """For each click: the overlap of the mask that is shown, that of the traced one, and the processor's seconds."""
+def measure(folder: Path, options: Options) -> list[tuple[float, float]]:
+    """For each click: the overlap of the mask that is shown, and the processor's seconds."""
     truth = cv2.imread(str(folder / "alpha.png"), cv2.IMREAD_GRAYSCALE) > 127
     first = Pipeline(open_photo(folder / "image.jpg"), options, silent)
     analysis, clicks, found, rows = first.analysis, (), np.zeros_like(truth), []
@@ -47,9 +47,8 @@ def measure(folder: Path, options: Options) -> list[tuple[float, float, float]]:
         start = time.process_time()
         found = resize_nearest(pipeline.rough_mask(), size_of(truth))
         seconds = time.process_time() - start
-        traced = pipeline.frame.window.pad(pipeline.traced[0].coverage) > 127
-        masks = [filled(resize_nearest(mask, size_of(truth))) for mask in (found, traced)]
-        rows.append((*((mask & filled(truth)).sum() / (mask | filled(truth)).sum() for mask in masks), seconds))
+        shown = filled(found)
+        rows.append(((shown & filled(truth)).sum() / (shown | filled(truth)).sum(), seconds))
     return rows
 
 
@@ -60,11 +59,11 @@ def main() -> None:
     arguments = parser.parse_args()
     options = Options(model="builtin", quality=arguments.quality)
     results = np.array([measure(folder, options) for folder in arguments.folders])
-    print("| Clicks | IoU of the mask shown | IoU of the object | Objects over 80 | Processor time, median |")
-    print("|---" * 5 + "|")
-    for count, (shown, traced, seconds) in enumerate(results.transpose(1, 2, 0), 1):
-        cells = f"{100 * shown.mean():.1f} | {100 * traced.mean():.1f} | {(traced > GOOD).mean():.0%}"
-        print(f"| {count} | {cells} | {np.median(seconds):.2f} s |")
+    print("| Clicks | Mean IoU | Objects over 80 | Processor time, median |\n|---|---|---|---|")
+    for count, (overlaps, seconds) in enumerate(results.transpose(1, 2, 0), 1):
+        print(
+            f"| {count} | {100 * overlaps.mean():.1f} | {(overlaps > GOOD).mean():.0%} | {np.median(seconds):.2f} s |"
+        )
 
 
 if __name__ == "__main__":

@@ -79,7 +79,9 @@ def choose_file(path: Path) -> Story:
     yield from settle()
     browser = bpy.context.window_manager.windows[-1]
     area = next(area for area in browser.screen.areas if area.type == "FILE_BROWSER")
-    area.spaces.active.params.directory, area.spaces.active.params.filename = os.fsencode(path.parent), path.name
+    area.spaces.active.params.directory = os.fsencode(path if path.is_dir() else path.parent)
+    if not path.is_dir():
+        area.spaces.active.params.filename = path.name
     yield from settle()
     with bpy.context.temp_override(window=browser, area=area):
         bpy.ops.file.execute()
@@ -326,7 +328,7 @@ def objects() -> Story:
     yield from screenshot("moved")
 
     press(bpy.ops.unflat.export_layers)
-    yield from choose_file(FOLDER / "any")
+    yield from choose_file(FOLDER)
     yield from watch("layers")
     assert list(FOLDER.glob("*_layers/Subject.png"))
     press(bpy.ops.unflat.remove_object)

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import resize_nearest, size_of
+from unflat_models.imaging import dilate, resize_nearest, size_of
 
 from unflat.geometry.disocclusion.removal import removed
 from unflat.geometry.objects.cutting import soft_cutout
 from unflat.geometry.objects.depth import own_depth, without_halo
+from unflat.geometry.rims.layering import MARGIN
 from unflat.geometry.rims.unmixing import unmixed
 from unflat.geometry.scene import object_name
 from unflat.geometry.surface.clean import ESTIMATED_JUMP
@@ -19,7 +20,7 @@ from unflat.photo import Photo
 def layer_pictures(photo: Photo, estimate: Estimate, coverages: Mapping[int, np.ndarray]) -> dict[str, np.ndarray]:
     """uint8 (H, W, 4) with straight alpha, by name: the objects from front to back, then the background."""
     size = size_of(estimate.sky)
-    hole = np.zeros(size[::-1], bool)
+    hole, hidden = np.zeros((2, *size[::-1]), bool)
     inverse_depth, _ = as_one_map(estimate, hole)
     cutouts = [soft_cutout(number, coverage, inverse_depth) for number, coverage in coverages.items()]
     cutouts = [cutout for cutout in cutouts if cutout.body.any()]
@@ -35,7 +36,9 @@ def layer_pictures(photo: Photo, estimate: Estimate, coverages: Mapping[int, np.
         pictures[object_name(cutout.number)], rest = picture, lifted.background
         own = own_depth(inverse_depth, SKY, cutout.body)
         inverse_depth = without_halo(inverse_depth, cutout.body, own, ESTIMATED_JUMP)
-        hole |= cutout.opaque
+        hole, hidden = hole | dilate(cutout.extent, MARGIN), hidden | dilate(cutout.body, 1)
     if hole.any() and not hole.all():
-        rest, _ = removed(rest, inverse_depth * (inverse_depth > SKY), hole)
+        # The depth is continued from well clear of the outlines, and the colours from right beside them.
+        _, behind = removed(resize_nearest(rest, size), inverse_depth * (inverse_depth > SKY), hole)
+        rest, _ = removed(rest, behind, hidden)
     return pictures | {"Background": np.dstack([rest, alpha])}

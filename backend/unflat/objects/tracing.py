@@ -15,6 +15,7 @@ from unflat_models.picking.clicks import Click
 from unflat.analysis.frames import Frame
 from unflat.framing.products import place_inside
 from unflat.geometry.meshing.rasterise import rasterise
+from unflat.geometry.objects.depth import own_depth
 from unflat.geometry.rims.sides import HALF
 from unflat.objects.picks import Pick, PickSettings, Use
 from unflat.photo import Photo
@@ -23,6 +24,7 @@ MASK_SIZE = object_masks.INPUT_SIZE
 COVERAGE_SIZE = soft_outlines.COVERAGE_SIZES[Quality.STANDARD]
 # How far the outline network may move a mask's edge, in shares of the object's size across. Hair reaches outwards.
 MOST_INWARDS, MOST_OUTWARDS = 0.02, 0.06
+CLEAR_RATIO = 1.1  # of distances, from which something is clearly behind the object
 SAME_THING = 0.7  # intersection over union
 
 
@@ -88,17 +90,28 @@ class Tracer:
         if alpha is not None:  # its own alpha draws the outline
             return mask * np.uint8(255)
         coverage = soft_outlines.coverage_of_mask(photo.rgb(COVERAGE_SIZE), mask.astype(np.float32), self.device)
-        return held_to(coverage, mask)
+        return held_to(coverage, mask, self._behind(mask))
+
+    def _behind(self, mask: np.ndarray) -> np.ndarray:
+        """bool: what lies a step behind the part of the object that is closest to it in the picture."""
+        inverse_depth = resize_nearest(self.estimate.inverse_depth * ~self.estimate.is_sky, size_of(mask))
+        if not inverse_depth.any():
+            return ~mask
+        return own_depth(inverse_depth, 0, mask) > CLEAR_RATIO * inverse_depth
 
 
-def held_to(coverage: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The network draws the edge, but the mask says what belongs: no limb is lost, and no neighbour is gained."""
+def held_to(coverage: np.ndarray, mask: np.ndarray, is_behind: np.ndarray) -> np.ndarray:
+    """The network draws the edge, but the mask says what belongs: no limb is lost, and no neighbour is gained.
+
+    Strands are found only before what `is_behind`. On the floor, they would be the cracks between its boards.
+    """
     across = math.sqrt(np.count_nonzero(mask))
     inwards, outwards = math.ceil(MOST_INWARDS * across), math.ceil(MOST_OUTWARDS * across)
     core = erode(mask, inwards)
     thin = mask & ~dilate(core, 2 * inwards)
     least, most = (
-        resize_linear(limit * np.uint8(255), size_of(coverage)) for limit in (core | thin, dilate(mask, outwards))
+        resize_linear(limit * np.uint8(255), size_of(coverage))
+        for limit in (core | thin, dilate(mask, 1) | (dilate(mask, outwards) & dilate(is_behind, inwards)))
     )
     return np.clip(coverage, least, most)
 

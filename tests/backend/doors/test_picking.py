@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from unflat_models import object_masks
 from unflat_models.base import UnflatError, silent
 from unflat_models.picking import sam
 
+OTTER = Path(__file__).parents[3] / "samples" / "otter.jpg"
 BOX = np.s_[28:50, 30:60]
 ON_BOX, ON_FLOOR = (0.47, 0.6, True), (0.85, 0.85, True)
 
@@ -121,3 +123,29 @@ def test_offline_and_without_the_model_a_click_is_refused_but_a_mask_works(yard,
     assert not output.exists()
     unflat.mesh(yard.photo, output, masks=[mask], layers=["subject"], **options)
     assert b'"Subject"' in output.read_bytes() and b'"Surface"' not in output.read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["bordered", "cut-out"])
+def test_a_border_or_a_photos_own_alpha_survives_picking_removing_and_layers(kind):
+    def png(pixels):
+        file = io.BytesIO()
+        Image.fromarray(pixels).save(file, "PNG")
+        return file.getvalue()
+
+    pixels = np.array(Image.open(OTTER).convert("RGBA").resize((300, 200)))
+    pixels[:30] = pixels[-30:] = (0, 0, 0, 255 * (kind == "bordered"))
+    mask = np.zeros((200, 300), np.uint8)
+    mask[80:130, 110:200] = 255
+    files = {"photo": png(pixels), "1.mask": png(mask)}
+    manifest, result = job(files, picks=[{"number": 1}])
+    assert (manifest["window"][1] > 0) == (kind == "bordered")
+    assert np.ptp(result["Subject.uv"], axis=0) == pytest.approx((0.3, 0.25), abs=0.06)
+    stored = {"photo": result["picture"], "estimate": result["estimate"], "1.coverage": result["1.coverage"]}
+    alpha = picture(job(stored, kind="layers", picks=manifest["picks"])[1]["Subject.png"])[..., 3]
+    assert ((alpha > 127) != (mask > 0)).sum() < 0.2 * (mask > 0).sum()
+    before, after = (
+        picture(result["picture"]),
+        picture(job(stored, picks=[{"number": 1, "use": "remove"}])[1]["picture"]),
+    )
+    assert np.array_equal(before[..., 3], after[..., 3]) and np.array_equal(before[31:50], after[31:50])
+    assert (before[85:125, 115:195] != after[85:125, 115:195]).mean() > 0.5

@@ -93,8 +93,10 @@ def test_the_smaller_of_two_objects_has_what_they_share(yard):
 def test_the_outline_network_can_neither_lose_a_limb_nor_add_a_neighbour(yard):
     mask = yard.post.copy()
     mask[60, 115:150] = True
-    assert held_to(np.zeros(mask.shape, np.uint8), mask)[60, 125:150].all()
-    assert not held_to(np.full(mask.shape, 255, np.uint8), mask)[~dilate(mask, 6)].any()
+    assert held_to(np.zeros(mask.shape, np.uint8), mask, ~mask)[60, 125:150].all()
+    greedy = held_to(np.full(mask.shape, 255, np.uint8), mask, ~mask & ~yard.floor)
+    assert not greedy[~dilate(mask, 6)].any() and not greedy[110:][~dilate(mask, 1)[110:]].any()
+    assert greedy[30:50][dilate(mask, 3)[30:50]].all()
 
 
 def test_nearer_moves_the_object_alone(yard, mend):
