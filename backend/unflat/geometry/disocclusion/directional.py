@@ -22,7 +22,8 @@ STREAK_DISTANCE, STREAK_BLUR = 4, 5  # pixels
 MIXED_DEPTH = 0.4  # jumps
 SHORTEST_LINE, LONGEST_LINE = 8, 120  # pixels at which a line's pull has halved
 LINE_NOISE = 1000.0  # of the structure tensor's trace, times its window: fainter lines count for little
-LINE_WINDOW, STEADY_WINDOW = 5, 17
+LINE_WINDOW, EDGE_WINDOW, STEADY_WINDOW = 5, 9, 17
+GLANCING = (0.4, 0.85)  # cosines of twice a line's angle to the edge: it counts fully, and not at all
 
 # A ray's weight is the exponential of the sum of these pulls.
 FALLOFF = 1.8  # the power of distance
@@ -80,9 +81,15 @@ class _Edge:
 
     def __init__(self, features: np.ndarray, known: np.ndarray, depth: np.ndarray, looseness: np.ndarray) -> None:
         self._depth, self._looseness, self._known_depth = depth, looseness, np.where(known, depth, np.float32(1e6))
-        self._cosine, self._sine = _line_directions(features, known, LINE_WINDOW)
+        grey, inside = cv2.cvtColor(features, cv2.COLOR_RGBA2GRAY), erode(known, 1)  # the hole's edge is no line
+        cosine, sine = _line_directions(grey, inside, LINE_WINDOW)
+        # A line along the hole's edge is more likely a shadow, a glow or a vignette than something that goes on.
+        edge_cosine, edge_sine = _line_directions(known * np.uint8(255), True, EDGE_WINDOW)
+        along_edge = (cosine * edge_cosine + sine * edge_sine) / np.maximum(np.hypot(cosine, sine), 1e-6)
+        runs_in = np.clip((GLANCING[1] - along_edge) / (GLANCING[1] - GLANCING[0]), 0, 1)
+        self._cosine, self._sine = cosine * runs_in, sine * runs_in
         # A line that has kept its direction for long is likely to go on for long.
-        steadiness = np.hypot(*_line_directions(features, known, STEADY_WINDOW))
+        steadiness = np.hypot(*_line_directions(grey, inside, STEADY_WINDOW))
         self._line_length = SHORTEST_LINE + LONGEST_LINE * np.square(np.square(steadiness))
         blurs = [features]
         for side in BLURS:
@@ -143,9 +150,8 @@ def _scan(extreme: np.ufunc, values: np.ndarray, step: int) -> np.ndarray:
     return extreme.accumulate(rows, axis=0).ravel()
 
 
-def _line_directions(features: np.ndarray, known: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+def _line_directions(grey: np.ndarray, inside: np.ndarray | bool, side: int) -> tuple[np.ndarray, np.ndarray]:
     """From the structure tensor: the cosine and sine of twice the angle of the lines, times their coherence."""
-    grey, inside = cv2.cvtColor(features, cv2.COLOR_RGBA2GRAY), erode(known, 1)  # a hole's edge is no line
     x, y = (cv2.Sobel(grey, cv2.CV_32F, *order) * inside for order in ((1, 0), (0, 1)))
     xx, yy, xy = (cv2.blur(product, (side, side)) for product in (x * x, y * y, x * y))
     trace = xx + yy + LINE_NOISE / side

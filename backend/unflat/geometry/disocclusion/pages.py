@@ -109,10 +109,11 @@ class _Peeling:
         self.picture = resize_linear(self.picture, size)
         self._uncover_sky(disocclusion.hidden_skies[index] & (disocclusion.layers[index] == 0))
         depths, is_edge = self._depths(index)
+        sources = self._sources & (depths.shown != disocclusion.surface.sky)  # or plain land would turn into sky
         wanted = resize_nearest(dilate(disocclusion.layers[index] > 0, BLEED), size_of(self._sources))
         is_covered = is_step(depths.shown, depths.hidden, COVERED_STEP * depths.jump)
-        hole = wanted & (is_covered | ~self._sources | ~depths.agree)
-        self.picture = inpaint(self.picture, hole, self._sources, depths, _care(disocclusion, index))
+        hole = wanted & (is_covered | ~sources | ~depths.agree)
+        self.picture = inpaint(self.picture, hole, sources, depths, _care(disocclusion, index))
         self._inverse_depth = np.where(hole, depths.hidden, self._inverse_depth)
         self._sources = np.where(hole, ~dilate(is_edge, 1), self._sources)
         if disocclusion.clean_plate is not None and disocclusion.retouched is not None:
