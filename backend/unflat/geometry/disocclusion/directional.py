@@ -84,7 +84,7 @@ class _Edge:
         grey, inside = cv2.cvtColor(features, cv2.COLOR_RGBA2GRAY), erode(known, 1)  # the hole's edge is no line
         cosine, sine = _line_directions(grey, inside, LINE_WINDOW)
         # A line along the hole's edge is more likely a shadow, a glow or a vignette than something that goes on.
-        edge_cosine, edge_sine = _line_directions(known * np.uint8(255), True, EDGE_WINDOW)
+        edge_cosine, edge_sine = _line_directions(known * np.uint8(255), np.ones_like(known), EDGE_WINDOW)
         along_edge = (cosine * edge_cosine + sine * edge_sine) / np.maximum(np.hypot(cosine, sine), 1e-6)
         runs_in = np.clip((GLANCING[1] - along_edge) / (GLANCING[1] - GLANCING[0]), 0, 1)
         self._cosine, self._sine = cosine * runs_in, sine * runs_in
@@ -150,7 +150,7 @@ def _scan(extreme: np.ufunc, values: np.ndarray, step: int) -> np.ndarray:
     return extreme.accumulate(rows, axis=0).ravel()
 
 
-def _line_directions(grey: np.ndarray, inside: np.ndarray | bool, side: int) -> tuple[np.ndarray, np.ndarray]:
+def _line_directions(grey: np.ndarray, inside: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
     """From the structure tensor: the cosine and sine of twice the angle of the lines, times their coherence."""
     x, y = (cv2.Sobel(grey, cv2.CV_32F, *order) * inside for order in ((1, 0), (0, 1)))
     xx, yy, xy = (cv2.blur(product, (side, side)) for product in (x * x, y * y, x * y))
