@@ -62,10 +62,10 @@ class _EncodedPicture:
         so_far = None
         for count in range(1, len(clicks) + 1):
             key = depth, clicks[:count]
-            if key not in self._masks and so_far is None:
-                self._masks[key] = self._first_mask(clicks[0], estimate)
-            elif key not in self._masks:
-                self._masks[key] = self._network.decode(self._embedding, clicks[:count], so_far)[0].logits
+            if key not in self._masks:
+                self._masks[key] = (
+                    self._first_mask(clicks[0], estimate) if so_far is None else self._corrected(so_far, clicks[:count])
+                )
             so_far = self._masks[key] = self._masks.pop(key)  # now the newest
         self._masks = dict(list(self._masks.items())[-max(REMEMBERED_MASKS, len(clicks)) :])
         assert so_far is not None
@@ -76,3 +76,9 @@ class _EncodedPicture:
         if best.confidence < choice.LEAST_CONFIDENCE:  # clicks all over the guess say that it is meant
             best = choice.best_offer(self._network.decode(self._embedding, choice.spread_over(best, click)), estimate)
         return best.logits
+
+    def _corrected(self, so_far: np.ndarray, clicks: Sequence[Click]) -> np.ndarray:
+        offers = self._network.decode(self._embedding, clicks, so_far, three=False)
+        if choice.has_collapsed(offers[0], so_far):
+            offers += self._network.decode(self._embedding, clicks, so_far)
+        return choice.least_change(offers, so_far, clicks).logits

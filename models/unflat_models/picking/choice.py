@@ -31,6 +31,7 @@ DOUBT = 1.0  # logits
 LEAST_CONFIDENCE = 0.3  # below it, the click hit a detail such as a letter, and the large mask is only a guess
 SPREAD_CLICKS = 3
 INNER_SHARE = 0.3  # of the greatest distance from the outline
+LEAST_KEPT = 0.7  # of a mask: a correction that keeps less may have collapsed
 SPECK = 0.02  # of the object's area: a smaller loose piece is noise, and so is a hole that SAM is unsure of
 SURE_LOGIT = 4.0
 
@@ -71,6 +72,21 @@ def spread_over(offer: Offer, click: Click) -> list[Click]:
         distances = [np.hypot(*(places - (each.u, each.v)).T) for each in clicks]
         clicks.append(Click(*places[np.min(distances, axis=0).argmax()].tolist()))
     return clicks
+
+
+def has_collapsed(offer: Offer, so_far: np.ndarray) -> bool:
+    return np.count_nonzero((offer.logits > 0) & (so_far > 0)) < LEAST_KEPT * np.count_nonzero(so_far > 0)
+
+
+def least_change(offers: Sequence[Offer], so_far: np.ndarray, clicks: Sequence[Click]) -> Offer:
+    """Of those that obey the most clicks, the one that is most like the mask so far."""
+
+    def merit(offer: Offer) -> tuple[int, int]:
+        mask = offer.logits > 0
+        obeyed = sum(bool(mask[pixel_at(size_of(mask), click.u, click.v)]) == click.adds for click in clicks)
+        return obeyed, np.count_nonzero(mask == (so_far > 0))
+
+    return max(offers, key=merit)
 
 
 def as_mask(logits: np.ndarray, clicks: Sequence[Click], size: Size) -> np.ndarray:

@@ -55,8 +55,10 @@ class Sam:
             return [level.float() for level in self.network.get_image_embeddings(normalise(pixels))]
 
     @torch.inference_mode()
-    def decode(self, embedding: list[Tensor], clicks: Sequence[Click], so_far: np.ndarray | None = None) -> list[Offer]:
-        """Three masks, or one that corrects the logits `so_far`."""
+    def decode(
+        self, embedding: list[Tensor], clicks: Sequence[Click], so_far: np.ndarray | None = None, three: bool = True
+    ) -> list[Offer]:
+        """Three masks or one. `so_far` are the logits that the last click corrects."""
         place = self.device.torch
         earlier = None if so_far is None else torch.tensor(so_far, device=place).clamp(-LOGIT_LIMIT, LOGIT_LIMIT)
         output = self.network(
@@ -64,7 +66,7 @@ class Sam:
             input_points=torch.tensor([[[(click.u * SIDE - 0.5, click.v * SIDE - 0.5) for click in clicks]]]).to(place),
             input_labels=torch.tensor([[[int(click.adds) for click in clicks]]]).to(place),
             input_masks=None if earlier is None else earlier[None, None],
-            multimask_output=so_far is None,
+            multimask_output=three,
         )
         masks, scores = to_numpy(output.pred_masks[0, 0]), to_numpy(output.iou_scores[0, 0])
         return [Offer(logits, float(score)) for logits, score in zip(masks, scores, strict=True)]
