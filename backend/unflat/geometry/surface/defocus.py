@@ -7,6 +7,7 @@ import numpy as np
 from unflat_models.imaging import dilate, erode, fit_size, resize_linear, resize_nearest, size_of
 
 from unflat.geometry.surface.clean import Surface
+from unflat.geometry.surface.steps import is_step
 from unflat.photo import Photo
 
 BACKGROUNDS = (0.6, 0.45, 0.3)  # inverse depths behind which one may begin, the nearest first
@@ -18,6 +19,7 @@ LEAST_EDGE = 2.0  # of 255 for each pixel, after the coarse blur
 FEWEST_EDGES = 0.002  # of the picture
 SHARPEST_PERCENT = 30  # fine texture passes for sharper than it is, so not the very sharpest
 FOCUS_PERCENT = 5  # a few sharp edges in front show that the blur is not the whole picture's
+STANDING_OUT = 0.2  # in log inverse depth: a thing this far before the sheet keeps its place
 SURVEY_SIZE = 128
 SMOOTHING = 0.03  # of the longer side
 SKY_TAKEN = 0.05  # of the longer side: blurred things fade into the sky, which goes with them this far
@@ -55,10 +57,13 @@ def _edge_blur(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _smoothed(surface: Surface, is_behind: np.ndarray, limit: float) -> np.ndarray:
     own, size = surface.inverse_depth, size_of(is_behind)
     survey = fit_size(size, SURVEY_SIZE)
-    sums = (resize_linear(each, survey) for each in (own * is_behind, is_behind.astype(np.float32)))
+    # The farther count for more, or leaves at the back of a plant would draw the sheet up to themselves.
+    trust = is_behind * np.square(np.square(np.maximum(1 - own / limit, 0)))
+    sums = (resize_linear(each.astype(np.float32), survey) for each in (own * trust, trust))
     total, weight = (cv2.GaussianBlur(each, (0, 0), SMOOTHING * max(survey)) for each in sums)
     smooth = resize_linear(total / np.maximum(weight, 1e-12), size)
     close_by = dilate(resize_linear(is_behind * np.uint8(255), survey) > 0, round(SKY_TAKEN * max(survey)))
     taken = (own == surface.sky) & erode(resize_nearest(close_by, size), 1) & (smooth > surface.sky)
     share = np.clip((limit - own) / ((1 - FADING) * limit), 0, 1) * (is_behind | taken)
+    share *= ~is_step(own, smooth, STANDING_OUT)
     return (own + share * (smooth - own)).astype(np.float32)
