@@ -36,6 +36,7 @@ COVERED_STEP = 0.75  # jumps
 SKY_BLUR = 9  # pixels of a layer's map
 SKYLINE_REACH = 0.06  # of the longer side
 SKY_STEP = 3.5  # jumps
+LEVEL_STEP = 3  # jumps: the first layer may be set back this far
 LOOSEST = 4  # how many times as uneven as a measured surface an estimated one may be
 MIXED_STEP = 2  # jumps: a pixel this far behind something close by may have some of its colour
 
@@ -57,6 +58,10 @@ def paint_pages(disocclusion: Disocclusion, background: Photo, progress: Progres
         if index == 0:
             _paste(grid.cropped(pages[0]), grid.cropped(shown), _stands_in(disocclusion, layer))
             peeling.shrink(disocclusion.pooling)
+        elif layer.any():  # where it lies level with the first, either may end up in front
+            frame = grid.cropped(pages[index])
+            seen = disocclusion.under_rim & _is_level(disocclusion, layer)
+            _paste(frame, resize_linear(grid.cropped(shown), size_of(frame)), seen)
     return [peeling.backstop_page(), *pages]
 
 
@@ -75,6 +80,13 @@ def _stands_in(disocclusion: Disocclusion, layer: np.ndarray) -> np.ndarray:
     own = resize_nearest(grid.cropped(resize_nearest(damped_log(farther), grid.size)), size_of(surface.inverse_depth))
     is_level = damped_log(surface.inverse_depth) < own + surface.jump / 2
     return disocclusion.under_rim | (is_level & ~disocclusion.subject)
+
+
+def _is_level(disocclusion: Disocclusion, layer: np.ndarray) -> np.ndarray:
+    """At the surface's size: where a layer lies only a little behind it."""
+    surface, grid = disocclusion.surface, disocclusion.grid
+    own = resize_nearest(grid.cropped(resize_nearest(layer, grid.size)), size_of(surface.inverse_depth))
+    return (own > 0) & ~is_step(surface.inverse_depth, own, LEVEL_STEP * surface.jump)
 
 
 def _sources(disocclusion: Disocclusion) -> tuple[np.ndarray, np.ndarray]:
