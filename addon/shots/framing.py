@@ -138,11 +138,11 @@ class Framer:
         return still + OUTWARDS * DRIFT * self.full_size
 
     def _with_margin(self, shot: Shot, inner: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        """Not below a subject that the photo cuts off, since the Fill would have to invent more of it."""
+        """Not below or above a subject that the photo cuts off, since the Fill would have to invent more of it."""
         border = self.grid.border if self.grid.outer_border is None else self.grid.outer_border
         outer = self._inside(shot, border, bounds, OPEN_SIDE)
-        if self.subject.is_cut[1] and not self.shows_whole:
-            outer[0, 1] = inner[0, 1]
+        if not self.shows_whole:
+            outer[:, 1] = np.where(self.subject.is_cut[[1, 3]], inner[:, 1], outer[:, 1])
         return np.where(OUTWARDS * (outer - inner) < 0, inner, outer)
 
     def _inside(self, shot: Shot, border: np.ndarray, bounds: np.ndarray, reach: float = 1.0) -> np.ndarray:

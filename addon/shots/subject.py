@@ -21,6 +21,7 @@ COMPANION_AREA = 0.2  # of the subject's
 
 THINNEST_ROWS = 5
 EDGE_CELLS = 3
+SPARE_ROWS = GRID // 6  # at the top of a subject that the photo already cuts off there
 CUT_WIDTH = 0.4  # of the subject's widest row
 
 HEAD_ZONE = 0.4  # the upper share of the subject in which a peak of its outline is a head
@@ -36,7 +37,7 @@ class Subject:
     whole: np.ndarray  # (n, 3), its outline
     heads: np.ndarray  # (n, 3), the upper outline of each head
     top: np.ndarray  # (1, 3), its highest point
-    is_cut: np.ndarray  # bool (3,), by the photo's left, bottom and right edges
+    is_cut: np.ndarray  # bool (4,), by the photo's left, bottom, right and top edges
 
 
 def find_subject(grid: DepthGrid, pivot: np.ndarray | None = None) -> Subject:
@@ -44,10 +45,13 @@ def find_subject(grid: DepthGrid, pivot: np.ndarray | None = None) -> Subject:
     centre, mask = _centre_and_mask(grid, pivot)
     if not mask.any() or _runs_out_at_top(mask):
         nothing = np.empty((0, 3))
-        return Subject(centre, nothing, nothing, nothing, np.zeros(3, bool))
+        return Subject(centre, nothing, nothing, nothing, np.zeros(4, bool))
+    widths = mask.sum(axis=1)
+    is_wide_above, is_wide_below = widths[[0, -1]] > CUT_WIDTH * widths.max()  # feet that only touch an edge are whole
+    is_cut = np.array([mask[:, :EDGE_CELLS].any(), is_wide_below, mask[:, -EDGE_CELLS:].any(), is_wide_above])
+    if is_wide_above and mask[SPARE_ROWS:].any():
+        mask = mask & (np.arange(GRID) >= SPARE_ROWS)[:, None]
     outline = mask & ~np.logical_and.reduce(_neighbours(mask))
-    is_wide_below = mask[-1].sum() > CUT_WIDTH * mask.sum(axis=1).max()  # feet that only touch the edge are whole
-    is_cut = np.array([mask[:, :EDGE_CELLS].any(), is_wide_below, mask[:, -EDGE_CELLS:].any()])
     heads = outline & _head_zones(mask)
     return Subject(centre, grid.points[outline], grid.points[heads], grid.points[_summit(mask)][None], is_cut)
 

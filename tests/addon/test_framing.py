@@ -104,6 +104,14 @@ def test_a_frame_stays_out_of_the_margin_where_the_subject_has_room(draw, plan):
         assert np.abs(on_screen(plan(grid, move, 16 / 9), grid.border.reshape(-1, 3))).max(axis=-1).min() >= 1
 
 
+@pytest.mark.parametrize("move", MOVES)
+def test_no_margin_shows_above_a_head_that_the_photo_cuts_off(draw, plan, move):
+    grid, _, _ = draw(1.5, (0.5, -0.15, 1.1, 0.35))
+    shot = plan(grid, move, None)
+    assert on_screen(shot, grid.points[0, 40:56])[..., 1].min() > 0.99
+    assert_moves_and_shows_no_edge(grid, shot)
+
+
 def test_a_picked_pivot_stays_in_a_narrow_frame(draw, plan):
     grid, _, _ = draw(2 / 3, (0.5, 0.05, 0.95, 0.1))
     shoes = grid.point_at(0.5, 0.9)
