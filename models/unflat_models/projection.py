@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unflat_models.imaging import Size
-
 EQUIRECTANGULAR, CYLINDRICAL = "equirectangular", "cylindrical"
 NARROWEST = 5  # degrees, across and up
 TALLEST_CYLINDER = 80  # degrees of latitude
@@ -24,7 +22,9 @@ class Panorama:
     bottom: float = -90.0
 
     @classmethod
-    def of_square_pixels(cls, projection: str, degrees: float, size: Size, horizon: float = 0.5) -> "Panorama":
+    def of_square_pixels(
+        cls, projection: str, degrees: float, size: tuple[int, int], horizon: float = 0.5
+    ) -> "Panorama":
         """`horizon` is its place down the picture, from 0 to 1."""
         edges = math.radians(degrees) * size[1] / size[0] * np.array([horizon, horizon - 1])
         top, bottom = np.degrees(np.arctan(edges) if projection == CYLINDRICAL else edges).clip(-90, 90).tolist()
@@ -74,12 +74,12 @@ class Panorama:
         """(..., 3), of unit length."""
         return direction(self.longitude(uv[..., 0]), self.latitude(uv[..., 1]))
 
-    def pixel_rays(self, size: Size) -> np.ndarray:
+    def pixel_rays(self, size: tuple[int, int]) -> np.ndarray:
         """float32 (h, w, 3), of unit length."""
         u, v = ((np.arange(count, dtype=np.float32) + 0.5) / count for count in size)
         return direction(self.longitude(u)[None], self.latitude(v)[:, None])
 
-    def pixel_areas(self, size: Size) -> np.ndarray:
+    def pixel_areas(self, size: tuple[int, int]) -> np.ndarray:
         """float32 (h, w), in steradians."""
         bands = -np.diff(np.sin(self.latitude(np.linspace(0, 1, size[1] + 1))))
         return np.repeat(bands[:, None] * math.radians(self.degrees) / size[0], size[0], axis=1).astype(np.float32)

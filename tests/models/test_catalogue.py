@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 import torch
 from huggingface_hub import constants
-from safetensors.torch import load_file, save_file
 from unflat_models import estimator, manager
 from unflat_models.base import Quality, UnflatError
 from unflat_models.checks import self_test
 from unflat_models.checks.random_models import moge_config, random_moge
+from unflat_models.networks.whole_picture import WholePicture
 from unflat_models.store import catalogue, hub
+from unflat_models.store.network_files import network_bytes, read_network
 from unflat_models.store.stage_files import SHIPPED, Stage
 
 NAME = "moge-2-s"
@@ -201,9 +202,9 @@ def test_a_folder_is_a_model_named_after_it(checkpoint, tmp_path):
 
 
 def test_a_folder_from_training_replaces_the_stages_that_it_holds(tmp_path):
-    weights = load_file(Stage.WHOLE_PICTURE.file_in(SHIPPED))
-    weights["camera.bias"][1] -= 1  # a longer lens
-    save_file(weights, Stage.WHOLE_PICTURE.file_in(tmp_path))
+    network = read_network(Stage.DRAFT.file_in(SHIPPED), WholePicture)
+    network.camera.bias[1] -= 1  # a longer lens
+    Stage.WHOLE_PICTURE.file_in(tmp_path).write_bytes(network_bytes(network))
     trained, shipped = (
         estimator.estimate(ROOM.rgb, model=model, quality=Quality.DRAFT) for model in (str(tmp_path), "builtin")
     )
