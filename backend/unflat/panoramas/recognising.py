@@ -3,6 +3,7 @@
 import logging
 import math
 
+import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.imaging import size_of
 from unflat_models.projection import CYLINDRICAL, Panorama
@@ -46,7 +47,7 @@ def first_eye(photo: Photo) -> Window:
     """Of a stereo sphere. WHOLE for any other picture."""
     for axis, shapes in enumerate(STEREO_SHAPES):
         if photo.width >= SMALLEST_SPHERE and any(_has_shape(photo, shape) for shape in shapes):
-            rgb = photo.rgb(SURVEY_SIDE)
+            rgb = _survey(photo)
             first, second = (Window.of(box, size_of(rgb)).crop(rgb) for box in halves(*size_of(rgb))[axis][:2])
             if are_two_eyes(first, second) and looks_like_sphere(first):
                 return Window.of(halves(*photo.size)[axis][0], photo.size)
@@ -63,7 +64,7 @@ def _found(photo: Photo, eye: Window, options: Options) -> Panorama | None:
         return equirectangular(photo.size)
     if options.projection == Projection.CYLINDRICAL:
         return sweep(photo.size, photo.panorama_tags.focal_mm)
-    if photo.width >= SMALLEST_SPHERE and _has_shape(photo, 2) and looks_like_sphere(photo.rgb(SURVEY_SIDE)):
+    if photo.width >= SMALLEST_SPHERE and _has_shape(photo, 2) and looks_like_sphere(_survey(photo)):
         return Panorama()
     return None
 
@@ -85,6 +86,12 @@ def _note_sweep(photo: Photo, options: Options) -> None:
     elif photo.width >= LIKELY_SWEEP * photo.height and not (options.fov or options.focal):
         advice = "If it is a sweep, choose the Cylinder projection (--projection cylindrical)."
         log.warning("%s is very wide, and is taken as an ordinary photo. %s", photo.name, advice)
+
+
+def _survey(photo: Photo) -> np.ndarray:
+    """Black where it is transparent, as a stitcher leaves a pole that was not photographed."""
+    rgb, alpha = photo.rgb(SURVEY_SIDE), photo.alpha(SURVEY_SIDE)
+    return rgb if alpha is None else rgb * (alpha > 0)[..., None]
 
 
 def _has_shape(photo: Photo, shape: float) -> bool:

@@ -111,6 +111,15 @@ def test_a_sweep_is_a_cylinder(panorama_room, tmp_path):
     assert scene.camera.view.fov_y_radians < np.radians(2 * panorama.top)
 
 
+def test_a_pole_that_was_not_photographed_stays_open(sphere, tmp_path):
+    picture = np.array(Image.open(sphere).convert("RGBA"))
+    picture[220:, :, 3] = 0
+    Image.fromarray(picture).save(tmp_path / "open.png")
+    scene = unflat.mesh(tmp_path / "open.png", depth=sphere.with_suffix(".npy"), faces=9000, **MEASURED)
+    assert look(scene, CUBE[2])[0].all()
+    assert not look(scene, CUBE[5], without=["Sky"])[0][SIDE // 2, SIDE // 2]
+
+
 def test_points_and_normals_lie_on_the_walls(sphere):
     cloud = unflat.points(sphere, depth=sphere.with_suffix(".npy"), points=20_000, **MEASURED).points
     on_floor, on_wall = cloud.positions[:, 2] < 0.01, cloud.positions[:, 1] < -3.48
