@@ -15,6 +15,7 @@ from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, fit_size, nearest_fill, resize_linear, size_of
 from unflat_models.panorama.joining import Sightings, joined
 from unflat_models.panorama.planes import straightened
+from unflat_models.panorama.sky import agreed_sky
 from unflat_models.panorama.views import View, sharpening_views, survey_views
 from unflat_models.projection import Panorama
 from unflat_models.refinement.upsample import continue_under_sky
@@ -86,7 +87,7 @@ def coarse_estimate(
     up = _up(views, estimates) if panorama.is_ring else AXIS
     size = fit_size(size_of(rgb), round(COARSE_SIDE * panorama.size_factor))
     sightings = Sightings.of(views, estimates, panorama, size, up)
-    sky = sightings.joined_sky
+    sky = agreed_sky(sightings.joined_sky, picture, panorama, up)
     inverse_depth = np.exp(straightened(joined(sightings, up), sky, panorama, up))
     return replace(estimates[0], inverse_depth=inverse_depth, sky=sky, up=up).of_panorama(panorama)
 
