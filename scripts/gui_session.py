@@ -243,7 +243,7 @@ def first_session() -> Story:
     press(bpy.ops.unflat.add_camera_move, preset="ORBIT", seconds=0.125)
     yield from settle()
     press(bpy.ops.unflat.pick_shot_point, purpose="PIVOT")
-    yield from tap("LEFTMOUSE", across=0.45)
+    yield from tap("LEFTMOUSE", across=0.35)  # on the otter, clear of the Fill beside its outline
     yield from screenshot("08-camera-move")
     assert photo().unflat_shot.use_pivot
 
