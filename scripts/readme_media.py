@@ -1,7 +1,9 @@
 """Makes the README's parallax clip with the add-on's own command.
 
-    python scripts/readme_media.py [-- BLENDER [ITS ARGUMENTS]]
+    python scripts/readme_media.py --photo PHOTO
+    python scripts/readme_media.py -- BLENDER [ITS ARGUMENTS]
 
+The README's photo is scikit-image's astronaut.png, which is not distributed here.
 Given a command that starts a real Blender, it makes the screenshot of the panel instead. Both go to docs/media/.
 """
 
@@ -24,7 +26,7 @@ CLIP_OPTIONS = "--move sway --shape square --seconds 2.5 --size 400"  # as the R
 MOST_BYTES = 2_000_000
 
 
-def make_clip(profile: Path) -> Path:
+def make_clip(photo: Path, profile: Path) -> Path:
     """Runs `blender -c unflat video` in the bpy module."""
     os.environ.update(BLENDER_USER_RESOURCES=str(profile), UNFLAT_EXECUTABLE=BACKEND)  # read as bpy is imported
     import bpy
@@ -33,7 +35,7 @@ def make_clip(profile: Path) -> Path:
     bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default", enable_on_install=True)
     bpy.context.preferences.system.use_online_access = True  # the built-in model may have to be fetched
     target = MEDIA / "parallax.webp"
-    words = ["video", str(MEDIA / "astronaut.jpg"), "-o", str(target), "--overwrite", *CLIP_OPTIONS.split()]
+    words = ["video", str(photo.resolve()), "-o", str(target), "--overwrite", *CLIP_OPTIONS.split()]
     if sys.modules["bl_ext.user_default.unflat.ui.command_line"].main(words) != 0:
         sys.exit("The clip was not made")
     return target
@@ -51,10 +53,13 @@ def make_screenshot(blender: list[str]) -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("blender", nargs="*", help="the command that starts Blender")
-    blender = parser.parse_args().blender
+    parser.add_argument("--photo", type=Path, help="what the clip is made from")
+    options = parser.parse_args()
+    if not options.blender and not options.photo:
+        parser.error("Give --photo for the clip, or a Blender for the screenshot.")
     MEDIA.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        target = make_screenshot(blender) if blender else make_clip(Path(profile))
+        target = make_screenshot(options.blender) if options.blender else make_clip(options.photo, Path(profile))
     size = target.stat().st_size
     print(f"{target}: {size:,} bytes, of at most {MOST_BYTES:,}", flush=True)
     return int(size > MOST_BYTES)
