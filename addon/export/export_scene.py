@@ -19,7 +19,7 @@ class ExportScene:
         self._made: list[bpy.types.ID] = []
         self._root = photos.part(photo, roles.ROOT)
         self._root_turn = self._root.matrix_world.to_3x3().to_4x4() if self._root else Matrix()
-        self.scene = self.own(bpy.data.scenes.new(name))
+        self.scene = bpy.data.scenes.new(name)
         self.scene.frame_current = self.source.frame_current
 
     def __enter__(self) -> "ExportScene":
@@ -29,7 +29,8 @@ class ExportScene:
         window = self.context.window
         if window is not None and window.scene != self.source:  # the glTF exporter switches it
             window.scene, window.view_layer = self.source, self._source_view_layer
-        bpy.data.batch_remove(set(self._made))
+        bpy.data.scenes.remove(self.scene)  # first, so that no depsgraph outlives what it has evaluated
+        bpy.data.batch_remove(list(dict.fromkeys(self._made)))
 
     def own(self, block: Any) -> Any:
         self._made.append(block)
