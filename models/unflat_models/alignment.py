@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from unflat_models.estimate import Estimate
+from unflat_models.imaging import min_max_normalise
 
 FIT_ROUNDS = 8
 OUTLIER = 0.3  # the relative error at which a pixel counts half
@@ -30,7 +31,7 @@ def fit_line(given: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
 def shaped_like(own: Estimate, disparity: np.ndarray) -> Estimate:
     """A map in which larger is nearer, with the scale, shift and sky of our own estimate."""
     solid = ~own.is_sky | own.is_sky.all()
-    disparity = (disparity - disparity.min()) / (np.ptp(disparity) or 1)
+    disparity = min_max_normalise(disparity)
     given = cv2.resize(disparity, own.sky.shape[::-1], interpolation=cv2.INTER_AREA)[solid]
     wanted = own.inverse_depth[solid]
     scale, shift = fit_line(given, wanted)

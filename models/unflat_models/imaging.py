@@ -42,6 +42,11 @@ def resize_photo(rgb: np.ndarray, size: Size) -> np.ndarray:
     return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if size[0] < 0.8 * rgb.shape[1] else cv2.INTER_CUBIC)
 
 
+def min_max_normalise(values: np.ndarray) -> np.ndarray:
+    """Over all of 0..1; all 0 if they are equal."""
+    return (values - values.min()) / (np.ptp(values) or 1)
+
+
 def dilate(grid: np.ndarray, radius: int) -> np.ndarray:
     """The greatest value within `radius` pixels; a mask grows."""
     if grid.dtype == bool:

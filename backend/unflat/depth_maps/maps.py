@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import resize_nearest
+from unflat_models.imaging import min_max_normalise, resize_nearest
 
 from unflat.geometry.build import placement_of
 from unflat.geometry.camera import Camera
@@ -63,8 +63,7 @@ def upsampled(estimate: Estimate, photo: Photo) -> Estimate:
 
 def normalised(disparity: np.ndarray, photo: Photo) -> np.ndarray:
     """Over all of 0..1, and at the photo's size."""
-    unit = (disparity - disparity.min()) / (np.ptp(disparity) or 1)
-    return cv2.resize(unit, (photo.width, photo.height)).clip(0, 1)
+    return cv2.resize(min_max_normalise(disparity), (photo.width, photo.height)).clip(0, 1)
 
 
 def colourised(metres: np.ndarray) -> np.ndarray:

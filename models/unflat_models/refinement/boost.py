@@ -22,9 +22,10 @@ def boost(low: Estimate, high: Estimate) -> Estimate:
     detailed = continue_under_sky(high)
     given, wanted = _shrunk(detailed, low_size), continue_under_sky(low)
     land = (1 - low.sky) * (1 - _shrunk(high.sky, low_size)) + np.float32(1e-4)
+    land_around = _blurred(land)
 
     def mean(values: np.ndarray) -> np.ndarray:
-        return _blurred(values * land) / _blurred(land)
+        return _blurred(values * land) / land_around
 
     given_mean, wanted_mean = mean(given), mean(wanted)
     variance = mean(given * given) - given_mean**2

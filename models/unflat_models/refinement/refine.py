@@ -10,7 +10,7 @@ import torch
 
 from unflat_models.base import Quality
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import Size, resize_nearest, resize_photo, size_of
+from unflat_models.imaging import Size, min_max_normalise, resize_nearest, resize_photo, size_of
 from unflat_models.networks import si
 from unflat_models.networks.dinov2 import normalise
 from unflat_models.refinement.boost import boost
@@ -101,7 +101,7 @@ def _without_ripples(log_inverse_depth: np.ndarray) -> np.ndarray:
 
 def _disparity(estimate: Estimate, size: Size) -> np.ndarray:
     disparity = np.exp(cv2.resize(continue_under_sky(estimate), size)) * (1 - cv2.resize(estimate.sky, size))
-    return (disparity - disparity.min()) / (np.ptp(disparity) or 1)
+    return min_max_normalise(disparity)
 
 
 def _si_size(rgb: np.ndarray) -> Size:
