@@ -45,6 +45,7 @@ SCENE_MIX: list[tuple[str, Callable[[Scene], Setting], int]] = [
     ("animals", portraits.animals, 7),
     ("portraits", portraits.portrait, 6),
     ("portraits", portraits.group, 4),
+    ("streets", streets.street, 7),
 ]
 
 

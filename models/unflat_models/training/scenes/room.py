@@ -187,4 +187,6 @@ class Room(Shell):
         pitch = rng.normal(-7, 7) if rng.chance(0.9) else rng.uniform(-45, 20)
         if is_close:
             pitch = math.degrees(math.atan2(aim[2] + rng.uniform(0.15, 0.7), distance))
+        elif rng.chance(0.1):  # as estate agents and hotels show a room
+            return looking(rng, eye, yaw, rng.normal(-2, 3), rng.uniform(88, 120), clearance=0.7)
         return looking(rng, eye, yaw, pitch, everyday_fov(rng), clearance=0.7)

@@ -1,13 +1,13 @@
 """Streets and roads, mostly seen from a car."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from unflat_models.training.scenes import materials, plants, procedural, textures, thin
 from unflat_models.training.scenes.buildings import Builder
 from unflat_models.training.scenes.cameras import Setting, Viewpoint, everyday_fov, heading, looking
+from unflat_models.training.scenes.districts import BANK_PROFILE, COUNTRY, DISTRICTS, OLD_TOWN, PARK, Bank
 from unflat_models.training.scenes.figures.people import add_people
 from unflat_models.training.scenes.roadside import Roadside
 from unflat_models.training.scenes.scene import Pose, Scene
@@ -18,26 +18,6 @@ BEHIND = -30  # metres: where the road starts
 DRIVEN = 70  # cameras stand between 0 and here
 DETAILED = 120  # buildings beyond this are blocks
 KERB = 0.12
-
-
-@dataclass(frozen=True)
-class District:
-    half_width: tuple[float, float]  # of the road
-    pavement: tuple[float, float]
-    gardens: tuple[float, float]  # between the pavement and the buildings
-    built: float  # the share of plots with a building
-    floors: tuple[int, int]
-    trees: float  # to a metre of each side
-    parked: float
-    shops: float
-
-
-OLD_TOWN = District((2.2, 4), (0.6, 2), (0, 0), 1, (2, 4), 0.01, 0.45, 0.3)
-DOWNTOWN = District((3.5, 8), (2.5, 6), (0, 1), 0.95, (3, 10), 0.04, 0.5, 0.8)
-SUBURB = District((2.8, 5), (1, 2.2), (2, 8), 0.8, (1, 3), 0.16, 0.6, 0)
-AVENUE = District((5, 11), (1.5, 4), (6, 22), 0.4, (1, 6), 0.25, 0.15, 0.2)
-COUNTRY = District((2.5, 7), (0, 0), (10, 30), 0.06, (1, 2), 0.45, 0.02, 0)
-DISTRICTS = (OLD_TOWN, DOWNTOWN, DOWNTOWN, SUBURB, SUBURB, SUBURB, AVENUE, AVENUE, COUNTRY)
 
 
 class Street:
@@ -51,6 +31,7 @@ class Street:
         self.end = rng.uniform(130, 300)
         self.curvature = rng.pick([0, 0, 1]) * rng.uniform(-1, 1) / 170 + 1e-6
         self.junction, self.mouth = rng.uniform(25, 110), rng.uniform(3, 9)
+        self.banks = {side: Bank(rng, is_level=self.pavement > 0) for side in (-1, 1)}
         self.builder, self.plant = Builder(scene, night), plants.tree_planter(scene)
         self.roadside = Roadside(scene, self.builder)
         self.bushes, self.hedge = [plants.bush(scene) for _ in range(2)], plants.bush(scene, clipped=True)
@@ -69,6 +50,10 @@ class Street:
         """Faces the road; its y leads away from it."""
         return self.at(along, side * self.half).at(yaw=-side * math.pi / 2)
 
+    def land(self, along: float, side: int, away: float) -> Pose:
+        """On the ground, so far from the kerb."""
+        return self.kerb(along, side).at(y=away, z=self.banks[side].height(along, away))
+
     def stations(self, step: float, end: float = math.inf, margin: float = 1) -> list[float]:
         """Evenly spaced distances along the road, clear of the junction."""
         places = np.arange(BEHIND + self.rng.uniform(0, step), min(end, self.end), step)
@@ -79,13 +64,18 @@ class Street:
         grass, colour = materials.terrain(scene, "grass")
         corners = np.array([[(x, y, -0.03) for x in (-6000, 6000)] for y in (-6000, 6000)])
         scene.instance(scene.mesh(corners, grid_faces(corners), grass, tints=np.tile(colour, (4, 1))), Pose())
+        for side in () if self.pavement else (-1, 1):
+            rows = np.arange(BEHIND, self.end, 5)[::side]
+            bank = np.array([[self.land(along, side, away).position for away in BANK_PROFILE] for along in rows])
+            tints = colour * rng.lognormal(0, 0.08, (*bank.shape[:2], 1))
+            scene.instance(scene.mesh(bank, grid_faces(bank), grass, True, tints), Pose())
         edges = [
             [self.at(along, x).position for x in (-self.half, self.half)] for along in np.arange(BEHIND, self.end, 3)
         ]
         is_paved = self.district is OLD_TOWN and rng.chance(0.5)
         scene.instance(procedural.sheet(scene, np.array(edges), self.paving if is_paved else self.asphalt), Pose())
         scene.shape(self.at(self.junction).at(z=-0.105), (300, 2 * self.mouth + 3, 0.1), self.asphalt)
-        if not is_paved and rng.chance(0.85 if self.half > 4 else 0.4):
+        if not is_paved and self.district is not PARK and rng.chance(0.85 if self.half > 4 else 0.4):
             self._markings()
         for side in (-1, 1) if self.pavement else ():
             paved = self.pavement + 30 * (self.district.built > 0.9)
@@ -116,7 +106,7 @@ class Street:
         rng, district = self.rng, self.district
         garden, plot = rng.uniform(*district.gardens), rng.uniform(8, 18)
         for along in self.stations(plot, margin=plot / 2):
-            front = self.kerb(along, side).at(y=self.pavement + garden * rng.uniform(0.8, 1.2) + 0.4 * rng.random())
+            front = self.land(along, side, self.pavement + garden * rng.uniform(0.8, 1.2) + 0.4 * rng.random())
             if rng.chance(district.built):
                 width, floors = plot * (rng.uniform(0.6, 0.85) if garden > 1 else 1), rng.randint(*district.floors)
                 if along < DETAILED:
@@ -156,12 +146,12 @@ class Street:
             for along in self.stations(rng.uniform(8, 16)):
                 self.plant(self.kerb(along, side).at(y=0.9), height * rng.uniform(0.85, 1.15))
         for _ in range(int(density * (self.end - BEHIND))):
-            place = self.kerb(rng.uniform(BEHIND, self.end), side).at(y=self.pavement + rng.log_uniform(1.5, 35))
+            place = self.land(rng.uniform(BEHIND, self.end), side, self.pavement + rng.log_uniform(1.5, 35))
             if self.scene.is_free(place.point(z=1) - 0.5, place.point(z=1) + 0.5):
                 self.plant(place.at(z=-rng.pick([0, 0, 1.5])), rng.uniform(5, 18))
         for along in self.stations(rng.uniform(1.5, 6), DETAILED) if garden > 1 else ():
             if rng.chance(0.6):
-                place = self.kerb(along, side).at(y=self.pavement + rng.uniform(2, garden + 2), yaw=rng.angle())
+                place = self.land(along, side, self.pavement + rng.log_uniform(1.5, garden + 2)).at(yaw=rng.angle())
                 self.scene.instance(rng.pick(self.bushes), place, rng.log_uniform(0.7, 3.5))
 
     def furnish_side(self, side: int) -> None:
@@ -182,7 +172,7 @@ class Street:
             roadside.sign(kerb.at(rng.normal(0, 3), rng.uniform(0.3, 1), yaw=math.pi / 2))
         if self.half > 4:
             roadside.signals(self.kerb(self.junction + side * -(self.mouth + 2), side).at(y=0.5), self.half)
-        if not self.pavement and rng.chance(0.6):
+        if self.district is COUNTRY and rng.chance(0.45):
             roadside.guard_rail([kerb.at(y=0.7) for kerb in kerbs(3)], 3)
         elif rng.chance(0.2):
             thin.fence(self.scene, [kerb.at(y=0.25) for kerb in kerbs(2, 80)], 2, 1.05, self.builder.metal)
@@ -195,7 +185,7 @@ class Street:
         for _ in range(rng.pick([0, 1, 3, 6]) * lanes // 2 if self.half > 3 else 0):
             x = ((rng.randint(0, lanes - 1) + 0.5) / lanes - 0.5) * 2 * (self.half - 0.8)
             self.roadside.car(self.at(rng.uniform(5, 150), x).at(yaw=math.pi * (x > 0)), any_vehicle=True)
-        for _ in range(rng.randint(0, 3)):
+        for _ in range(rng.randint(0, 3) if self.pavement else 0):
             self.roadside.car(self.at(self.junction + rng.pick([-1.7, 1.7]), rng.normal(0, 15)).at(yaw=math.pi / 2))
 
     def add_pedestrians(self) -> None:
@@ -237,9 +227,9 @@ class Street:
             pitch = rng.normal(5, 8) - 1.5 * height
             return looking(rng, eye, ahead + rng.normal(0, 0.9), pitch, everyday_fov(rng), clearance=1.3)
         direction = heading(ahead + rng.normal(0, rng.pick([0.04, 0.04, 0.15, 0.6])), rng.normal(-0.5, 2))
-        if rng.chance(0.55):
-            return Viewpoint(eye, eye + direction, rng.normal(81, 6), rng.uniform(2.4, 3.4), clearance=2.5)
-        return Viewpoint(eye, eye + direction, rng.uniform(42, 92), rng.pick([1.5, 1.6, 16 / 9]), clearance=2.5)
+        if rng.chance(0.45):
+            return Viewpoint(eye, eye + direction, rng.normal(78, 9), rng.uniform(2.4, 3.4), clearance=2.5)
+        return Viewpoint(eye, eye + direction, rng.uniform(26, 92), rng.pick([1.5, 1.6, 16 / 9, 2.1]), clearance=2.5)
 
 
 def street(scene: Scene) -> Setting:
