@@ -13,10 +13,9 @@ from .moves import Shot
 from .subject import Subject
 
 HEADROOM = 0.05  # of the frame's height
-# Depth can miss a thin tip, so a frame rises farther where that crops nothing: in the photo, and into its margin.
-GENEROUS_HEADROOM = (0.15, 0.06)
+GENEROUS_HEADROOM = 0.15  # depth can miss a thin tip, so a frame rises this far in the photo where that crops nothing
 ROOM = np.array([(0.02, 0.02), (0.02, HEADROOM)])  # on each side, of the frame's width or height
-ADDED_ROOM = np.array([(0.004, 0.004), (0.004, 0.02)])  # to what the photo itself has, where that is less
+ADDED_ROOM = np.array([(0.004, 0.004), (0.004, 0.01)])  # to what the photo itself has, where that is less
 HEAD_WIDTH = 0.4  # of the frame's width, kept round the highest point where not all heads fit
 TOO_TALL = 1.2  # times the frame's height
 FACE_SHARES = (0.95, 0.85, 0.7)  # of the frame's height, that so tall a subject keeps from its top down
@@ -100,19 +99,18 @@ class Framer:
         usable = outer if self.shows_whole else inner
         zoom = self.full_size[0] / max(self._largest_in(usable)[0], 1e-9)
         uses_margin = bool((OUTWARDS * (frame - inner) > slack).any())
-        return Fit(self._raised(shot, frame, needed, inner, outer), zoom, holds, uses_margin)
+        return Fit(self._raised(shot, frame, needed, inner), zoom, holds, uses_margin)
 
-    def crown(self, headroom: float) -> np.ndarray:
-        """(1, 3), a point this far above the subject's top, but still in the photo."""
+    def crown(self) -> np.ndarray:
+        """(1, 3), a point well above the subject's top, but still in the photo."""
         [(across, up)] = tangents_of(self.subject.top)
-        up = min(up + headroom * self.full_size[1], self.photo[1, 1])
+        up = min(up + GENEROUS_HEADROOM * self.full_size[1], self.photo[1, 1])
         return np.array([(across, up, -1)]) * -self.subject.top[:, 2:]
 
-    def _raised(self, shot: Shot, frame: np.ndarray, needed: np.ndarray, *limits: np.ndarray) -> np.ndarray:
+    def _raised(self, shot: Shot, frame: np.ndarray, needed: np.ndarray, inner: np.ndarray) -> np.ndarray:
         if not len(self.subject.top) or self.shows_whole:
             return frame
-        crowns = [np.nanmax(shot.project(self.crown(headroom))[..., 1]) for headroom in GENEROUS_HEADROOM]
-        wanted = np.minimum(crowns, [limit[1, 1] for limit in limits]).max()
+        wanted = min(np.nanmax(shot.project(self.crown())[..., 1]), inner[1, 1])
         is_precious = self.subject_height > TOO_TALL or not self.subject.is_cut[1]  # what would go at the bottom
         lowest = np.nanmin(shot.project(self.subject.whole)[..., 1]) if is_precious else np.inf
         rise = min(wanted - frame[1, 1], min(needed[0, 1], lowest) - frame[0, 1])

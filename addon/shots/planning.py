@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .depth_grid import DepthGrid, unproject
-from .framing import GENEROUS_HEADROOM, Framer, Keep, clamped, tangents_of
+from .framing import Framer, Keep, clamped, tangents_of
 from .moves import Move, Shot
 from .subject import Subject
 
@@ -80,7 +80,7 @@ def _pivot_for(framer: Framer, keep: Keep, move: Move) -> np.ndarray:
     centre, needed = framer.subject.centre, framer.needed(None, keep)
     place = tangents_of(centre)
     if move.pushes and len(framer.subject.top):
-        needed[1, 1] = max(needed[1, 1], tangents_of(framer.crown(GENEROUS_HEADROOM[0]))[0, 1])
+        needed[1, 1] = max(needed[1, 1], tangents_of(framer.crown())[0, 1])
         growth = 1 / (1 - MAX_AMPLITUDE)
         highest, lowest = (growth * needed - framer.photo) / (growth - 1)
         place = clamped(place, lowest, highest)

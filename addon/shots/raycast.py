@@ -15,7 +15,7 @@ from .depth_grid import GRID, DepthGrid, grid_tangents, rim, unproject
 
 MAX_POINTS = 200_000
 UNFILLED_MOVE = 0.05  # of the middle depth, where nothing was filled in and so any move opens gaps
-USABLE_MARGIN = 0.05  # of the photo's longer side, past each edge. The Fill goes on a little farther.
+USABLE_MARGIN = 0.04  # of the photo's longer side, past each edge. The Fill goes on a little farther.
 UNPICKED = (roles.SURFACE, roles.WISPS, roles.DISPLACED)
 
 

@@ -25,6 +25,7 @@ class PaddedGrid:
         self.margin = math.ceil(FRAME_MARGIN * max(self.inner)) + 1
         width, height = (max(math.ceil((side + 2 * self.margin) / block), 2) * block for side in self.inner)
         self.size = width, height
+        self.is_margin = self.padded(np.zeros(self.inner[::-1], bool), True)
 
     def zoom_for(self, photo: Photo, longest: int) -> int:
         """The zoom that makes the photo about this long, or no sharper than it is."""
@@ -34,7 +35,7 @@ class PaddedGrid:
     def page(self, photo: Photo, zoom: int) -> np.ndarray:
         """uint8 RGB: the photo in its place."""
         size = scale_size(self.inner, zoom)
-        return cv2.copyMakeBorder(resize_linear(photo.rgb(max(size)), size), *self._borders(zoom), cv2.BORDER_REPLICATE)
+        return cv2.copyMakeBorder(resize_linear(photo.rgb(max(size)), size), *self.borders(zoom), cv2.BORDER_REPLICATE)
 
     def greatest(self, fine: np.ndarray, outside: float) -> np.ndarray:
         """A map at the surface's size, max-pooled onto the grid."""
@@ -49,15 +50,20 @@ class PaddedGrid:
         return (uv * self.size - self.margin) / self.inner
 
     def padded(self, grid: np.ndarray, value: float) -> np.ndarray:
-        top, bottom, left, right = self._borders()
+        top, bottom, left, right = self.borders()
         return np.pad(grid, ((top, bottom), (left, right)), constant_values=value)
+
+    def continued(self, grid: np.ndarray) -> np.ndarray:
+        """A map of the grid, in which all of the margin has the value of its innermost ring."""
+        top, bottom, left, right = (border - 1 for border in self.borders())
+        return np.pad(grid[top:-bottom, left:-right], ((top, bottom), (left, right)), mode="edge")
 
     def cropped(self, grid: np.ndarray) -> np.ndarray:
         """A view of the frame in a page or a map of any zoom."""
-        top, bottom, left, right = self._borders(grid.shape[1] // self.size[0])
+        top, bottom, left, right = self.borders(grid.shape[1] // self.size[0])
         return grid[top:-bottom, left:-right]
 
-    def _borders(self, zoom: int = 1) -> tuple[int, int, int, int]:
+    def borders(self, zoom: int = 1) -> tuple[int, int, int, int]:
         """Top, bottom, left and right."""
         right, bottom = (outer - inner - self.margin for outer, inner in zip(self.size, self.inner, strict=True))
         return self.margin * zoom, bottom * zoom, self.margin * zoom, right * zoom

@@ -24,6 +24,7 @@ from unflat.geometry.disocclusion.fill import COARSEST, Disocclusion
 from unflat.geometry.disocclusion.inpainting import FINE, QUICK, USUAL, Depths, inpaint
 from unflat.geometry.disocclusion.layered_depth import OUTSIDE
 from unflat.geometry.disocclusion.patchmatch import Care
+from unflat.geometry.disocclusion.reflection import reflect_margin
 from unflat.geometry.surface.cuts import DISTANT, damped_log
 from unflat.geometry.surface.steps import is_step
 from unflat.photo import Photo
@@ -48,7 +49,9 @@ def paint_pages(disocclusion: Disocclusion, background: Photo, progress: Progres
     pages = [np.zeros((*scale_size(grid.size, zoom)[::-1], 3), np.uint8) for zoom in zooms]
     shown = grid.page(background, zooms[0])
     peeling = _Peeling(disocclusion, shown)
-    in_margin = max_pool(grid.padded(np.zeros(grid.inner[::-1], bool), True), disocclusion.pooling)  # skirts show it
+    if disocclusion.layers:
+        peeling.reflect()
+    in_margin = max_pool(grid.is_margin, disocclusion.pooling)  # skirts show it
     for index, layer in enumerate(disocclusion.layers):
         progress("Filling hidden places", index / len(zooms))
         if layer.any():
@@ -114,6 +117,21 @@ class _Peeling:
         self._disocclusion, self.picture = disocclusion, picture
         self._inverse_depth, self._sources = _sources(disocclusion)
         self._through_rim = ~disocclusion.grid.greatest(~disocclusion.under_rim, True)
+
+    def reflect(self) -> None:
+        """Paints as much of the first layer's margin as the frame's edge can lend its colours to."""
+        disocclusion, size = self._disocclusion, size_of(self._sources)
+        surface, grid = disocclusion.surface, disocclusion.grid
+        at_edge = reflect_margin(self.picture, self._inverse_depth, self._sources, grid, surface.jump)
+        layer = resize_nearest(disocclusion.layers[0], size)
+        # Beside an outline the layer may be another surface's. Farther out, its slope has led it away.
+        begins = grid.continued(layer)
+        is_land = (at_edge > surface.sky) & (
+            np.abs(damped_log(at_edge) - damped_log(begins)) < LEVEL_STEP * surface.jump
+        )
+        is_painted = grid.is_margin & (is_land & (layer > 0) | (at_edge == surface.sky))
+        self._inverse_depth = np.where(is_painted, np.where(is_land, layer, at_edge), self._inverse_depth)
+        self._sources = self._sources | is_painted
 
     def uncover(self, index: int, size: Size) -> None:
         """Paints a hidden layer into the picture, which takes this size."""

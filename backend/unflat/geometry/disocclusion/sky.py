@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from unflat_models.imaging import Size, erode, fit_size, paste_where, resize_linear, resize_nearest, size_of
+from unflat_models.imaging import erode, fit_size, paste_where, resize_linear, size_of
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.disocclusion.atlas import TexturedSheet
@@ -29,16 +29,13 @@ def sky_backdrop(
     photo: Photo, surface: Surface, camera: Camera, effort: Effort, clean_plate: Photo | None
 ) -> TexturedSheet:
     shown = photo.rgb(effort.sky_texture)
-    margin = math.ceil(FRAME_MARGIN * max(size_of(shown)))
-    picture = cv2.copyMakeBorder(shown, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
-    clear = _clear_sky(surface, size_of(shown), margin, effort.hidden_size // 3)
-    picture = inpaint(picture, ~clear, care=QUICK)
-
-    frame = picture[margin:-margin, margin:-margin]
+    frame = inpaint(shown, ~_clear_sky(surface, effort.hidden_size // 3), care=QUICK)
     if clean_plate is not None:
         plate = resize_linear(clean_plate.rgb(max(size_of(shown))), size_of(shown))
         paste_where(frame, plate, retouched(photo, clean_plate, fit_size(size_of(surface.land), effort.hidden_size)))
     paste_where(frame, shown, ~surface.land)  # what the photo shows of the sky keeps the photo's own pixels
+    margin = math.ceil(FRAME_MARGIN * max(size_of(shown)))
+    picture = cv2.copyMakeBorder(frame, margin, margin, margin, margin, cv2.BORDER_REFLECT)
 
     flat = grid_sheet(np.full((4, 4), surface.sky, np.float32))
     skirt = max(SKIRT, REACH * camera.focal * photo.width / min(photo.width, photo.height))
@@ -50,10 +47,10 @@ def sky_backdrop(
     )
 
 
-def _clear_sky(surface: Surface, size: Size, margin: int, longest: int) -> np.ndarray:
-    """A small mask over a picture of this size and its margin: the pixels that hold nothing but sky."""
+def _clear_sky(surface: Surface, longest: int) -> np.ndarray:
+    """A small mask of the pixels that hold nothing but sky."""
     is_sky = surface.inverse_depth == surface.sky
     clear = erode(is_sky, math.ceil(GLOW * max(is_sky.shape)))
-    cover = np.pad(resize_nearest((clear if clear.any() else is_sky) * np.uint8(255), size), margin)
+    cover = (clear if clear.any() else is_sky) * np.uint8(255)
     cover = resize_linear(cover, fit_size(size_of(cover), longest))
     return cover == cover.max()
