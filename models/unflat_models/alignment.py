@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import min_max_normalise
+from unflat_models.imaging import min_max_normalise, resize_area
 
 FIT_ROUNDS = 8
 OUTLIER = 0.3  # the relative error at which a pixel counts half
@@ -32,7 +32,7 @@ def shaped_like(own: Estimate, disparity: np.ndarray) -> Estimate:
     """A map in which larger is nearer, with the scale, shift and sky of our own estimate."""
     solid = ~own.is_sky | own.is_sky.all()
     disparity = min_max_normalise(disparity)
-    given = cv2.resize(disparity, own.sky.shape[::-1], interpolation=cv2.INTER_AREA)[solid]
+    given = resize_area(disparity, own.sky.shape[::-1])[solid]
     wanted = own.inverse_depth[solid]
     scale, shift = fit_line(given, wanted)
     inverse_depth = np.maximum(scale * disparity + shift, wanted.min() / FARTHEST_OVER_OWN)

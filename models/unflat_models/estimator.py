@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-import cv2
 import numpy as np
 
 from unflat_models import loaded, manager
 from unflat_models.base import Progress, Quality, UnflatError, silent
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import fit_size, size_of
+from unflat_models.imaging import fit_size, resize_area, size_of
 from unflat_models.refinement.vanishing_points import with_lens_from_lines
 from unflat_models.store import catalogue
 from unflat_models.store.catalogue import AUTO, BUILTIN
@@ -125,4 +124,4 @@ def _is_hurried(model: str, quality: Quality, device: str) -> bool:
 
 def _shrink(picture: np.ndarray, quality: Quality) -> np.ndarray:
     size = fit_size(size_of(picture), input_size(quality))
-    return picture if size == size_of(picture) else cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    return picture if size == size_of(picture) else resize_area(picture, size)

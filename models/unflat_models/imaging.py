@@ -37,6 +37,11 @@ def resize_linear(picture: np.ndarray, size: Size) -> np.ndarray:
     return picture if size == size_of(picture) else cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR)
 
 
+def resize_area(picture: np.ndarray, size: Size) -> np.ndarray:
+    """Each new pixel is the exact mean of what it covers."""
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
 def resize_photo(rgb: np.ndarray, size: Size) -> np.ndarray:
     """Resized as sharply as a network should see it: without aliasing, and without blur."""
     return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if size[0] < 0.8 * rgb.shape[1] else cv2.INTER_CUBIC)
@@ -82,7 +87,7 @@ def push_pull_fill(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
         if weight.size == 1:
             return weighted / max(weight.item(), 1e-12)
         half = ((weight.shape[1] + 1) // 2, (weight.shape[0] + 1) // 2)
-        coarse = complete(*(cv2.resize(grid, half, interpolation=cv2.INTER_AREA) for grid in (weighted, weight)))
+        coarse = complete(*(resize_area(grid, half) for grid in (weighted, weight)))
         trust = np.minimum(4 * weight, 1)[..., None]
         own = weighted / np.maximum(weight, 1e-12)[..., None]
         return trust * own + (1 - trust) * cv2.resize(coarse, size_of(weight))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from unflat_models.imaging import size_of
+from unflat_models.imaging import resize_area, size_of
 
 from unflat.depth_maps.palettes import levels_of
 from unflat.framing.window import Box
@@ -62,7 +62,7 @@ def find_pair(photo: Photo) -> Pair | None:
 
 
 def _are_alike(one: np.ndarray, other: np.ndarray) -> bool:
-    small = np.array([cv2.resize(half, (THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA) for half in (one, other)], float)
+    small = np.array([resize_area(half, (THUMBNAIL,) * 2) for half in (one, other)], float)
     small -= small.mean(axis=(1, 2), keepdims=True)  # two lenses may be exposed differently
     return bool(np.abs(small[0] - small[1]).mean() < ALIKE * small.std())
 

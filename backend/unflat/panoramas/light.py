@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from unflat_models.imaging import fit_size, size_of
+from unflat_models.imaging import fit_size, resize_area, size_of
 
 from unflat.framing.window import Window
 from unflat.photo import Photo
@@ -22,6 +22,6 @@ def radiance_file(file: Photo, eye: Window) -> bytes | None:
     light = eye.crop(light[..., :3]).astype(np.float32, copy=False)
     # A half float's sun may have overflowed.
     np.nan_to_num(light, copy=False, posinf=float(np.finfo(np.float16).max), neginf=0)
-    light = cv2.resize(light, fit_size(size_of(light), MAX_TEXTURE_SIDE), interpolation=cv2.INTER_AREA)
+    light = resize_area(light, fit_size(size_of(light), MAX_TEXTURE_SIDE))
     light = cv2.transform(light, to_srgb[::-1].astype(np.float32))  # OpenCV writes BGR
     return cv2.imencode(".hdr", light.clip(0, BRIGHTEST, out=light))[1].tobytes()

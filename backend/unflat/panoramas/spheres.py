@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from unflat_models.imaging import resize_area
 
 SURVEY = (512, 256)
 ASIDE = (6, 12, 25, 50)  # columns from the join, at which the picture has moved on
@@ -16,12 +17,12 @@ ALIKE = 0.35  # of their variation, the most that two eyes' thumbnails differ
 
 
 def looks_like_sphere(rgb: np.ndarray) -> bool:
-    survey = cv2.resize(rgb, SURVEY, interpolation=cv2.INTER_AREA).astype(np.float32)
+    survey = resize_area(rgb, SURVEY).astype(np.float32)
     return _ends_join(survey) and _poles_converge(survey) and not _has_bars(survey)
 
 
 def are_two_eyes(first: np.ndarray, second: np.ndarray) -> bool:
-    small = [cv2.resize(eye, (32, 16), interpolation=cv2.INTER_AREA).astype(np.float32) for eye in (first, second)]
+    small = [resize_area(eye, (32, 16)).astype(np.float32) for eye in (first, second)]
     return _difference(*small) < ALIKE * _difference(small[0], small[0].mean(axis=1, keepdims=True))
 
 

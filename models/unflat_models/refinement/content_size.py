@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from unflat_models.imaging import scale_size, size_of
+from unflat_models.imaging import resize_area, scale_size, size_of
 
 EDGE_SHARE_OF_RANGE = 0.4
 LARGEST = 3000
@@ -15,7 +15,7 @@ def content_size(rgb: np.ndarray, blind_percent: float, receptive_field: int) ->
     """Rx: the largest long side at which at most x% of the pixels have no edge within a receptive field."""
     longest = max(rgb.shape[:2])
     size = scale_size(size_of(rgb), SURVEY_SIZE / longest)
-    grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+    grey = resize_area(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size)
     slope = np.abs(cv2.Sobel(grey, cv2.CV_32F, 1, 0)) + np.abs(cv2.Sobel(grey, cv2.CV_32F, 0, 1))
     plain = slope <= slope.min() + EDGE_SHARE_OF_RANGE * np.ptp(slope)
     if plain.all():

@@ -19,6 +19,7 @@ from unflat_models.refinement.planes import flattened
 from unflat_models.refinement.sky import anchored, chance_from
 from unflat_models.refinement.straight_edges import straightened
 from unflat_models.refinement.upsample import along_outlines, continue_under_sky
+from unflat_models.refinement.wires import with_whole_wires
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels, to_numpy
 from unflat_models.store.network_files import read_network
@@ -57,6 +58,7 @@ class Refiner:
         log_inverse_depth = np.where(np.abs(linear - nearest) < si.TYPICAL_STEP / 4, linear, nearest)
         sky = resize_nearest(sky, size_of(rgb))
         inverse_depth, sky = straightened(rgb, flattened(np.exp(log_inverse_depth), sky), sky)
+        inverse_depth, sky = with_whole_wires(rgb, inverse_depth, sky)
         return replace(refined, inverse_depth=inverse_depth, sky=sky)
 
     def ssi_maps(self, rgb: np.ndarray, coarse: Estimate, quality: Quality) -> tuple[Estimate, np.ndarray, np.ndarray]:

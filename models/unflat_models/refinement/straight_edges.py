@@ -10,10 +10,10 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from unflat_models.imaging import damping_of, resize_linear, scale_size, size_of
+from unflat_models.imaging import damping_of, dilate, erode
+from unflat_models.refinement.segments import SURVEY_SIZE, find_chains, find_segments
 
-SURVEY_SIZE = 1024  # the long side at which edges are found; lengths below are pixels at this size
-SHORTEST = 50
+# Pixels at SURVEY_SIZE:
 BESIDE = 3.5  # an edge belongs to the nearest surface within this distance
 REACH = 18  # how far to either side, and past its ends, an edge draws its surface along
 TRIM = 5  # off each end, where a segment meets other things
@@ -48,17 +48,15 @@ def straightened(rgb: np.ndarray, inverse_depth: np.ndarray, sky: np.ndarray) ->
     colours = rgb.reshape(-1, 3)
     for start, end in find_segments(rgb):
         _straighten(depth.reshape(-1), colours, _strip(start, end, depth.shape), damping)
+    for start, end in find_chains(rgb, _beside_thin_things(depth, damping)):  # others are often in line by chance
+        _straighten(depth.reshape(-1), colours, _strip(start, end, depth.shape), damping, must_be_thin=True)
     return np.where(depth > 0, depth, inverse_depth), np.where(is_sky & (depth > 0), np.float32(0), sky)
 
 
-def find_segments(rgb: np.ndarray) -> np.ndarray:
-    """(n, 2, 2): both ends' x and y, the longest last. By LSD (von Gioi et al. 2012)."""
-    scale = SURVEY_SIZE / max(rgb.shape[:2])
-    grey = resize_linear(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), scale_size(size_of(rgb), scale))
-    found = cv2.createLineSegmentDetector().detect(grey)[0] if min(grey.shape) > 2 * BESIDE else None
-    segments = np.zeros((0, 2, 2)) if found is None else found.reshape(-1, 2, 2)
-    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
-    return (segments[np.argsort(lengths)][np.sort(lengths) >= SHORTEST] + 0.5) / scale - 0.5
+def _beside_thin_things(depth: np.ndarray, damping: float) -> np.ndarray:
+    unit = max(depth.shape) / SURVEY_SIZE
+    behind = dilate(erode(depth, round(REACH * unit / 2)), round(REACH * unit / 2))
+    return dilate(depth - behind > SAME_SURFACE * (depth + damping), round(BESIDE * unit))
 
 
 def _strip(start: np.ndarray, end: np.ndarray, shape: tuple[int, ...]) -> Strip:
@@ -75,7 +73,9 @@ def _strip(start: np.ndarray, end: np.ndarray, shape: tuple[int, ...]) -> Strip:
     return Strip(y * shape[1] + x, np.abs(across - edge) / np.hypot(1, slope) / unit, past_end / unit)
 
 
-def _straighten(depth: np.ndarray, colours: np.ndarray, strip: Strip, damping: float) -> None:
+def _straighten(
+    depth: np.ndarray, colours: np.ndarray, strip: Strip, damping: float, must_be_thin: bool = False
+) -> None:
     """In place, on flat inverse depth that is 0 for sky."""
     values, within = depth.take(strip.pixels), strip.past_end < 1
     edge = (values * (strip.aside <= BESIDE)).max(axis=1)[within]
@@ -84,6 +84,8 @@ def _straighten(depth: np.ndarray, colours: np.ndarray, strip: Strip, damping: f
     flanks = np.maximum(values[within, 0], values[within, -1])
     stands_out = edge - flanks > SAME_SURFACE * (edge + damping)
     stands_out &= stands_out.mean() > LEAST_THIN_SUPPORT
+    if must_be_thin and stands_out.mean() < LEAST_SUPPORT:
+        return
     line = _fit_line(edge, np.where(stands_out, THIN_WEIGHT, 1), damping)
     misses = np.abs(line - edge) / (np.abs(line) + damping)
     is_support = (misses < ON_THE_LINE) & (edge > 0)
@@ -92,7 +94,7 @@ def _straighten(depth: np.ndarray, colours: np.ndarray, strip: Strip, damping: f
     is_thin = (stands_out & is_support).mean() > LEAST_THIN_SUPPORT
     if misses.max() < STRAIGHT_ENOUGH or line.min() <= 0 or not (is_thin or is_support.mean() > LEAST_SUPPORT):
         return
-    shift = (line - edge) * _fade(misses - ON_THE_LINE, SAME_SURFACE)
+    shift = (line - edge) * np.where(is_thin & stands_out & (line > edge), 1, _fade(misses - ON_THE_LINE, SAME_SURFACE))
     moved = _drawn_along(values, strip, line - shift, shift, damping)
     if is_thin:
         is_its_own, section = _thin_body(values[within], colours[strip.pixels[within]], edge, is_support, damping)
@@ -129,7 +131,7 @@ def _drawn_along(values: np.ndarray, strip: Strip, edge: np.ndarray, shift: np.n
     shift = cv2.GaussianBlur(shift, (1, 0), 0, sigmaY=RIPPLE * pixels_a_unit)
     differences = np.abs(values - edge) / (edge + damping)
     kinship = _fade(differences - SAME_SURFACE / 2, SAME_SURFACE)
-    closeness = _fade(strip.aside - BESIDE, REACH - BESIDE) * _fade(strip.past_end, REACH)[:, None]
+    closeness = _fade(strip.aside - BESIDE, REACH - BESIDE) * _fade(2 * strip.past_end - REACH, REACH + TRIM)[:, None]
     return np.maximum(values + shift * kinship * closeness, values / 2) * (values > 0)
 
 

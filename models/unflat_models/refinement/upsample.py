@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import dilate, erode, nearest_fill, resize_nearest, size_of
+from unflat_models.imaging import dilate, erode, nearest_fill, resize_area, resize_nearest, size_of
 
 OUTLINE_STEP = 0.04  # in log depth, between neighbours; smaller steps are slopes
 COLOUR_SPREAD = 22.0  # levels in 255 within which two colours may belong to one surface
@@ -28,7 +28,7 @@ def along_outlines(estimate: Estimate, rgb: np.ndarray) -> Estimate:
     small = np.dstack([estimate.inverse_depth, estimate.sky])
     inverse_depth, sky = (cv2.resize(values, (width, height)) for values in (estimate.inverse_depth, estimate.sky))
     places = np.flatnonzero(resize_nearest(_outlines(estimate), (width, height)))
-    colours = cv2.resize(rgb, size_of(small), interpolation=cv2.INTER_AREA)
+    colours = resize_area(rgb, size_of(small))
     for start in range(0, len(places), PIXELS_AT_ONCE):
         rows, columns = np.divmod(places[start : start + PIXELS_AT_ONCE], width)
         inverse_depth[rows, columns], sky[rows, columns] = _vote(small, colours, rgb, rows, columns)

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from unflat_models.estimate import Estimate, half_width
-from unflat_models.refinement.straight_edges import find_segments
+from unflat_models.refinement.segments import find_segments
 
 WIDENINGS = np.linspace(-0.6, 0.6, 17)  # the lenses that are tried: logarithms of their width over the estimate's
 PRIOR_SPREAD = 0.2  # in the same unit

@@ -3,11 +3,11 @@
 import math
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 
 from unflat_models.estimate import Estimate
+from unflat_models.imaging import resize_area
 from unflat_models.networks.dinov2 import PATCH, TAPS, normalise
 from unflat_models.networks.whole_picture import WholePicture, token_grid
 from unflat_models.refinement.sky import chance_from
@@ -28,7 +28,7 @@ class WholePicturePass:
         """One pass, by default on as many tokens as in training; `flip_average` adds one over the mirror image."""
         height, width = rgb.shape[:2]
         rows, columns = token_grid(width / height, tokens or self.network.config.tokens)
-        small = cv2.resize(rgb, (PATCH * columns, PATCH * rows), interpolation=cv2.INTER_AREA)
+        small = resize_area(rgb, (PATCH * columns, PATCH * rows))
         pixels = normalise(as_pixels(small).to(self.device.torch))
         pixels = torch.cat([pixels, pixels.flip(3)]) if flip_average else pixels
         with self.device.autocast():

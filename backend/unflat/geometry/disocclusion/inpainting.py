@@ -18,6 +18,7 @@ from unflat_models.imaging import (
     masked_blur,
     max_pool,
     nearest_fill,
+    resize_area,
     resize_linear,
     resize_nearest,
     size_of,
@@ -118,7 +119,7 @@ def _touched(mask: np.ndarray, size: Size) -> np.ndarray:
     """The mask at a size that is no larger, set wherever any of it was."""
     if size == size_of(mask):
         return mask
-    return cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0
+    return resize_area(mask.astype(np.float32), size) > 0
 
 
 def _texture_energy(colour: np.ndarray, usable: np.ndarray) -> np.ndarray:

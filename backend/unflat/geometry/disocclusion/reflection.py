@@ -17,6 +17,7 @@ LINE_SPREAD = 1.2  # of the margin's width: the Gaussian along the edge within w
 LINE_NOISE = 20.0  # in the structure tensor: fainter lines count for little
 ALONG_EDGE = 0.2  # of the tensor's other axis: lines that nearly follow the edge never cross it
 STEEPEST_SHEAR = 1.5
+STRETCH = 1.6  # a true mirror image would be noticed for its symmetry
 
 
 def reflect_margin(
@@ -39,12 +40,12 @@ def _reflect_top(page: np.ndarray, shown: np.ndarray, width: int, jump: float) -
     inside = np.ascontiguousarray(page[width * zoom : 2 * width * zoom])
     depth = np.ascontiguousarray(shown[width : 2 * width])
     shift = _shear(resize_linear(inside, size_of(depth)))
-    sheared = _shifted(depth, shift, cv2.INTER_NEAREST)
+    sheared = _stretched(depth, shift, cv2.INTER_NEAREST)
     steps = np.abs(np.diff(damped_log(sheared), axis=0, prepend=damped_log(depth[:1])))
     is_same = np.logical_and.accumulate((sheared > 0) & (steps < OUTLINE_STEP * jump))
     shown[width - 1 :: -1][: len(depth)] = is_same * depth[0]
     fine_shift = cv2.resize(shift * np.float32(zoom), size_of(inside))
-    page[width * zoom - 1 :: -1][: len(inside)] = _shifted(inside, fine_shift, cv2.INTER_LINEAR)
+    page[width * zoom - 1 :: -1][: len(inside)] = _stretched(inside, fine_shift, cv2.INTER_LINEAR)
 
 
 def _shear(inside: np.ndarray) -> np.ndarray:
@@ -57,9 +58,10 @@ def _shear(inside: np.ndarray) -> np.ndarray:
     slant = np.clip(-xy / (xx + ALONG_EDGE * yy + LINE_NOISE), -STEEPEST_SHEAR, STEEPEST_SHEAR)
     columns, distances = np.arange(width), np.arange(height)[:, None] + 0.5
     at_crossing = np.interp(columns + distances * slant, columns, slant)
-    return (2 * distances * at_crossing).astype(np.float32)
+    return ((1 + 1 / STRETCH) * distances * at_crossing).astype(np.float32)
 
 
-def _shifted(picture: np.ndarray, shift: np.ndarray, interpolation: int) -> np.ndarray:
-    flags = interpolation | cv2.WARP_RELATIVE_MAP
-    return cv2.remap(picture, shift, np.zeros_like(shift), flags, None, cv2.BORDER_REPLICATE)
+def _stretched(picture: np.ndarray, shift: np.ndarray, interpolation: int) -> np.ndarray:
+    """Drawn out from its top, and shifted sideways."""
+    rows, columns = np.indices(shift.shape, np.float32)
+    return cv2.remap(picture, columns + shift, rows / STRETCH, interpolation, None, cv2.BORDER_REPLICATE)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 import cv2
 import numpy as np
 
+from unflat_models.imaging import resize_area
 from unflat_models.training.rng import Rng
 
 SIDE = 512
@@ -46,7 +47,7 @@ class Canvas:
             yield some, np.zeros((SIDE * SUPERSAMPLING,) * 2, np.uint8)
 
     def _paint(self, stencil: np.ndarray, brightness: float = 1) -> None:
-        opacity = cv2.resize(stencil, (SIDE, SIDE), interpolation=cv2.INTER_AREA) / np.float32(255)
+        opacity = resize_area(stencil, (SIDE, SIDE)) / np.float32(255)
         self.shade += opacity * (min(128 * brightness * self.rng.lognormal(0, self.contrast), 255) - self.shade)
         self.coverage += opacity * (1 - self.coverage)
 

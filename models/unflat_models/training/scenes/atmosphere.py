@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from unflat_models.imaging import resize_area
 from unflat_models.training.rng import Rng
 from unflat_models.training.scenes.cameras import Setting
 from unflat_models.training.scenes.sky import sample_sky
@@ -30,7 +31,7 @@ def through_air(
     if not is_sky.any() and math.isinf(setting.visibility):
         return light, depth
     sky = sample_sky(setting.sky, rays, sky_zoom)
-    smooth = cv2.blur(cv2.resize(setting.sky, (96, 16), interpolation=cv2.INTER_AREA), (5, 5))
+    smooth = cv2.blur(resize_area(setting.sky, (96, 16)), (5, 5))
     air = sample_sky(smooth, rays, sky_zoom)
     fog = math.exp(-setting.visibility / 700)
     sky += fog * (air - sky)

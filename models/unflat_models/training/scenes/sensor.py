@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from unflat_models.imaging import resize_area
 from unflat_models.training.rng import Rng
 
 
@@ -38,7 +39,7 @@ def tone_map(light: np.ndarray, rng: Rng, night: bool) -> np.ndarray:
 
 
 def _glare(light: np.ndarray) -> np.ndarray:
-    small = cv2.resize(np.clip(light - 1, 0, 15), (96, 96), interpolation=cv2.INTER_AREA)
+    small = resize_area(np.clip(light - 1, 0, 15), (96, 96))
     return cv2.resize(cv2.GaussianBlur(small, (0, 0), 1.5), light.shape[1::-1])
 
 

@@ -6,6 +6,7 @@ import bpy
 import cv2
 import numpy as np
 
+from unflat_models.imaging import resize_area
 from unflat_models.training.rng import Rng, linear
 from unflat_models.training.scenes.cameras import heading
 from unflat_models.training.scenes.scene import Scene, new_image
@@ -22,7 +23,7 @@ def add_sky(scene: Scene, night: bool = False, brightness: float = 1) -> np.ndar
     weather = rng.pick(["photographed"] * 9 + ["blue"] * 4 + ["low cloud"] * 2 + ["white"] * 3 + ["dusk", "painted"])
     strip = _photographed(scene) if weather == "photographed" else _drawn(rng, weather)
     strip *= brightness * (rng.log_uniform(0.003, 0.06) if night else rng.log_uniform(0.7, 1.5)) / strip.mean()
-    small = cv2.resize(strip, (WORLD_SIZE[0], 60), interpolation=cv2.INTER_AREA)
+    small = resize_area(strip, (WORLD_SIZE[0], 60))
     small = 0.7 * small + 0.3 * small.mean(axis=2, keepdims=True)  # white balance takes out some of the sky's colour
 
     world = bpy.context.scene.world
