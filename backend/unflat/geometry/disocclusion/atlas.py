@@ -19,7 +19,10 @@ class TexturedSheet:
 
 
 def pack_atlas(grid: PaddedGrid, sheets: list[Sheet], pages: list[np.ndarray]) -> TexturedSheet:
-    """Shelf packing, widest page first. Only the pages' sizes decide the layout, so that painting fits a rebuild."""
+    """Shelf packing, widest page first. Only the pages' sizes decide the layout, so that painting fits a rebuild.
+
+    The part of each face is the index of its sheet.
+    """
     order = sorted(range(len(pages)), key=lambda index: -pages[index].shape[1])
     sheets, pages = [sheets[index] for index in order], [pages[index] for index in order]
     places, left, top, bottom = [], 0, 0, 0
@@ -43,6 +46,6 @@ def pack_atlas(grid: PaddedGrid, sheets: list[Sheet], pages: list[np.ndarray]) -
         grid.to_picture(np.concatenate([sheet.uv for sheet in sheets])),
         np.concatenate([sheet.inverse_depth for sheet in sheets]),
         np.concatenate([sheet.faces + start for sheet, start in zip(sheets, starts, strict=False)]),
-        np.concatenate([sheet.parts for sheet in sheets]),
+        np.repeat(np.uint8(order), [len(sheet.faces) for sheet in sheets]),
     )
     return TexturedSheet(joined, np.concatenate(texture_uv), encoded(atlas))
