@@ -23,6 +23,7 @@ SURE_STEP = 3  # jumps
 LEAST_SURE_SHARE = 0.15  # of the window
 SLOPE_MEMORY = 0.99  # per pixel: a slope is trusted less the farther it is carried
 SIDEWAYS_SPEED = 4  # floors, shelves and horizons go on sideways, so that direction is given a start
+OVERLAP = 2  # pixels: a layer's edge has its neighbour's colours, and must lie well under what it continues
 SPARE_REACH = 2  # pixels
 HIDDEN_CUT = 2  # jumps: a hidden layer is stretched over a lesser step
 OUTSIDE = np.float32(1e4)  # the inverse depth of the frame, which hides all that lies past it
@@ -84,11 +85,12 @@ def _likely_extent(visible: VisibleLayer) -> np.ndarray:
 
 
 def _shared_pixels(visible: VisibleLayer) -> np.ndarray:
-    """Those that show their farthest surface beside or through a nearer one, and that surface for a pixel around."""
+    """Those that show their farthest surface beside or through a nearer one, and a little more of that surface."""
     farthest = damped_log(visible.farthest)
     shown = (visible.nearest < OUTSIDE) & (visible.farthest > 0)
     shared = shown & (visible.under_rim | (damped_log(visible.nearest) - farthest > visible.jump))
-    return shown & (farthest < dilate(np.where(shared, farthest, -OUTSIDE), 1) + visible.jump)
+    adjacent, close_by = (dilate(np.where(shared, farthest, -OUTSIDE), radius) for radius in (1, OVERLAP))
+    return shown & ((farthest < adjacent + visible.jump) | (np.abs(farthest - close_by) < visible.jump))
 
 
 class _Wavefront:

@@ -26,8 +26,8 @@ SCALE_FACTOR = 1.0  # for a source twice as near on the same plane
 CROWDING_FACTOR = 0.2  # for the log of the patches that share a source, which would be seen to repeat
 COHERENCE = 0.9  # a neighbour's match is preferred, so that larger pieces are copied whole
 
-FAIR_MISMATCH = 12.0  # levels of 255, beside the texture's own: a worse patch gives way to the guess
-TEXTURE_MISMATCH = 1.6
+FAIR_MISMATCH = 7.0  # levels of 255, beside the texture's own: a worse patch gives way to the guess
+TEXTURE_MISMATCH = 1.2
 FEWEST_SAMPLES = 6  # a match on fewer says nothing
 LOUDEST_GRAIN = 24  # of energy beyond its new place's: a busier patch lends no grain
 ENERGY_GAIN = 32  # energy is this times the root of the mean deviation
