@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import min_max_normalise, resize_area
+from unflat_models.imaging import min_max_normalise, resize_area, size_of
 
 FIT_ROUNDS = 8
 OUTLIER = 0.3  # the relative error at which a pixel counts half
@@ -32,7 +32,7 @@ def shaped_like(own: Estimate, disparity: np.ndarray) -> Estimate:
     """A map in which larger is nearer, with the scale, shift and sky of our own estimate."""
     solid = ~own.is_sky | own.is_sky.all()
     disparity = min_max_normalise(disparity)
-    given = resize_area(disparity, own.sky.shape[::-1])[solid]
+    given = resize_area(disparity, size_of(own.sky))[solid]
     wanted = own.inverse_depth[solid]
     scale, shift = fit_line(given, wanted)
     inverse_depth = np.maximum(scale * disparity + shift, wanted.min() / FARTHEST_OVER_OWN)

@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 import torch
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import dilate, erode
@@ -22,6 +23,15 @@ def test_boosting_keeps_the_low_shapes_and_takes_outlines_and_thin_things_from_t
     assert np.abs(boosted - truth).mean() < 0.015
     assert (boosted[:, 204] - boosted[:, 203]).min() > 0.3
     assert (boosted[:, 80] - boosted[:, 76]).min() > 0.12
+
+
+def test_boosting_leaves_no_halo_when_the_two_estimates_disagree_on_a_step():
+    rows, columns = np.indices((400, 400), np.float32)
+    is_left, is_right = (np.hypot(rows - 200, columns - middle) < 50 for middle in (100, 300))
+    low = cv2.resize(np.float32(is_left + 0.5 * is_right), (50, 50), interpolation=cv2.INTER_AREA)
+    boosted = np.log(boost(estimate_of(low), estimate_of(np.float32(0.6 * is_left + is_right))).inverse_depth)
+    assert np.ptp(boosted[~is_left & ~is_right]) < 0.02
+    assert boosted[is_left] == pytest.approx(1, abs=0.05) and boosted[is_right] == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_mast_that_only_the_high_estimate_sees_is_cut_out_of_the_sky():

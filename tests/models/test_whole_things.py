@@ -6,6 +6,7 @@ import pytest
 from unflat_models.checks.self_test import render_room
 from unflat_models.refinement.planes import flattened
 from unflat_models.refinement.straight_edges import straightened
+from unflat_models.refinement.wires import with_whole_wires
 
 HEIGHT, WIDTH = 768, 1024
 ROWS, COLUMNS = np.indices((HEIGHT, WIDTH), np.float32)
@@ -40,6 +41,37 @@ def test_a_stretch_of_pole_that_has_melted_comes_back(into_sky):
     found, found_sky = straightened(picture_of(is_pole), np.where(is_kept, 1, 0.3).astype(np.float32), sky)
     assert found[120:750, 500] == pytest.approx(1, abs=0.01) and not found_sky[120:750, 500].any()
     assert (found_sky[:, 510] == into_sky).all()
+
+
+def test_a_pole_is_straightened_through_the_places_where_its_edge_is_lost():
+    is_pole = (np.abs(COLUMNS - 500) < 5) & (np.abs(ROWS - 384) < 300)
+    picture = picture_of(is_pole | (ROWS % 60 < 15))  # no piece of its edge is long enough by itself
+    sagging = np.where(is_pole, 1 - 0.3 * np.exp(-(((ROWS - 400) / 40) ** 2)), 0.3).astype(np.float32)
+    found, _ = straightened(picture, sagging, NO_SKY)
+    assert found[150:620, 500].min() > 0.93
+
+
+def two_towers_and_a_wire():
+    is_tower = (np.abs(COLUMNS - 100) < 30) | (np.abs(COLUMNS - 900) < 30)
+    is_wire = (np.abs(ROWS - 300 + ((COLUMNS - 500) / 40) ** 2) < 0.8) & (np.abs(COLUMNS - 500) < 400)
+    return is_tower, is_wire, np.where(COLUMNS < 500, 1, 0.5).astype(np.float32)
+
+
+def test_a_wire_that_was_found_in_pieces_runs_whole_from_one_end_to_the_other():
+    is_tower, is_wire, depth = two_towers_and_a_wire()
+    sky = np.float32(~(is_tower | (is_wire & (COLUMNS % 200 < 20))))
+    found, found_sky = with_whole_wires(picture_of(is_tower | is_wire), depth, sky)
+    assert not found_sky[is_wire].any() and (found_sky[~is_wire & ~is_tower] == 1).all()
+    along = (found * is_wire).max(axis=0)[140:860]
+    assert along[0] > 0.9 and along[-1] < 0.6 and np.abs(np.diff(along)).max() < 0.01
+    assert (found[is_tower] == depth[is_tower]).all()
+
+
+def test_vapour_trails_and_brush_strokes_stay_in_the_sky():
+    is_tower, is_wire, depth = two_towers_and_a_wire()
+    sky = np.float32(~is_tower)
+    for is_line in (is_wire & (np.abs(COLUMNS - 500) < 200), ROWS % 5 < 2):
+        assert (with_whole_wires(picture_of(is_tower | is_line), depth, sky)[1] == sky).all()
 
 
 def test_the_edge_of_a_wall_is_straightened_with_the_wall_beside_it():

@@ -54,7 +54,7 @@ def _grown(chain: np.ndarray, segments: np.ndarray, is_free: np.ndarray) -> np.n
         if not is_link.any():
             return chain
         is_free &= ~is_link
-        ends, places = np.vstack([chain, *segments[is_link]]), np.append([0, length], along[is_link])
+        ends, places = np.vstack([chain, *segments[is_link]]), np.r_[0, length, along[is_link].ravel()]
         chain = ends[[places.argmin(), places.argmax()]]
 
 

@@ -36,7 +36,7 @@ def with_whole_wires(rgb: np.ndarray, inverse_depth: np.ndarray, sky: np.ndarray
     count, webs, boxes, _ = cv2.connectedComponentsWithStats(dilate(is_web, 1).view(np.uint8))
     is_long = np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT]) > SHORTEST * unit
     is_broken = np.bincount(webs[is_new & ~dilate(is_land, 1)], minlength=count) >= SHORTEST * unit / 2
-    webs = (np.arange(count, dtype=np.float32) * (is_long & is_broken)).take(webs)
+    webs = (np.arange(count, dtype=np.float32) * (is_long & is_broken))[webs]
 
     near_web = dilate(webs, 2).astype(np.int32)
     known = np.flatnonzero((near_web > 0) & is_land)

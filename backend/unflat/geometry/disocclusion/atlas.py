@@ -46,6 +46,6 @@ def pack_atlas(grid: PaddedGrid, sheets: list[Sheet], pages: list[np.ndarray]) -
         grid.to_picture(np.concatenate([sheet.uv for sheet in sheets])),
         np.concatenate([sheet.inverse_depth for sheet in sheets]),
         np.concatenate([sheet.faces + start for sheet, start in zip(sheets, starts, strict=False)]),
-        np.repeat(np.uint8(order), [len(sheet.faces) for sheet in sheets]),
+        np.repeat(np.array(order, np.uint8), [len(sheet.faces) for sheet in sheets]),
     )
     return TexturedSheet(joined, np.concatenate(texture_uv), encoded(atlas))
