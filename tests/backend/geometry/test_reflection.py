@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from unflat.geometry.disocclusion.backstop import grid_sheet
 from unflat.geometry.disocclusion.grid import PaddedGrid
-from unflat.geometry.disocclusion.layered_depth import OUTSIDE
 from unflat.geometry.disocclusion.reflection import reflect_margin
 from unflat.geometry.meshing.clearance import kept_behind
 from unflat.geometry.meshing.sheet import joined
@@ -18,8 +17,7 @@ JUMP = 0.04
 
 def reflected(grey, inverse_depth):
     page = np.dstack([(grey * ~GRID.is_margin).astype(np.uint8)] * 3)
-    inverse_depth = np.where(GRID.is_margin, OUTSIDE, inverse_depth).astype(np.float32)
-    painted = reflect_margin(page, inverse_depth, ~GRID.is_margin, GRID, JUMP) < OUTSIDE
+    painted = reflect_margin(page, np.float32(inverse_depth * ~GRID.is_margin), GRID, JUMP) > 0
     return page[..., 0], painted
 
 

@@ -4,7 +4,16 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from unflat_models.imaging import dilate, erode, max_pool, min_pool, nearest_fill, resize_linear, size_of
+from unflat_models.imaging import (
+    dilate,
+    erode,
+    max_pool,
+    min_pool,
+    nearest_fill,
+    resize_linear,
+    resize_nearest,
+    size_of,
+)
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.disocclusion.backstop import backstop_sheet, deepest_surface
@@ -29,6 +38,7 @@ SKIRT_SHARE = 0.1  # of a layer's faces
 BACKSTOP_SHARE = 0.125
 SKYLINE_OVERLAP = 0.02  # of the longer side
 RIM_WIDTH = 3  # pixels of a layer's map
+RIM_STEP = 3  # jumps
 COARSEST = 256  # pixels: a grid no longer than this is not halved
 
 
@@ -44,7 +54,7 @@ class Disocclusion:
         subject: np.ndarray | None = None,
         clean_plate: Photo | None = None,
     ) -> None:
-        self.surface, self.clean_plate, self._photo, self._effort = surface, clean_plate, photo, effort
+        self.surface, self.clean_plate, self.photo, self._effort = surface, clean_plate, photo, effort
         self.grid = grid = PaddedGrid(size_of(surface.inverse_depth), effort.hidden_size, effort.page_block)
         self.zooms = [grid.zoom_for(photo, longest) for longest in effort.fill_textures]
         # Hidden depth is smooth, and half the grid is enough for it, unless the grid has the photo's own pixels.
@@ -61,6 +71,8 @@ class Disocclusion:
 
         visible = self._visible_layer()
         layers = hidden_layers(visible, self._parallax / self.pooling, len(self.zooms))
+        self.with_rims = self._pooled_rims()
+        layers = self._with_rims_past_frame(layers)
         self.layers = [_land_of(layer, visible) for layer in layers]
         self.hidden_skies = [layer == surface.sky for layer in layers]
         self.deepest, self.is_unreached = deepest_surface(visible, layers)
@@ -88,7 +100,7 @@ class Disocclusion:
         return replace(surface, inverse_depth=np.where(is_gap, np.float32(surface.sky), surface.inverse_depth))
 
     def _backstop(self, budget: int) -> Sheet:
-        if self._photo.has_alpha:
+        if self.photo.has_alpha:
             return NO_SHEET
         sheet = backstop_sheet(self.deepest, self.surface.sky, budget)
         return with_skirt(sheet, self.deepest, self.grid, self._parallax, budget)
@@ -96,14 +108,37 @@ class Disocclusion:
     def _pooled_depths(self) -> tuple[np.ndarray, np.ndarray]:
         """The greatest and the least inverse depth in each pixel of the grid."""
         grid, inverse_depth = self.grid, self.surface.inverse_depth
-        outside = 0.0 if self._photo.has_alpha else float(OUTSIDE)
+        outside = 0.0 if self.photo.has_alpha else float(OUTSIDE)
         nearest, farthest = grid.greatest(inverse_depth, outside), grid.least(inverse_depth, outside)
-        if (alpha := self._photo.alpha(max(grid.inner))) is not None:
+        if (alpha := self.photo.alpha(max(grid.inner))) is not None:
             # Nothing may show through or beside the outline that the photo's own alpha draws.
             opaque = erode(grid.padded(resize_linear(alpha, grid.inner), 0) == 255, 2)
             nearest, farthest = nearest * opaque, farthest * opaque
         nearest[dilate(grid.greatest(self.subject, False), 1) & (nearest > 0)] = OUTSIDE
         return nearest, farthest
+
+    def _pooled_rims(self) -> np.ndarray:
+        """As `nearest`, with the rims; and 0 under that of an object, which has been taken out."""
+        surface = self.surface
+        if surface.with_rims is None:
+            return self.nearest
+        is_foreign = self.under_rim & ~is_step(surface.with_rims, surface.inverse_depth, surface.jump)
+        pooled = np.maximum(self.nearest, self.grid.greatest(surface.with_rims, 0))
+        return pooled * ~self.grid.greatest(is_foreign, False)
+
+    def _with_rims_past_frame(self, layers: list[np.ndarray]) -> list[np.ndarray]:
+        """A thing that the frame cuts goes on at its full width, and a thin one, which is all rim, at all."""
+        if not layers or self.surface.with_rims is None:
+            return layers
+        grid, first = self.grid, layers[0]
+        at_edge = np.pad(grid.cropped(self.with_rims), np.reshape(grid.borders(), (2, 2)), mode="edge")
+        at_edge = max_pool(at_edge * (at_edge < OUTSIDE), self.pooling)
+        begins = min_pool(grid.continued(resize_nearest(first, grid.size)), self.pooling)
+        is_skyline = (begins <= self.surface.sky) & (at_edge > self.surface.sky)
+        is_rim = is_step(at_edge, begins, RIM_STEP * self.surface.jump) | is_skyline
+        is_rim &= max_pool(grid.is_margin, self.pooling) & (at_edge > first)
+        second = layers[1] if len(layers) > 1 else np.zeros_like(first)
+        return [np.where(is_rim, at_edge, first), np.where(is_rim, first, second), *layers[2:]]
 
     def _visible_layer(self) -> VisibleLayer:
         fill_whole = self.nearest == OUTSIDE

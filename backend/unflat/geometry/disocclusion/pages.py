@@ -116,22 +116,22 @@ class _Peeling:
     def __init__(self, disocclusion: Disocclusion, picture: np.ndarray) -> None:
         self._disocclusion, self.picture = disocclusion, picture
         self._inverse_depth, self._sources = _sources(disocclusion)
+        self._is_reflected = np.zeros_like(self._sources)
         self._through_rim = ~disocclusion.grid.greatest(~disocclusion.under_rim, True)
 
     def reflect(self) -> None:
         """Paints as much of the first layer's margin as the frame's edge can lend its colours to."""
         disocclusion, size = self._disocclusion, size_of(self._sources)
         surface, grid = disocclusion.surface, disocclusion.grid
-        at_edge = reflect_margin(self.picture, self._inverse_depth, self._sources, grid, surface.jump)
-        layer = resize_nearest(disocclusion.layers[0], size)
-        # Beside an outline the layer may be another surface's. Farther out, its slope has led it away.
-        begins = grid.continued(layer)
-        is_land = (at_edge > surface.sky) & (
-            np.abs(damped_log(at_edge) - damped_log(begins)) < LEVEL_STEP * surface.jump
-        )
-        is_painted = grid.is_margin & (is_land & (layer > 0) | (at_edge == surface.sky))
-        self._inverse_depth = np.where(is_painted, np.where(is_land, layer, at_edge), self._inverse_depth)
-        self._sources = self._sources | is_painted
+        page, is_shown = grid.page(disocclusion.photo, disocclusion.zooms[0]), disocclusion.with_rims < OUTSIDE
+        at_edge = reflect_margin(page, disocclusion.with_rims * is_shown, grid, surface.jump)
+        layer = np.maximum(resize_nearest(disocclusion.layers[0], size), np.float32(surface.sky))
+        # Beside an outline the layer may be a farther surface's. Farther out, its slope has led it away.
+        is_foreign = is_step(at_edge, grid.continued(layer), LEVEL_STEP * surface.jump)
+        is_painted = grid.is_margin & (at_edge > 0) & ~is_foreign
+        _paste(self.picture, page, is_painted)
+        self._inverse_depth = np.where(is_painted, layer, self._inverse_depth)
+        self._is_reflected = is_painted
 
     def uncover(self, index: int, size: Size) -> None:
         """Paints a hidden layer into the picture, which takes this size."""
@@ -143,9 +143,12 @@ class _Peeling:
         wanted = resize_nearest(dilate(disocclusion.layers[index] > 0, BLEED), size_of(self._sources))
         is_covered = is_step(depths.shown, depths.hidden, COVERED_STEP * depths.jump)
         hole = wanted & (is_covered | ~sources | ~depths.agree)
+        if index == 0:
+            hole &= ~self._is_reflected
         self.picture = inpaint(self.picture, hole, sources, depths, _care(disocclusion, index))
         self._inverse_depth = np.where(hole, depths.hidden, self._inverse_depth)
-        self._sources = np.where(hole, ~dilate(is_edge, 1), self._sources)
+        is_painted = hole | self._is_reflected if index == 0 else hole
+        self._sources = np.where(is_painted, ~dilate(is_edge, 1), self._sources)
         if disocclusion.clean_plate is not None and disocclusion.retouched is not None:
             plate = grid.page(disocclusion.clean_plate, size[0] // grid.size[0])
             paste_where(grid.cropped(self.picture), grid.cropped(plate), disocclusion.retouched)

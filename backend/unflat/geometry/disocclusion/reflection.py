@@ -1,7 +1,7 @@
 """Paints the margin past the frame by reflection, which keeps the photo's own texture and has no seam.
 
-The mirror is sheared along the picture's lines, so that they go straight on. It stops at the first outline, so that
-no thing is shown twice.
+The mirror is sheared along the picture's lines, so that they go straight on. It stops at the first nearer thing, so
+that none is shown twice.
 """
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 from unflat_models.imaging import resize_linear, size_of
 
 from unflat.geometry.disocclusion.grid import PaddedGrid
-from unflat.geometry.surface.cuts import damped_log
+from unflat.geometry.surface.steps import is_step
 
 OUTLINE_STEP = 3  # jumps between neighbours; foliage and folds have lesser ones
 LINE_DEPTH = 0.4  # of the margin's width: how far into the picture its lines are looked at
@@ -20,18 +20,16 @@ STEEPEST_SHEAR = 1.5
 STRETCH = 1.6  # a true mirror image would be noticed for its symmetry
 
 
-def reflect_margin(
-    page: np.ndarray, inverse_depth: np.ndarray, is_source: np.ndarray, grid: PaddedGrid, jump: float
-) -> np.ndarray:
-    """Paints a page in place, from the `is_source` pixels of the grid.
+def reflect_margin(page: np.ndarray, inverse_depth: np.ndarray, grid: PaddedGrid, jump: float) -> np.ndarray:
+    """Paints a page in place. The grid's `inverse_depth` is 0 where nothing may be copied from.
 
-    Returns a copy of the grid's inverse depth in which each painted pixel has that of the frame's edge beside it.
+    Returns a copy of it in which each well painted pixel has the inverse depth of the frame's edge beside it.
     """
     top, bottom, left, right = grid.borders()
-    shown = np.where(is_source, inverse_depth, np.float32(0))
+    shown = inverse_depth.copy()
     for turns, width in ((1, right), (3, left), (0, top), (2, bottom)):  # the last two take in the corners
         _reflect_top(np.rot90(page, turns), np.rot90(shown, turns), width, jump)
-    return np.where(shown > 0, shown, inverse_depth)
+    return shown
 
 
 def _reflect_top(page: np.ndarray, shown: np.ndarray, width: int, jump: float) -> None:
@@ -41,8 +39,8 @@ def _reflect_top(page: np.ndarray, shown: np.ndarray, width: int, jump: float) -
     depth = np.ascontiguousarray(shown[width : 2 * width])
     shift = _shear(resize_linear(inside, size_of(depth)))
     sheared = _stretched(depth, shift, cv2.INTER_NEAREST)
-    steps = np.abs(np.diff(damped_log(sheared), axis=0, prepend=damped_log(depth[:1])))
-    is_same = np.logical_and.accumulate((sheared > 0) & (steps < OUTLINE_STEP * jump))
+    nearest_yet = np.maximum.accumulate(np.vstack([depth[:1], sheared[:-1]]))
+    is_same = np.logical_and.accumulate((sheared > 0) & ~is_step(sheared, nearest_yet, OUTLINE_STEP * jump))
     shown[width - 1 :: -1][: len(depth)] = is_same * depth[0]
     fine_shift = cv2.resize(shift * np.float32(zoom), size_of(inside))
     page[width * zoom - 1 :: -1][: len(inside)] = _stretched(inside, fine_shift, cv2.INTER_LINEAR)

@@ -78,7 +78,7 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     back = np.where(under_rim, back, front)
     return Layering(
         replace(surface, inverse_depth=front),
-        replace(surface, inverse_depth=back, under_rim=under_rim),
+        replace(surface, inverse_depth=back, under_rim=under_rim, with_rims=front),
         rim,
         zone,
         is_near,

@@ -26,6 +26,7 @@ class Surface:
     jump: float
     stray: int  # pixels by which its outlines may miss the photo's
     under_rim: np.ndarray | None = None  # bool (h, w): what is seen only through a rim, and so is part of the fill
+    with_rims: np.ndarray | None = None  # the inverse depth with those rims on it
 
     @property
     def land(self) -> np.ndarray:
