@@ -48,7 +48,7 @@ class Cutout:
         """What unmixing its rim needs."""
         nowhere, rim = np.zeros_like(self.body), self.rim
         zone = dilate(rim, SURROUNDINGS)
-        flat = Surface(self.inverse_depth, sky=0, jump=0, stray=0)  # unmixing reads no depth
+        flat = Surface(np.ones_like(self.inverse_depth), sky=0, jump=0, stray=0)  # its outline meets no other
         return Layering(flat, flat, rim, zone, zone & self.body, zone, nowhere, self.coverage)
 
 

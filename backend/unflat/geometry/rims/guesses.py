@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from unflat_models.imaging import Size, dilate, nearest_fill, resize_linear, resize_nearest, size_of
+from unflat_models.imaging import Size, dilate, erode, nearest_fill, resize_linear, resize_nearest, size_of
 
 from unflat.geometry.rims.layering import Layering
 from unflat.geometry.rims.sides import FAINTEST
+from unflat.geometry.surface.steps import is_step
 
 PURITY = np.linspace(0, 1, 256, dtype=np.float32) ** 16  # by coverage: how much a pixel says of the near colour
 TAIL = 3  # pixels past the last coverage that blur, glare or a camera's sharpening may still have tinted
@@ -15,6 +16,9 @@ TAIL_WEIGHT = 0.1  # of those pixels, in the background's mean
 HAZE_WEIGHT = 0.03  # on top of that
 TAIL_TINT = 20  # of 255
 COARSER_WEIGHT = 0.03  # of each level of the pyramid, against the one below
+JUNCTION = 10  # pixels within which two outlines meet
+JUNCTION_STEP = 4  # jumps
+OTHER_SIDE_WEIGHT = np.float32(1e-3)
 MIRRORED_DEVIATIONS = 3  # the most that mirrored texture departs from the mean
 
 
@@ -43,7 +47,7 @@ def guessed(rgb: np.ndarray, layering: Layering) -> tuple[np.ndarray, Guess]:
     tint = np.where(is_clear, in_tail * np.uint8(TAIL_TINT), np.uint8(255))
 
     near = _local_mean(small, cv2.LUT(small_coverage, PURITY))
-    far = _local_mean(small, clearness)
+    far = _far_colours(small, clearness, layering)
     smooth_far = cv2.blur(far, (5, 5))
     detail = cv2.transform(cv2.absdiff(small, smooth_far), np.full((1, 3), 1 / 3))
     deviation = _local_mean(detail, clearness, finest=2)
@@ -58,6 +62,16 @@ def guessed(rgb: np.ndarray, layering: Layering) -> tuple[np.ndarray, Guess]:
     texture = np.clip(texture, -most, most)
     far = cv2.convertScaleAbs(far + texture * (is_found[:, None] * np.minimum(coverage / np.float32(160), 1)))
     return pixels, Guess(_at(rgb, pixels), coverage, near, far, deviation, tint)
+
+
+def _far_colours(small: np.ndarray, clearness: np.ndarray, layering: Layering) -> np.ndarray:
+    """Where two outlines meet, the surface between them is the background of one and must not tint the other's."""
+    back = layering.back
+    is_between = is_step(back.inverse_depth, erode(back.inverse_depth, JUNCTION), JUNCTION_STEP * back.jump)
+    deepest = _local_mean(small, clearness * np.maximum(~is_between, OTHER_SIDE_WEIGHT))
+    between = _local_mean(small, clearness * np.maximum(is_between, OTHER_SIDE_WEIGHT))
+    shows_back = is_step(layering.front.inverse_depth, back.inverse_depth, back.jump) | ~layering.is_near
+    return cv2.copyTo(between, (is_between & shows_back).view(np.uint8), deepest)
 
 
 def _mirrored(pixels: np.ndarray, size: Size, is_clear: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
