@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from . import windows
 from .jobs import BackendError, Job, Status, Steps, Timeout
 from .process import Process
 from .results import ModelReport, SceneResult, model_report, scene_result
@@ -120,7 +121,7 @@ class Backend:
                 if report["state"] == "done":
                     return (yield from server.call("GET", f"{path}/result"))
                 if report["state"] == "failed":
-                    raise BackendError(report["error"])
+                    raise BackendError(windows.explained(report["error"]))
 
                 is_queued = report["state"] == "queued"
                 is_behind_ours = is_queued and self._open_jobs > 1

@@ -8,7 +8,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import torch_build
+from . import torch_build, windows
 from .files import delete, disk_errors_explained
 from .installation import Installation
 from .jobs import BackendError, Status, Steps, as_part
@@ -28,6 +28,7 @@ ADVICE = {
     r"certificate": "a secure connection was refused. A company proxy or a virus scanner may be in the way",
     r"network connectivity is disabled|network was disabled": "it needs online access. Allow it under "
     "Preferences > System > Network",
+    r"proxy|socks|tunnel": "this computer's proxy did not let the download through. Check the proxy and try again",
     r"dns error|error sending request|failed to (fetch|download)|timed out": "the download failed. "
     "Check the internet connection and try again",
     r"permission denied|access is denied|read-only file system": "its folder cannot be written to. "
@@ -40,10 +41,10 @@ ADVICE = {
 class UvError(BackendError):
     def __init__(self, output: str) -> None:
         self.output = output
-        failure = output[output.lower().rfind("error:") :] if "error:" in output.lower() else output
+        failure = re.split(r"(?im)^(?=error:)", output)[-1]
         advice = next((text for sign, text in ADVICE.items() if re.search(sign, failure, re.IGNORECASE)), None)
         cause = advice or " ".join(failure.split())[-240:]
-        super().__init__(f"Unflat could not install its backend: {cause}")
+        super().__init__(windows.explained(f"Unflat could not install its backend: {cause}", failure))
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,14 @@ class Installer:
             self.installation.mark_ready()
 
     def _install_packages(self) -> Steps[list[str]]:
-        # uv splits a constraints path at spaces, so the file is named from uv's working folder.
-        shutil.copyfile(CONSTRAINTS, self.installation.uv.with_name(CONSTRAINTS.name))
+        # uv splits a constraints path at a space and ends a wheel's at a #, so both are named from its working folder.
+        wheel = self.installation.wheel("unflat-*.whl")
+        for older in self.installation.uv.parent.glob("*.whl"):
+            older.unlink()
+        for file in (CONSTRAINTS, wheel):
+            shutil.copyfile(file, self.installation.uv.with_name(file.name))
         arguments = ["pip", "install", "--python", str(self.installation.python), "--only-binary", ":all:"]
-        arguments += ["--constraints", CONSTRAINTS.name, "--reinstall-package", "unflat"]
-        arguments.append(str(self.installation.wheel("unflat-*.whl")))
+        arguments += ["--constraints", CONSTRAINTS.name, "--reinstall-package", "unflat", wheel.name]
         build = yield from torch_build.choose(self.installation.platform, self.log_path)
         if build is None:
             yield from self._uv(arguments, "Installing packages")
@@ -104,6 +108,9 @@ class Installer:
             "UV_PYTHON_INSTALL_DIR": str(self.installation.pythons),
             "UV_HTTP_TIMEOUT": os.environ.get("UV_HTTP_TIMEOUT", "120"),
         }
+        if self.installation.platform.system == "Darwin":
+            # uv would call install_name_tool, which offers to install Apple's developer tools. It can do without.
+            variables["PATH"] = str(self.installation.uv.parent)
         # uv reports no byte counts to a file, but the disk fills as it unpacks what it downloads.
         expected_bytes = torch_build.size_for(self.installation.platform).disk * GIGABYTE / 2
         free_at_start = shutil.disk_usage(home).free
@@ -147,11 +154,8 @@ class Installer:
 
     def check_needs(self, python: str) -> None:
         """What can be refused before anything is deleted or downloaded."""
-        if self.installation.platform.lacks_visual_cpp(os.environ):
-            raise BackendError(
-                "Unflat needs the Microsoft Visual C++ Redistributable (x64). "
-                "Install it from https://aka.ms/vs/17/release/vc_redist.x64.exe and try again"
-            )
+        if self.installation.platform.system == "Windows" and not windows.has_visual_cpp(os.environ):
+            raise BackendError(windows.VISUAL_CPP_ADVICE)
         if python and not (Path(python).is_absolute() and Path(python).is_file()):
             raise BackendError(f"There is no Python program at {python}. Correct or clear 'Use This Python'")
 

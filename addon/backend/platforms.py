@@ -13,6 +13,7 @@ AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 CREATE_NO_WINDOW = 0x08000000  # subprocess has this name on Windows only
 LONG_PATH_PREFIX = "\\\\?\\"
+NVIDIA_CARDS = Path("/proc/driver/nvidia/gpus")  # a Flatpak sees this, but has no nvidia-smi
 OWN_SUBFOLDER = "unflat-backend"  # not "unflat", which may be a checkout with a models/ of its own
 
 # The systems that PyTorch builds for, by (system, machine), with the tag of the uv wheel that the zip holds for each.
@@ -34,7 +35,8 @@ class Platform:
     def current(cls) -> "Platform":
         system = platform.system()
         has_rocm = system == "Linux" and shutil.which("rocm_agent_enumerator") is not None  # the program that uv asks
-        return cls(system, platform.machine().lower(), shutil.which("nvidia-smi") is not None, has_rocm)
+        has_nvidia_driver = shutil.which("nvidia-smi") is not None or NVIDIA_CARDS.is_dir()
+        return cls(system, platform.machine().lower(), has_nvidia_driver, has_rocm)
 
     @property
     def wheel_tag(self) -> str | None:
@@ -53,11 +55,6 @@ class Platform:
 
     def python_in(self, environment: AnyPath) -> AnyPath:
         return environment / ("Scripts" if self.system == "Windows" else "bin") / self.program("python")
-
-    def lacks_visual_cpp(self, environ: Mapping[str, str]) -> bool:
-        """PyTorch needs this runtime on Windows. Blender carries a private copy, so it runs without."""
-        library = Path(environ.get("SYSTEMROOT", "C:/Windows"), "System32", "msvcp140.dll")
-        return self.system == "Windows" and not library.exists()
 
     def long_path(self, path: PurePath) -> str:
         """An absolute path in the form that frees it from Windows' limit of 260 characters."""

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from . import windows
 from .jobs import BackendError
 from .platforms import Platform, absolute
 
@@ -56,7 +57,9 @@ class Process:
                     **Platform.current().process_flags(),
                 )
         except OSError as error:
-            raise BackendError(f"Could not start {command[0]}: {error.strerror}") from error
+            raise BackendError(
+                windows.explained(f"Could not start {command[0]}: {error.strerror}", str(error))
+            ) from error
 
     @property
     def pid(self) -> int:

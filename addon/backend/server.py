@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from . import loopback
+from . import loopback, windows
 from .jobs import BackendError, Status, Steps, Timeout
 from .process import Process
 
@@ -68,7 +68,7 @@ class Server:
 
     def shut_down(self, reason: str) -> BackendError:
         self.process.kill()
-        return BackendError(f"Unflat's backend {reason}")
+        return BackendError(windows.explained(f"Unflat's backend {reason}"))
 
 
 def _refusal(response: loopback.Response) -> str:

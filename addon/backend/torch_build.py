@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .jobs import BackendError, Status, Steps, Timeout
-from .platforms import Platform
+from .platforms import NVIDIA_CARDS, Platform
 from .process import Process
 
 # Where one of these is set, a studio serves packages itself, and PyTorch is taken from there as well.
@@ -17,6 +17,7 @@ QUERY_SECONDS = 15
 # uv goes by the driver alone, but the newer CUDA builds hold no code for cards below this compute capability.
 OLDEST_CURRENT_CARD = 7.5
 BUILD_FOR_OLD_CARDS = "cu126"
+OLD_MODELS = re.compile(r"^Model:.*\b(GTX? (\d{3}|10\d\d)\D|TITAN [XV]|Quadro [KMP]\d|MX[123]\d\d|9\d0MX?)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,13 @@ def choose(platform: Platform, log_path: Path) -> Steps[str | None]:
         return without_nvidia
     capabilities = [float(found) for found in re.findall(r"^(\d+\.\d+)\s*$", output, re.MULTILINE)]
     # The best card decides, as it is the one that CUDA puts first.
-    return BUILD_FOR_OLD_CARDS if capabilities and max(capabilities) < OLDEST_CURRENT_CARD else "auto"
+    is_old = max(capabilities) < OLDEST_CURRENT_CARD if capabilities else _are_all_cards_old_models()
+    return BUILD_FOR_OLD_CARDS if is_old else "auto"
+
+
+def _are_all_cards_old_models() -> bool:
+    descriptions = [path.read_text(errors="replace") for path in NVIDIA_CARDS.glob("*/information")]
+    return bool(descriptions) and all(map(OLD_MODELS.search, descriptions))
 
 
 def _query_cards(log_path: Path) -> Steps[tuple[int | None, str]]:

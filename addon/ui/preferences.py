@@ -65,6 +65,7 @@ def _draw_model(layout: bpy.types.UILayout, model: Model) -> None:
         columns.label(text="Installed", icon="CHECKMARK")
     if model.problem:
         draw_paragraph(layout, model.problem)
+        layout.operator("unflat.test_model", icon="FILE_REFRESH").model = model.name
 
 
 def _check_device(settings: bpy.types.AddonPreferences | None = None, context: bpy.types.Context | None = None) -> None:

@@ -139,6 +139,18 @@ class UNFLAT_OT_download_model(TaskOperator):
         return ask_backend("download", self.model)
 
 
+class UNFLAT_OT_test_model(TaskOperator):
+    """Check this model's file and run its self-test again"""
+
+    bl_idname = "unflat.test_model"
+    bl_label = "Test Again"
+
+    model: bpy.props.StringProperty(options={"HIDDEN"})
+
+    def work(self) -> Steps[ModelReport | None]:
+        return ask_backend("download", self.model)  # which fetches only what is missing or damaged
+
+
 class UNFLAT_OT_remove_model(TaskOperator):
     """Delete this model from this computer"""
 
@@ -205,6 +217,7 @@ CLASSES = (
     UNFLAT_OT_remove_backend,
     UNFLAT_OT_list_models,
     UNFLAT_OT_download_model,
+    UNFLAT_OT_test_model,
     UNFLAT_OT_remove_model,
     UNFLAT_OT_choose_model,
     UNFLAT_OT_dismiss_notes,

@@ -1,5 +1,6 @@
 """The networks that stay loaded between photos. torch is imported only when one is asked for."""
 
+import logging
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -20,14 +21,22 @@ LOADING = "Loading the model"
 def ready_device(device: str, model: Located, quality: Quality, progress: Progress) -> "Device":
     """Also fetches the backbones that this quality needs, whatever the source."""
     from unflat_models.runtime import devices
+    from unflat_models.runtime.unused_card import why_unused
     from unflat_models.store.backbones import backbone_files
 
     place = devices.choose(device)
+    if note := why_unused(device, place):
+        _warn_once(note)
     if missing := [file for file in backbone_files(model.stages, quality) if not file.path.is_file()]:
         for file in missing:
             file.fetch(progress)
         progress(LOADING, 0.0)
     return place
+
+
+@cache
+def _warn_once(note: str) -> None:
+    logging.getLogger(__name__).warning(note)
 
 
 @cache

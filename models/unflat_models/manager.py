@@ -1,6 +1,7 @@
 """Downloading, self-testing, choosing and removing models."""
 
 import logging
+from functools import partial
 from typing import TYPE_CHECKING
 
 from unflat_models import loaded
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 LARGE_GPU_BYTES = 7e9  # room for MoGe-2 Large beside Blender
 
 log = logging.getLogger(__name__)
+_passed_elsewhere: set[str] = set()  # on a safer device than the usual one, which this process then keeps to
 
 
 def download(name: str, progress: Progress = silent, device: str = AUTO) -> str:
@@ -39,6 +41,7 @@ def remove(name: str) -> None:
         raise UnflatError(f"{spec.title} is not downloaded.")
     loaded.unload()  # Windows cannot delete a file that is mapped
     spec.file.remove()
+    _passed_elsewhere.discard(name)
     catalogue.verdict_path(name).unlink(missing_ok=True)
 
 
@@ -59,6 +62,8 @@ def best_working(device: str = AUTO, progress: Progress = silent) -> str:
     for name, spec in MODELS.items():
         if not spec.file.path.is_file():
             continue
+        if name in _passed_elsewhere:
+            return name
         verdict = catalogue.stored_verdict(name)  # none if another program put the file in the cache
         problem = verdict["problem"] if verdict else _self_test(name, device, progress)
         if not problem:
@@ -68,27 +73,41 @@ def best_working(device: str = AUTO, progress: Progress = silent) -> str:
 
 
 def _self_test(name: str, device: str, progress: Progress) -> str | None:
-    """What is wrong with this model, going by a scene of known depth, if anything. The verdict is stored."""
-    import torch
+    """What is wrong with this model, going by a scene of known depth, if anything.
 
-    from unflat_models.checks import self_test
+    Only what will still hold tomorrow is stored: a pass at the first try, or a failure on the CPU at full precision.
+    """
+    from unflat_models.runtime.devices import safer_devices
+    from unflat_models.store.weight_files import Unreadable
 
     model = Located(name, MODELS[name].file.path)
-
-    def work(place: "Device", quality: Quality) -> str | None:
-        loaded.builtin(model, place).pass_for(quality)  # its failure would not be the tested model's
-        try:
-            return self_test.fault(loaded.source(model, place)(self_test.render_room().rgb, quality))
-        except UnflatError as error:
-            return str(error).removesuffix(".")
-        except FloatingPointError as error:
-            if place.dtype != torch.float32:
-                raise  # to be tried again at full precision
-            return str(error)
-
     progress(f"Testing {MODELS[name].title}", 0.0)
-    problem = loaded.runner().run(
-        work, loaded.ready_device(device, model, Quality.STANDARD, progress), Quality.STANDARD
-    )
-    catalogue.store_verdict(name, problem)
+    first = loaded.ready_device(device, model, Quality.STANDARD, progress)
+    for place in safer_devices(first):
+        try:
+            problem, ran_on = loaded.runner().run(partial(_fault_of, model), place, Quality.STANDARD)
+        except Unreadable as error:
+            return str(error).removesuffix(".")
+        if not problem:
+            break
+    if problem or ran_on == first:
+        catalogue.store_verdict(name, problem)
+    else:
+        log.warning("%s gives wrong depth on %s, so Unflat uses %s for now.", MODELS[name].title, first, ran_on)
+        loaded.runner().avoid(first, ran_on)
+        _passed_elsewhere.add(name)
     return problem
+
+
+def _fault_of(model: Located, place: "Device", quality: Quality) -> tuple[str | None, "Device"]:
+    """With the device that it was found on, since the runner may have left the one that was asked for."""
+    from unflat_models.checks import self_test
+    from unflat_models.store.weight_files import Unreadable
+
+    loaded.builtin(model, place).pass_for(quality)  # its failure would not be the tested model's
+    try:
+        return self_test.fault(loaded.source(model, place)(self_test.render_room().rgb, quality)), place
+    except Unreadable:
+        raise
+    except (UnflatError, FloatingPointError) as error:
+        return str(error).removesuffix("."), place

@@ -1,6 +1,6 @@
 """A clean Blender profile with the built zip installed, and one backend for the whole session.
 
-These tests also run where only bpy, numpy, Pillow, av and pytest are installed.
+These tests also run where only bpy, numpy, Pillow, av, psutil and pytest are installed.
 UNFLAT_EXECUTABLE then names the backend.
 """
 

@@ -4,6 +4,7 @@ import os
 import re
 import runpy
 import shutil
+import struct
 import subprocess
 import sys
 import time
@@ -14,6 +15,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import bpy
 import pytest
+from processes import has_ended
 
 ROOT = Path(__file__).resolve().parents[2]
 REAL_UV = shutil.which("uv", path=Path(os.environ["UNFLAT_EXECUTABLE"]).parent)
@@ -51,6 +53,7 @@ class Bundle:
         self.folder, self.wheel_tag = folder, wheel_tag
         folder.mkdir()
         self.set_backend("first")
+        self.pack_uv(b"")
         self.set_uv("")
 
     def set_backend(self, build):
@@ -60,10 +63,17 @@ class Bundle:
             wheel.writestr("unflat-0.1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
             wheel.writestr("unflat-0.1.0.dist-info/RECORD", "")
 
-    def set_uv(self, first):
-        """uv, kept off the network, after some shell lines that may act in its place."""
+    def pack_uv(self, program):
         with zipfile.ZipFile(self.folder / f"uv-1-py3-none-{self.wheel_tag}.whl", "w") as wheel:
-            wheel.writestr("uv-1.data/scripts/uv", f'#!/bin/sh\n{first}\nUV_OFFLINE=1 exec "{REAL_UV}" "$@"\n')
+            wheel.writestr(f"uv-1.data/scripts/{Path(REAL_UV).name.lower()}", program)
+
+    def set_uv(self, first):
+        """Some Python lines that run before uv, with its `words`, and may act in its place."""
+        lines = ["import os, subprocess, sys, time", "words = sys.argv[1:]", first]
+        self.uv = [sys.executable, "-c", "\n".join([*lines, f"sys.exit(subprocess.call([{REAL_UV!r}, *words]))"])]
+
+    def fail_uv(self, output, if_given="venv"):
+        self.set_uv(f"if {if_given!r} in words: sys.exit({output!r})")
 
 
 @pytest.fixture
@@ -73,8 +83,15 @@ def bundle(addon, tmp_path, monkeypatch):
         pytest.skip("uv is not installed beside the backend")
     connection = addon("connection")
     platform = addon("backend.platforms").Platform.current()
-    bundle = Bundle(tmp_path / "the bundle", platform.wheel_tag)
-    installation = addon("backend.installation").Installation(tmp_path / "Zoë's data", bundle.folder, platform)
+    bundle = Bundle(tmp_path / "the #1 bundle", platform.wheel_tag)
+    process = addon("backend.process").Process
+
+    def start_uv(command, *arguments, **keywords):
+        return process([*(bundle.uv or command[:1]), *command[1:]], *arguments, **keywords)
+
+    monkeypatch.setattr(addon("backend.installer"), "Process", start_uv)
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    installation = addon("backend.installation").Installation(tmp_path / "Zoë's #1 data", bundle.folder, platform)
     monkeypatch.setattr(connection, "installation", lambda: installation)
     monkeypatch.setattr(addon("backend.torch_build"), "size_for", lambda _: addon("backend.torch_build").Size(0.1, 0.1))
     for name in ("UNFLAT_EXECUTABLE", "UV_TORCH_BACKEND", *addon("backend.torch_build").MIRROR_VARIABLES):
@@ -99,6 +116,8 @@ def device(addon):
 
 
 def test_set_up_finishes_with_the_built_in_model_when_moge_is_out_of_reach(addon, bundle, state):
+    bundle.pack_uv(Path(REAL_UV).read_bytes())
+    bundle.uv = None
     assert state() == "MISSING"
     with pytest.raises(RuntimeError, match="not set up yet"):
         bpy.ops.unflat.list_models()
@@ -126,16 +145,15 @@ def test_set_up_honours_the_online_access_setting(addon, bundle, state):
 
 
 def test_a_cancelled_set_up_ends_uv_and_can_be_resumed(addon, bundle, state):
-    downloads = "echo 'Downloading numpy (16.0MiB)\nDownloading torch (2.0GiB)'"
-    bundle.set_uv(f'if [ "$1" = pip ]; then echo $$ > pid; {downloads}; exec sleep 600; fi')
+    downloads = r"print('Downloading numpy (16.0MiB)\nDownloading torch (2.0GiB)')"
+    bundle.set_uv(f"if 'pip' in words: open('pid', 'w').write(str(os.getpid())); {downloads}; time.sleep(600)")
     connection = addon("connection")
     job = addon("backend.jobs").Job(addon("backend.maintenance").set_up(connection.installer(), sys.executable, "auto"))
     while job.step != "Downloading torch (2,147 MB)":
         assert not job.poll()
         time.sleep(0.01)
     job.cancel()
-    with pytest.raises(ProcessLookupError):
-        os.kill(int(connection.installation().uv.with_name("pid").read_text()), 0)
+    assert has_ended(int(connection.installation().uv.with_name("pid").read_text()))
     assert state() == "UNFINISHED"
     bundle.set_uv("")
     bpy.ops.unflat.set_up()
@@ -186,8 +204,22 @@ def test_windows_without_the_visual_cpp_runtime_is_told_before_anything_is_touch
             next(steps)
     assert list(tmp_path.iterdir()) == [installed.record]
     (tmp_path / "System32").mkdir()
-    (tmp_path / "System32" / "msvcp140.dll").touch()
+    library = tmp_path / "System32" / "msvcp140.dll"
+    library.write_bytes(b"MZ" + struct.pack("<IIHH", 0xFEEF04BD, 0x10000, 36, 14))
+    with pytest.raises(addon("backend.jobs").BackendError, match=r"14\.40 or newer"):
+        installer.check_needs("")
+    library.write_bytes(b"MZ" + struct.pack("<IIHH", 0xFEEF04BD, 0x10000, 40, 14))
     installer.check_needs("")
+
+
+def test_on_a_mac_uv_finds_no_developer_tools_to_call(addon, bundle, monkeypatch):
+    installer = addon("connection").installer()
+    mac = replace(installer.installation, platform=addon("backend.platforms").Platform("Darwin", "arm64"))
+    mac.uv.parent.mkdir(parents=True)
+    bundle.set_uv("sys.exit(os.environ['PATH'])")
+    with pytest.raises(addon("backend.jobs").BackendError) as failure:
+        addon("backend.jobs").Job(replace(installer, installation=mac)._uv(["venv"], "")).result()
+    assert failure.value.output.strip() == str(mac.uv.parent)
 
 
 def test_a_backend_whose_python_is_gone_asks_for_set_up_again(addon, bundle, state):
@@ -203,11 +235,13 @@ def test_a_backend_whose_python_is_gone_asks_for_set_up_again(addon, bundle, sta
         ("error: Failed to fetch\n  cause: dns error", "Check the internet connection"),
         ("error: Failed to fetch\n  cause: invalid peer certificate: UnknownIssuer", "company proxy"),
         ("error: No solution found when resolving dependencies", "macOS 13"),
+        ("error: Failed to fetch\n  cause: tunnel error: unsuccessful", "this computer's proxy"),
+        ("error: Failed to query Python\n  cause: Eine Richtlinie hat sie blockiert. (os error 4551)", "Smart App"),
         ("error: Something\n  new", "error: Something new"),
     ],
 )
 def test_a_failure_of_uv_becomes_one_line_of_advice(bundle, state, output, message):
-    bundle.set_uv(f"echo '{output}'; exit 2")
+    bundle.fail_uv(output)
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.unflat.set_up()
     assert state() == "UNFINISHED"
@@ -215,11 +249,11 @@ def test_a_failure_of_uv_becomes_one_line_of_advice(bundle, state, output, messa
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="PyTorch has a single build for macOS")
 def test_the_general_torch_is_taken_only_when_pytorchs_server_was_never_reached(addon, bundle, monkeypatch):
-    refusal = 'case "$*" in *--torch-backend*) echo "{}error: Failed to fetch download.pytorch.org"; exit 2; esac'
-    bundle.set_uv(refusal.format("Downloading torch (2.0GiB)\n"))
+    refusal = "error: Failed to fetch download.pytorch.org"
+    bundle.fail_uv(f"Downloading torch (2.0GiB)\n{refusal}", if_given="--torch-backend")
     with pytest.raises(RuntimeError, match="the download failed"):
         bpy.ops.unflat.set_up()
-    bundle.set_uv(refusal.format(""))
+    bundle.fail_uv(refusal, if_given="--torch-backend")
     bpy.ops.unflat.set_up()
     assert "general build" in addon("ui.setup_task").state.notes[0]
     monkeypatch.setenv("UV_TORCH_BACKEND", "cu126")  # a build that was asked for is never swapped

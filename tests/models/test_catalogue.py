@@ -2,20 +2,25 @@
 
 import hashlib
 import io
+import socket
+import socketserver
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
-from huggingface_hub import constants
-from unflat_models import estimator, manager
+from huggingface_hub import close_session, constants
+from unflat_models import estimator, loaded, manager
 from unflat_models.base import Quality, UnflatError
 from unflat_models.checks import self_test
 from unflat_models.checks.random_models import moge_config, random_moge
 from unflat_models.networks.whole_picture import WholePicture
-from unflat_models.store import catalogue, hub
+from unflat_models.runtime import devices
+from unflat_models.runtime.runner import Runner
+from unflat_models.store import catalogue, downloading, hub
 from unflat_models.store.network_files import network_bytes, read_network
 from unflat_models.store.stage_files import SHIPPED, Stage
 
@@ -24,17 +29,15 @@ ROOM = self_test.render_room(96, 72)
 
 
 class FakeHub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.server.requests += 1
-        self.send_response(self.server.status)
-        self.send_header("X-Repo-Commit", self.path.split("/")[-2])
-        self.send_header("ETag", "a" * 64)
-        self.send_header("Content-Length", len(self.server.content))
-        self.end_headers()
-
     def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(self.server.content[: self.server.bytes_sent])
+        server, start = self.server, int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+        server.requests += 1
+        server.starts.append(start)
+        start *= server.knows_ranges
+        self.send_response(206 if start and server.status == 200 else server.status)
+        self.send_header("Content-Length", len(server.content) - start)
+        self.end_headers()
+        self.wfile.write(server.content[start:][: server.bytes_sent.pop(0) if server.bytes_sent else None])
 
     def log_message(self, *_):
         pass
@@ -60,7 +63,7 @@ def publish(tmp_path, monkeypatch):
         file.path.symlink_to(path)
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), FakeHub)
-    server.status, server.requests, server.bytes_sent = 200, 0, None
+    server.status, server.requests, server.bytes_sent, server.starts, server.knows_ranges = 200, 0, [], [], True
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     address = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setattr(constants, "ENDPOINT", address)
@@ -78,6 +81,13 @@ def publish(tmp_path, monkeypatch):
     server.server_close()
 
 
+@pytest.fixture
+def lenient(monkeypatch):
+    """Limits that random weights can meet."""
+    monkeypatch.setattr(self_test, "LEAST_CORRELATION", -1)
+    monkeypatch.setattr(self_test, "MOST_ABSREL", np.inf)
+
+
 def status():
     return next(model for model in catalogue.models() if model.name == NAME)
 
@@ -88,14 +98,12 @@ def model_used(model="auto"):
     return estimator.estimate(ROOM.rgb, model=name, quality=Quality.DRAFT, device="cpu").model
 
 
-def test_a_model_that_passes_is_taken_by_auto_until_it_is_removed(publish, checkpoint, monkeypatch):
+def test_a_model_that_passes_is_taken_by_auto_until_it_is_removed(publish, checkpoint, lenient):
     server = publish(checkpoint)
     assert model_used() == "builtin" and server.requests == 0
     with pytest.raises(UnflatError, match="not downloaded"):
         model_used(NAME)
 
-    monkeypatch.setattr(self_test, "LEAST_CORRELATION", -1)  # limits that random weights can meet
-    monkeypatch.setattr(self_test, "MOST_ABSREL", np.inf)
     shares = []
     assert manager.download("recommended", lambda step, done: shares.append(done), device="cpu") == NAME
     assert any(0 < share < 1 for share in shares)
@@ -126,7 +134,28 @@ def test_a_file_that_another_program_cached_is_tested_before_auto_takes_it(publi
     publish(b"not weights")
     catalogue.MODELS[NAME].file.fetch()
     assert model_used() == "builtin"
-    assert "damaged" in caplog.text and "damaged" in status().problem
+    assert "damaged" in caplog.text
+
+
+def test_a_passing_read_error_is_not_held_against_a_model(publish, checkpoint, lenient, monkeypatch, caplog):
+    publish(checkpoint)
+    catalogue.MODELS[NAME].file.fetch()
+    with monkeypatch.context() as scanning:
+        scanning.setattr(torch, "load", Mock(side_effect=PermissionError(13, "Access is denied")))
+        assert model_used() == "builtin" and "could not be read: Access is denied" in caplog.text
+    assert status().problem is None and model_used() == NAME
+
+
+def test_a_model_that_fails_only_at_half_precision_is_used_at_full(publish, checkpoint, monkeypatch):
+    publish(checkpoint)
+    runner, half = Runner(), devices.Device(torch.device("cpu"), torch.bfloat16)
+    monkeypatch.setattr(loaded, "runner", lambda: runner)
+    monkeypatch.setattr(manager, "_passed_elsewhere", set())
+    monkeypatch.setattr(devices, "choose", lambda name: half)
+    monkeypatch.setattr(self_test, "fault", Mock(side_effect=["it bends the test scene", None]))
+    manager.download(NAME, device="cpu")
+    assert manager.best_working("cpu") == NAME and not catalogue.stored_verdict(NAME)
+    assert runner.run(lambda device, quality: device.dtype, half, Quality.DRAFT) == torch.float32
 
 
 def test_downloading_again_repairs_a_damaged_file(publish):
@@ -143,12 +172,11 @@ def test_downloading_again_repairs_a_damaged_file(publish):
     [
         ({"content": b"another file"}, "checksum"),
         ({"status": 404}, "Could not download MoGe-2 Small"),
-        ({"bytes_sent": 0}, "Could not download MoGe-2 Small"),
+        ({"bytes_sent": [0]}, "Could not download MoGe-2 Small"),
     ],
 )
-def test_a_failed_download_gives_one_line_and_installs_nothing(publish, trouble, message, monkeypatch, caplog):
+def test_a_failed_download_gives_one_line_and_installs_nothing(publish, trouble, message, caplog):
     vars(publish(b"as published")).update(trouble)
-    monkeypatch.setattr("time.sleep", lambda seconds: None)  # the client's pauses between its tries
     with pytest.raises(UnflatError, match=message) as failure:
         manager.download(NAME, device="cpu")
     assert "\n" not in str(failure.value) and not status().installed
@@ -172,6 +200,56 @@ def test_what_a_killed_download_left_is_cleared_by_the_next(publish):
     leftover.parent.mkdir(parents=True)
     leftover.write_bytes(b"as pub")
     assert file.fetch().read_bytes() == b"as published" and not leftover.exists()
+
+
+@pytest.mark.parametrize("knows_ranges", [True, False])
+def test_a_download_outlasts_an_outage(publish, knows_ranges, monkeypatch):
+    server = publish(b"as published")
+    server.bytes_sent, server.knows_ranges = [6] + [0] * 20, knows_ranges
+    monkeypatch.setattr(downloading, "PAUSE_SECONDS", 0)
+    assert catalogue.MODELS[NAME].file.fetch().read_bytes() == b"as published"
+    assert server.starts == [0] + [6] * 21
+
+
+def test_a_download_that_was_given_up_goes_on_where_it_stopped(publish, monkeypatch):
+    server = publish(b"as published")
+    server.bytes_sent = [6]
+    monkeypatch.setattr(downloading, "PATIENCE_SECONDS", -1)
+    with pytest.raises(UnflatError, match="Check the internet connection"):
+        catalogue.MODELS[NAME].file.fetch()
+    assert catalogue.MODELS[NAME].file.fetch().read_bytes() == b"as published" and server.starts == [0, 6]
+
+
+class Socks(socketserver.BaseRequestHandler):
+    """As much of SOCKS 5 as takes one request to our own hub."""
+
+    def handle(self):
+        for answer in (b"\5\0", b"\5\0\0\1" + bytes(6)):
+            self.request.recv(512)
+            self.request.sendall(answer)
+        with socket.create_connection(self.server.hub) as hub_line:
+            hub_line.sendall(self.request.recv(4096))
+            self.request.sendall(hub_line.makefile("rb").read())
+
+
+def test_a_socks_proxy_is_used_and_one_of_an_unknown_kind_is_named(publish, monkeypatch, request):
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        proxy.hub = publish(b"as published").server_address
+        for name in ("no_proxy", "http_proxy", "all_proxy"):
+            monkeypatch.delenv(name, raising=False)
+            monkeypatch.delenv(name.upper(), raising=False)
+        request.addfinalizer(close_session)
+        close_session()
+        monkeypatch.setenv("ALL_PROXY", f"socks4://ann:secret@127.0.0.1:{proxy.server_address[1]}")
+        with pytest.raises(UnflatError, match="proxy is of a kind") as failure:
+            catalogue.MODELS[NAME].file.fetch()
+        assert "secret" not in str(failure.value)
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        serving = threading.Thread(target=proxy.handle_request, daemon=True)
+        serving.start()
+        assert catalogue.MODELS[NAME].file.fetch().read_bytes() == b"as published"
+        serving.join(10)
+        assert not serving.is_alive()
 
 
 def test_offline_mode_is_kept(publish, monkeypatch):

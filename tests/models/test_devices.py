@@ -2,11 +2,12 @@
 
 import threading
 import weakref
+from functools import partial
 
 import pytest
 import torch
 from unflat_models.base import Quality, UnflatError
-from unflat_models.runtime import devices
+from unflat_models.runtime import devices, unused_card
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.runner import Runner
 
@@ -30,13 +31,20 @@ def test_bf16_is_used_only_where_the_processor_has_it(has_bf16, ruled_out, dtype
     assert devices.choose("cpu").dtype == dtype
 
 
-def test_auto_passes_over_a_card_that_is_older_than_this_torch(monkeypatch):
+def test_auto_keeps_half_precision_to_tensor_cores_and_passes_over_too_old_a_card(monkeypatch):
     monkeypatch.delenv("UNFLAT_FP32", raising=False)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90", "sm_120"])
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (8, 6))
-    assert devices.choose() == Device(torch.device("cuda"), torch.float16)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (7, 5))
+    for name, has_tensor_cores in {
+        "GeForce RTX 2060": 1,
+        "GeForce GTX 1660 Ti": 0,
+        "T1000 8GB": 0,
+        "Tesla T4": 1,
+    }.items():
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: f"NVIDIA {name}")  # noqa: B023
+        assert devices.choose() == Device(torch.device("cuda"), torch.float16 if has_tensor_cores else torch.float32)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (6, 1))
     assert devices.choose().torch.type != "cuda"
 
@@ -90,6 +98,35 @@ def test_an_overflow_is_tried_again_at_full_precision_once():
     with pytest.raises(UnflatError, match="no usable depth"):
         Runner().run(overflow, CPU, Quality.DRAFT)
     assert tried == [torch.bfloat16, torch.float32]
+
+
+def test_an_overflow_is_remembered_unless_it_was_the_pictures_fault():
+    runner, tried = Runner(), []
+
+    def overflow_below(least_bits, device, quality):
+        tried.append(device.dtype.itemsize * 8)
+        if tried[-1] < least_bits:
+            raise FloatingPointError
+
+    with pytest.raises(UnflatError):
+        runner.run(partial(overflow_below, 64), CPU, Quality.DRAFT)
+    for _ in range(2):
+        runner.run(partial(overflow_below, 32), CPU, Quality.DRAFT)
+    assert tried == [16, 32, 16, 32, 32]
+
+
+@pytest.mark.parametrize(
+    ("cuda", "is_available", "cause"),
+    [(None, False, "without CUDA"), ("13.0", False, "driver"), ("13.0", True, "older")],
+)
+def test_a_card_that_stands_idle_is_named_with_the_cause(cuda, is_available, cause, monkeypatch):
+    monkeypatch.setattr(torch.version, "cuda", cuda)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: is_available)
+    monkeypatch.setattr(unused_card, "_card_name", lambda: "GeForce GTX 970")
+    assert "GTX 970" in (note := unused_card.why_unused("auto", CPU)) and cause in note
+    assert unused_card.why_unused("cpu", CPU) is None and unused_card.why_unused("auto", GPU) is None
+    monkeypatch.setattr(unused_card, "_card_name", lambda: None)
+    assert unused_card.why_unused("auto", CPU) is None
 
 
 def load(runner, device, version=None):

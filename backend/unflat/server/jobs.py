@@ -63,7 +63,7 @@ class Job:
         try:
             with _collected_notes() as notes:
                 manifest, members = perform(request, self._report)
-            self.result = pack(members | {"manifest": manifest | {"notes": notes}})
+            self.result = pack(members | {"manifest": manifest | {"notes": list(dict.fromkeys(notes))}})
             self._progress, self.state = 1.0, "done"
         except Cancelled:
             pass

@@ -1,5 +1,6 @@
 """What each kind of job does, and the members of its result."""
 
+import logging
 from dataclasses import asdict, astuple, replace
 from typing import Any
 
@@ -37,13 +38,17 @@ def perform(request: JobRequest, progress: Progress) -> Result:
 def _manage_models(request: JobRequest, progress: Progress) -> Result:
     progress("Looking at the models", 0)
     from unflat_models.runtime import devices
+    from unflat_models.runtime.unused_card import why_unused
 
     options = request.options
     if request.kind == "download":
         manager.download(options.model, progress, options.device)
     elif request.kind == "remove":
         manager.remove(options.model)
-    return {"device": devices.describe(options.device), "models": [asdict(model) for model in catalogue.models()]}, {}
+    device = devices.choose(options.device)
+    if note := why_unused(options.device, device):
+        logging.getLogger(__name__).warning(note)
+    return {"device": str(device), "models": [asdict(model) for model in catalogue.models()]}, {}
 
 
 def _photo_result(request: JobRequest, pipeline: Pipeline, progress: Progress) -> Result:

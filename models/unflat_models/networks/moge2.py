@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -186,8 +187,10 @@ class MoGe2(nn.Module):
         self.points_end = FoldedEnd(self.neck, self.points_head)
         self.mask_end = FoldedEnd(self.neck, self.mask_head)
         device.place(self.encoder)
+        # Its authors run the decoder in fp16 or fp32. bf16 has three bits fewer, which would terrace the depth.
+        self.decoding = replace(device, dtype=torch.float32) if device.dtype == torch.bfloat16 else device
         for stack in (self.neck, self.points_head, self.mask_head):
-            device.place(stack.to(device.dtype))
+            self.decoding.place(stack.to(self.decoding.dtype))
         return self.to(device.torch)
 
     def forward(self, pixels: Tensor, tokens: int) -> PointMap:
@@ -201,7 +204,7 @@ class MoGe2(nn.Module):
         with self.device.autocast():
             features, class_token = self.encoder(pixels.to(self.device.torch), rows, columns)
 
-        # The decoder runs outside autocast, which on a CPU would widen every padded map to float32.
+        features = features.to(self.decoding.dtype)
         planes = [view_plane(rows << level, columns << level, aspect, features.device) for level in range(LEVELS)]
         inputs = [plane.to(features.dtype).expand(len(pixels), -1, -1, -1) for plane in planes[:-1]]
         inputs[0] = torch.cat([features, inputs[0]], dim=1)

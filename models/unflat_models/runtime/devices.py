@@ -15,6 +15,8 @@ from unflat_models.base import UnflatError
 
 FULL_PRECISION_VARIABLE = "UNFLAT_FP32"  # set to 1 to rule out bf16 and fp16
 FIRST_FAST_HALF_CUDA = (7, 0)  # older cards multiply fp16 slower than fp32
+# Turing cards without tensor cores, on which fp16 is slow and cuDNN's gives NaN.
+NO_TENSOR_CORES = re.compile(r"\b(GTX 16\d0|T([456][05]0|1[02]00|2000)|MX[45]50|CMP 30HX)\b")
 MULTIPLYING_LAYERS = (nn.Linear, nn.Conv2d, nn.ConvTranspose2d)
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -66,9 +68,9 @@ def choose(name: str = "auto") -> Device:
     return Device(place, torch.float32 if full_precision else _fastest_dtype(place))
 
 
-def describe(name: str = "auto") -> str:
-    """The device and its precision in words, such as 'CPU (bfloat16)'."""
-    return str(choose(name))
+def safer_devices(first: Device) -> list[Device]:
+    """It, then the same at full precision, then the CPU at full precision."""
+    return list(dict.fromkeys([first, *(Device(place, torch.float32) for place in (first.torch, torch.device("cpu")))]))
 
 
 def _cuda_usable(index: int) -> bool:
@@ -82,8 +84,9 @@ def _cuda_usable(index: int) -> bool:
 
 def _fastest_dtype(place: torch.device) -> torch.dtype:
     if place.type == "cuda":
-        # fp16 is as fast as bf16 there, with three more bits.
-        return torch.float16 if torch.cuda.get_device_capability(place) >= FIRST_FAST_HALF_CUDA else torch.float32
+        is_old = torch.cuda.get_device_capability(place) < FIRST_FAST_HALF_CUDA
+        # On other cards fp16 is as fast as bf16, with three more bits.
+        return torch.float32 if is_old or NO_TENSOR_CORES.search(torch.cuda.get_device_name(place)) else torch.float16
     if place.type == "mps":
         return torch.float16
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32

@@ -32,6 +32,7 @@ class Runner:
         self._lock = threading.RLock()
         self._idle_timer: threading.Timer | None = None
         self._device: Device | None = None
+        self._instead: dict[Device, Device] = {}  # of those that have failed
         self._slots: dict[str, tuple[Hashable, Any]] = {}
 
     def keep(self, slot: str, build: Callable[[], Result], version: Hashable = None) -> Result:
@@ -49,6 +50,11 @@ class Runner:
             finally:
                 self._restart_idle_timer()
 
+    def avoid(self, failing: Device, safer: Device) -> None:
+        """From now on, work that is meant for the one device is done on the other."""
+        with self._lock:
+            self._instead[failing] = safer
+
     def rest(self) -> None:
         """Give the GPU's memory back. Networks on the CPU stay warm."""
         with self._lock:
@@ -65,18 +71,22 @@ class Runner:
             self._device = None
 
     def _run_with_retries(self, work: Callable[[Device, Quality], Result], device: Device, quality: Quality) -> Result:
-        asked_quality = quality
+        asked_quality, overflowed = quality, None
+        device = self._instead.get(device, device)
         while True:
             if device != self._device:
                 self.unload()
                 self._device = device
             try:
-                return work(device, quality)
+                result = work(device, quality)
+                if overflowed:  # or each photo would load the networks twice
+                    self.avoid(overflowed, replace(overflowed, dtype=torch.float32))
+                return result
             except FloatingPointError as error:
                 if device.dtype == torch.float32:
                     raise UnflatError("The model gives no usable depth for this picture. Try another.") from error
                 log.warning("The model overflowed at half precision, so Unflat tries again at full precision.")
-                device = replace(device, dtype=torch.float32)
+                overflowed, device = device, replace(device, dtype=torch.float32)
             except (RuntimeError, MemoryError) as error:
                 is_full = isinstance(error, MemoryError) or OUT_OF_MEMORY.search(str(error))
                 if not device.is_gpu:

@@ -13,7 +13,7 @@ from unflat_models.store.hub import BACKBONES, HubFile
 from unflat_models.store.stage_files import SHIPPED, Stage
 
 AUTO, BUILTIN, RECOMMENDED = "auto", "builtin", "recommended"
-SELF_TEST_VERSION = 1  # raise it when the test or a model's code changes, and stored verdicts lapse
+SELF_TEST_VERSION = 2  # raise it when the test or a model's code changes, and stored verdicts lapse
 PUBLISHED_FILENAMES = ("model.pt", "model.safetensors")
 
 log = logging.getLogger(__name__)

@@ -1,13 +1,8 @@
 """Pinned files from the Hugging Face hub. They live in the hub's own cache, which HF_HOME moves."""
 
 import hashlib
-import io
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from huggingface_hub import constants
 
@@ -33,19 +28,11 @@ class HubFile:
         """The file, downloaded and checked if it is not there yet."""
         if not self.path.is_file():
             self._download(progress)
-            if self.remove_if_damaged():
-                raise UnflatError(f"The download of {self.title} does not match its checksum. Try again.")
         return self.path
 
-    def remove_if_damaged(self) -> bool:
-        """Whether the file was there with a wrong checksum, and is now gone."""
-        if not self.path.is_file():
-            return False
-        with self.path.open("rb") as file:
-            damaged = hashlib.file_digest(file, "sha256").hexdigest() != self.sha256
-        if damaged:
+    def remove_if_damaged(self) -> None:
+        if self.path.is_file() and not self._matches(self.path):
             self.remove()
-        return damaged
 
     def remove(self) -> None:
         """Delete our revision. Other programs' revisions in the same cache stay."""
@@ -56,60 +43,40 @@ class HubFile:
         if self.path.is_file():  # the client only logs a refusal
             raise UnflatError(f"{self.title} could not be removed. Close other programs that use it, and try again.")
 
+    def _matches(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+
     def _download(self, progress: Progress) -> None:
-        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-        from tqdm import tqdm
+        """What an earlier try has left, even a killed one, is carried on."""
+        from filelock import FileLock
+        from huggingface_hub import hf_hub_url
+
+        from unflat_models.store.downloading import DownloadFailed, download
 
         step = f"Downloading {self.title} ({self.size_bytes / 1e6:.0f} MB)"
-        cancellations: list[Exception] = []
-
-        class Reporter(tqdm):
-            def __init__(bar, *args: Any, initial: int = 0, **kwargs: Any) -> None:
-                super().__init__(initial=initial, file=io.StringIO())
-
-            def update(bar, n: float | None = 1) -> None:
-                bar.n += n or 0
-                try:
-                    progress(step, min(bar.n / self.size_bytes, 1.0))
-                except Exception as cancellation:
-                    cancellations.append(cancellation)
-                    raise
-
+        url = hf_hub_url(self.repository, self.filename, revision=self.revision)
+        part = self.path.parents[2] / "blobs" / f"{self.sha256}.incomplete"
         progress(step, 0.0)
-        source: dict[str, Any] = {"repo_id": self.repository, "filename": self.filename, "revision": self.revision}
         try:
-            with _plain_client():
-                # With no connection this fails at once, where the download would go on trying for half a minute.
-                get_hf_file_metadata(hf_hub_url(**source), token=False)
-                hf_hub_download(**source, token=False, tqdm_class=Reporter)
-        except Exception as error:  # the client passes on the errors of whichever transport it used
-            if cancellations:
-                raise cancellations[0] from None
-            raise UnflatError(f"Could not download {self.title}: {_cause(error)}") from error
-        # The client never resumes or clears what a killed download left.
-        for leftover in self.path.parents[2].glob(f"blobs/{self.sha256}*.incomplete"):
+            for folder in (part.parent, self.path.parent):
+                folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(part.with_suffix(".lock")):  # two Blenders may ask at once
+                if not self.path.is_file():
+                    download(url, part, lambda size: progress(step, min(size / self.size_bytes, 1.0)))
+                    self._install(part)
+        except DownloadFailed as error:
+            raise UnflatError(f"Could not download {self.title}: {error}") from error
+        except OSError as error:
+            raise UnflatError(f"Could not download {self.title}: {error.strerror} ({part.parent}).") from error
+
+    def _install(self, part: Path) -> None:
+        if not self._matches(part):
+            part.unlink()
+            raise UnflatError(f"The download of {self.title} does not match its checksum. Try again.")
+        part.replace(self.path)  # the cache holds plain files too, as it does wherever there are no links
+        for leftover in part.parent.glob(f"{self.sha256}.*.incomplete"):  # of the hub's own client
             leftover.unlink(missing_ok=True)
-
-
-@contextmanager
-def _plain_client() -> Iterator[None]:
-    client_log = logging.getLogger("huggingface_hub")
-    level, is_xet_off = client_log.level, constants.HF_HUB_DISABLE_XET
-    client_log.setLevel(logging.ERROR)  # it warns at length of every retry, and asks for a token
-    constants.HF_HUB_DISABLE_XET = True  # Xet reports progress by a native callback, which is no place to cancel from
-    try:
-        yield
-    finally:
-        client_log.setLevel(level)
-        constants.HF_HUB_DISABLE_XET = is_xet_off
-
-
-def _cause(error: Exception) -> str:
-    if constants.HF_HUB_OFFLINE:
-        return "online access is switched off."
-    if isinstance(error, OSError) and error.errno and error.strerror:
-        return f"{error.strerror.lower()} ({constants.HF_HUB_CACHE})."
-    return "the model hub did not send it. Check the internet connection and try again."
 
 
 DINOV2_SMALL = HubFile(

@@ -14,6 +14,10 @@ from unflat_models.base import UnflatError
 Network = TypeVar("Network", bound=nn.Module)
 
 
+class Unreadable(UnflatError):
+    """It may pass, as when a virus scanner holds the file or a network drive is away."""
+
+
 def read_weights(path: Path) -> dict[str, Any]:
     """A .safetensors file, or a torch checkpoint that holds only tensors and plain data. Both are memory-mapped."""
     from safetensors.torch import load_file  # the GPU checks do without it
@@ -28,8 +32,12 @@ def read_weights(path: Path) -> dict[str, Any]:
 def reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # the readers raise a dozen kinds, and every one means this
-        raise UnflatError(f"{path} is damaged, or holds more than weights. Download it again.") from error
+    except MemoryError:
+        raise
+    except OSError as error:
+        raise Unreadable(f"{path} could not be read: {error.strerror or error}.") from error
+    except Exception as error:  # the readers raise a dozen kinds, also for a read that broke off
+        raise Unreadable(f"{path} is damaged, or holds more than weights. Download it again.") from error
 
 
 class _WithoutInitialisation(TorchFunctionMode):
