@@ -19,7 +19,7 @@ BLENDERS = {  # the Python that each is built for, and its packages
     "4.5": ("3.11", ["bpy==4.5.*", "numpy<2"]),
     "5": ("3.13", ["bpy==5.*"]),
 }
-FOR_TESTS = ("av", "pillow", "pytest")
+FOR_TESTS = ("av", "pillow", "psutil", "pytest")
 
 
 def prepare(folder: Path, python: str, packages: list[str]) -> str:

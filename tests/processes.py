@@ -3,6 +3,12 @@
 import psutil
 
 
+def family(pid):
+    """It and all that it started. On Windows, a program in an environment is only a launcher of the real one."""
+    process = psutil.Process(pid)
+    return [process, *process.children(recursive=True)]
+
+
 def has_ended(pid, seconds=10):
     try:
         process = psutil.Process(pid)

@@ -35,7 +35,7 @@ def imports_of(source, package):
 def is_allowed(module, name):
     if within(module, "addon"):
         if within(name, *THREADS):
-            return module == "addon.shots.video_worker" and within(name, "threading")
+            return module == "addon.background.worker" and within(name, "threading")
         if within(module, "addon.backend"):  # urllib would send the photos through a proxy
             return within(name, "addon.backend", "numpy", *sys.stdlib_module_names - {"urllib"})
         return within(name, "addon", "numpy", *BLENDER, *sys.stdlib_module_names)

@@ -1,6 +1,5 @@
 """Jobs on a backend that is started on demand, and again whenever it has died."""
 
-import contextlib
 import io
 import json
 import time
@@ -74,11 +73,10 @@ class Backend:
         finally:
             process.kill()
 
-    def warm_up(self) -> None:
-        """Starts the server ahead of a job. A failure is left for that job to report."""
-        with contextlib.suppress(BackendError):
-            if self._prepare is None:
-                self._running_server()
+    def warm_up(self, request: Mapping[str, Any]) -> Steps[None]:
+        """Has the server load what a photo with this model, device and quality will need. An update is left to that."""
+        if self._prepare is None:
+            yield from self.submit({**request, "kind": "prepare"})
 
     def stop(self) -> None:
         if self.server is not None:

@@ -13,6 +13,7 @@ from .jobs import JobError, Status, Steps, Timeout
 from .platforms import Platform
 
 SLICE_SECONDS = 0.04
+SHARING_VIOLATION = 32
 IN_USE_SECONDS = 10  # Windows keeps the libraries of a killed process mapped for a while
 
 
@@ -33,6 +34,15 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def refuse_if_in_use(path: Path) -> None:
+    """Windows replaces no file that a program has open, and will not even give it its own name."""
+    try:
+        path.rename(path)
+    except OSError as error:
+        if getattr(error, "winerror", None) == SHARING_VIOLATION:
+            raise JobError(f"Cannot replace {path}: another program has it open. Close it there first") from error
 
 
 def delete(folders: list[Path]) -> Steps[None]:

@@ -17,7 +17,7 @@ QUERY_SECONDS = 15
 # uv goes by the driver alone, but the newer CUDA builds hold no code for cards below this compute capability.
 OLDEST_CURRENT_CARD = 7.5
 BUILD_FOR_OLD_CARDS = "cu126"
-OLD_MODELS = re.compile(r"^Model:.*\b(GTX? (\d{3}|10\d\d)\D|TITAN [XV]|Quadro [KMP]\d|MX[123]\d\d|9\d0MX?)", re.MULTILINE)
+OLD_MODELS = re.compile(r"Model:.*\b(GTX? (\d{3}|10\d\d)\D|TITAN [XV]|Quadro [KMP]\d|MX[123]\d\d|9\d0M)")
 
 
 @dataclass(frozen=True)

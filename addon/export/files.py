@@ -9,6 +9,9 @@ from pathlib import Path
 
 import bpy
 
+from ..backend.files import refuse_if_in_use
+from ..background.launching import BLEND
+
 LONGEST_NAME = 48  # leaves room for a suffix in Blender's 63 bytes, and in any file name
 OWNER_LINE = b"# Unflat wrote this file and its textures for "  # then, as JSON: the OBJ's name, and the textures'
 
@@ -28,6 +31,8 @@ def publish(draft: Path, path: Path, nearby: Path) -> None:
         (nearby / path.name).write_bytes(_without_paths(draft))
     else:
         shutil.copyfile(draft, nearby / path.name)
+    for name in [file.name for file in (*nearby.iterdir(), *outdated)]:  # or an OBJ could get another's textures
+        refuse_if_in_use(path.with_name(name))
     for file in sorted(nearby.iterdir(), key=lambda file: file.name == path.name):
         file.replace(path.with_name(file.name))
     for file in outdated:
@@ -36,8 +41,10 @@ def publish(draft: Path, path: Path, nearby: Path) -> None:
 
 def _without_paths(fbx: Path) -> bytes:
     """An FBX is full of offsets, so each path gives way to filler of its own length."""
-    data, folder, blend = fbx.read_bytes(), os.fsencode(fbx.parent), os.fsencode(bpy.data.filepath)
-    data = data.replace(blend, b" " * len(blend)) if blend else data
+    data, folder = fbx.read_bytes(), os.fsencode(fbx.parent)
+    blends = (bpy.data.filepath, fbx.parents[1] / BLEND)  # this Blender's, or a second's
+    for blend in map(os.fsencode, filter(None, blends)):
+        data = data.replace(blend, b" " * len(blend))
     return data.replace(folder, b".".ljust(len(folder), b"/"))
 
 

@@ -1,4 +1,4 @@
-"""Photos into the scene: first the backend's work on all of them, then one step that makes their objects."""
+"""Photos into the scene: first the backend's work on all of them, then a step for each that makes its objects."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,9 +9,9 @@ from typing import Any
 import bpy
 
 from ..backend.client import Backend
-from ..backend.jobs import JobError, Steps, as_part
+from ..backend.jobs import JobError, Status, Steps, as_part
 from ..backend.results import SceneResult
-from . import building, estimates, images, options, requests, staging
+from . import building, estimates, images, options, photos, purging, requests, staging
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def import_photos(
 ) -> Steps[list[str]]:
     """Returns notes for the artist. `wait` runs before the scene is changed.
 
-    Touches the scene only once every photo is back, so that cancelling leaves nothing and one undo is all.
+    Touches the scene only once every photo is back, so that one undo is all. Cancelling leaves nothing.
     """
     scene_uid = bpy.context.scene.session_uid
     if choices.depth_path and len(sources) > 1:
@@ -62,10 +62,8 @@ def import_photos(
             failures.append(str(error))
     if not results:
         raise JobError("\n".join(dict.fromkeys(failures)))
-    yield from wait()
-    if bpy.context.scene.session_uid != scene_uid:
-        raise JobError("The scene was switched while the photo was being worked on. Import it again")
-    return list(dict.fromkeys(_add_to_scene(bpy.context, results, choices) + failures))
+    notes = yield from _add_to_scene(scene_uid, results, choices, wait)
+    return list(dict.fromkeys(notes + failures))
 
 
 def _estimate(backend: Backend, source: Source, choices: Choices) -> Steps[SceneResult]:
@@ -76,19 +74,37 @@ def _estimate(backend: Backend, source: Source, choices: Choices) -> Steps[Scene
     return (yield from backend.build_scene(request, arrays))
 
 
-def _add_to_scene(context: bpy.types.Context, results: list[tuple[str, SceneResult]], choices: Choices) -> list[str]:
-    staging.leave_edit_mode(context)
-    notes = []
-    for name, result in results:
-        photo = building.new_photo(context.scene, name)
-        for option, value in choices.options.items():
-            setattr(photo.unflat, option, value)
-        photo.unflat.picture = result.picture.data
-        estimates.store(photo, result)
-        notes += building.build(photo, result)
-        staging.move_to_free_spot(context, photo)
+def _add_to_scene(
+    scene_uid: int, results: list[tuple[str, SceneResult]], choices: Choices, wait: Callable[[], Steps[None]]
+) -> Steps[list[str]]:
+    context, notes = bpy.context, []
+    added: set[int] = set()
+    try:
+        for number, (name, result) in enumerate(results, 1):
+            if added:
+                yield Status(f"Adding photo {number} of {len(results)}", 1.0)
+            yield from wait()
+            if context.scene.session_uid != scene_uid:
+                raise JobError("The scene was switched while the photo was being worked on. Import it again")
+            staging.leave_edit_mode(context)
+            photo = building.new_photo(context.scene, name)
+            added.add(photo.session_uid)
+            notes += _build(context, photo, result, choices)
+    except (GeneratorExit, JobError):
+        purging.delete([photo for photo in photos.every_photo() if photo.session_uid in added])
+        raise
     staging.select(context, photo)
     if choices.match_scene:
         staging.match_scene(context.scene, photo)
     staging.show_photo(context, photo)
+    return notes
+
+
+def _build(context: bpy.types.Context, photo: bpy.types.Collection, result: SceneResult, choices: Choices) -> list[str]:
+    for option, value in choices.options.items():
+        setattr(photo.unflat, option, value)
+    photo.unflat.picture = result.picture.data
+    estimates.store(photo, result)
+    notes = building.build(photo, result)
+    staging.move_to_free_spot(context, photo)
     return notes

@@ -13,6 +13,16 @@ def forget_deleted_photos() -> None:
             _forget(photo)
 
 
+def delete(unwanted: list[bpy.types.Collection]) -> None:
+    """Each photo, with all that was built for it."""
+    for photo in unwanted:
+        for part in filter(None, (record.object for record in photo.unflat.parts)):
+            for collection in part.users_collection:
+                collection.objects.unlink(part)
+        _forget(photo)
+        bpy.data.collections.remove(photo)
+
+
 def _forget(photo: bpy.types.Collection) -> None:
     """Leaves an ordinary collection, and removes all that only the photo used."""
     users = bpy.data.user_map()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..backend.files import disk_errors_explained
+from ..backend.files import disk_errors_explained, refuse_if_in_use
 from ..backend.jobs import JobError
 
 MP4 = ".mp4"  # Blender writes this itself. The backend makes the others from a lossless render.
@@ -33,6 +33,7 @@ def check_target(target: Path, replace: bool) -> None:
             raise JobError(f"Cannot write {target}: it is a folder")
         if not replace and (target.exists() or target.is_symlink()):
             raise JobError(f"{target} already exists. Ask for --overwrite to replace it")
+        refuse_if_in_use(target)
         nearest = next((folder for folder in target.parents if folder.exists()), None)
         if nearest is not None and not nearest.is_dir():
             raise JobError(f"Cannot write {target}: {nearest} is a file, not a folder")

@@ -1,11 +1,11 @@
 """Renders the scene to a video in a second Blender, so that this one stays usable and none of its settings change."""
 
-import json
 import shutil
 import signal
 import sys
 import tempfile
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 
 import bpy
@@ -14,10 +14,10 @@ from .. import connection
 from ..backend.files import disk_errors_explained, scratch_folder
 from ..backend.jobs import JobError, Status, Steps, as_part
 from ..backend.process import Process
+from ..background.launching import BLEND, report, second_blender
 from . import camera, formats
 from .output import Output
 
-WORKER = Path(__file__).with_name("video_worker.py")
 MAX_SIDE_PIXELS = 8192  # beyond this, players refuse H.264
 RENDER_SHARE = 0.95  # of the progress bar, where the backend then converts the video
 KILLED = -9
@@ -52,17 +52,26 @@ def render(
         tempfile.TemporaryDirectory(dir=bpy.app.tempdir, ignore_cleanup_errors=True) as scratch,
     ):
         folder, draft = Path(scratch), beside / f"video{suffix}"
-        (folder / "job.json").write_text(json.dumps({"output": asdict(output), "has_gpu": _has_gpu()}), "utf-8")
-        _save_copy(folder / "scene.blend")
-        yield from as_part(_run_worker(folder, frames), 0, RENDER_SHARE if backend else 1)
+        _save_copy(folder / BLEND)
+        yield from as_part(_render_frames(folder, output, frames), 0, RENDER_SHARE if backend else 1)
         [rendered] = folder.glob("video*")  # Blender may add an eye's letter to the name
         if backend is None:
             shutil.move(rendered, draft)
         else:
             yield Status(f"Writing {target.name}", RENDER_SHARE)
             yield from backend.run_command("transcode", str(rendered), str(draft))
+        _publish(draft, target, replace)
+
+
+def _publish(draft: Path, target: Path, replace: bool) -> None:
+    """If a player has opened the old video meanwhile, the new one is too dear to throw away."""
+    try:
         formats.check_target(target, replace)
-        draft.replace(target)
+    except JobError as error:
+        others = (target.with_stem(f"{target.stem} {number}") for number in count(2))
+        kept = draft.rename(next(other for other in others if not other.exists()))
+        raise JobError(f"{error}. The new video is {kept.name}") from error
+    draft.replace(target)
 
 
 def _has_gpu() -> bool:
@@ -74,42 +83,23 @@ def _has_gpu() -> bool:
     return gpu.platform.device_type_get() != "SOFTWARE"
 
 
-def _run_worker(folder: Path, frames: int) -> Steps[None]:
-    if bpy.app.binary_path:
-        # Scripts in the file may run in the copy only if they were allowed to run here.
-        trusts_file = bpy.context.preferences.filepaths.use_scripts_auto_execute and not bpy.app.autoexec_fail
-        command = [bpy.app.binary_path, "--background", "--enable-autoexec" if trusts_file else "--disable-autoexec"]
-        command += ["--offline-mode", str(folder / "scene.blend"), "--python", str(WORKER)]
-    else:  # Blender as a Python module
-        command = [sys.executable, "-P", str(WORKER), str(folder / "scene.blend")]
-    log_path = connection.log_path()
-    scratch = dict.fromkeys(("TMPDIR", "TEMP"), str(folder))  # it will not live to clear up after itself
-    process = Process(command, log_path.with_stem(f"{log_path.stem}-video"), scratch)
-    try:
-        process.give_way()
+def _render_frames(folder: Path, output: Output, frames: int) -> Steps[None]:
+    with second_blender("shots.video_frames", folder, {"output": asdict(output), "has_gpu": _has_gpu()}) as process:
         while process.exit_code is None:
-            done = len(_report(folder, "frames"))
+            done = len(report(folder, "frames"))
             yield Status(f"Rendering frame {min(done + 1, frames)} of {frames}", done / frames)
-        if process.exit_code != 0 or len(_report(folder, "frames")) < frames:
+        if process.exit_code != 0 or len(report(folder, "frames")) < frames:
             raise JobError(f"The video could not be rendered: {_cause(process, folder)}")
-    finally:
-        process.kill()
-
-
-def _report(folder: Path, name: str) -> str:
-    """What the worker has written so far: `frames` gets a dot for each."""
-    path = folder / name
-    return path.read_text("utf-8") if path.exists() else ""
 
 
 def _cause(process: Process, folder: Path) -> str:
     """Never just the last line that Blender printed, which is mostly about its progress."""
-    if error := _report(folder, "error").strip():
+    if error := report(folder, "error").strip():
         return error.splitlines()[0].removeprefix("Error: ")
-    code, done = process.exit_code or 0, len(_report(folder, "frames"))
+    code, done = process.exit_code or 0, len(report(folder, "frames"))
     if code == KILLED:
         return "the system ended Blender, most likely for lack of memory"
-    if code and not done and "EEVEE" in _report(folder, "engine"):
+    if code and not done and "EEVEE" in report(folder, "engine"):
         return "Blender crashed as EEVEE started, most likely in the graphics driver. Set the render engine to Cycles"
     errors = [line.strip() for line in process.output().splitlines() if "error" in line.lower()]
     if errors and code >= 0:

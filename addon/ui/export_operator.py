@@ -56,6 +56,10 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
         before, self.filepath = self.filepath, str(self._target())
         return self.filepath != before
 
+    def in_background(self) -> bool:
+        """A script waits in any case, and would only lose the time that a second Blender takes to start."""
+        return self.is_interactive()
+
     def work(self, context: bpy.types.Context) -> Steps[None]:
         from ..export import exporting
         from ..scene import rebuilding, staging
@@ -66,7 +70,8 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
         path, photo = self._target(), photo_of(context)
         uid = photo.session_uid
         notes = yield from rebuilding.catch_up_with_painting(connection.backend, photo, self.wait_for_gesture)
-        notes += exporting.export(context, photos.find_again(uid), path, self.file_format)
+        photo = photos.find_again(uid)
+        notes += yield from exporting.export(context, photo, path, self.file_format, self.in_background())
         self.report({"INFO"}, f"Exported {path.name}")
         for note in notes:
             self.report({"WARNING"}, note)

@@ -1,6 +1,5 @@
 """The ways in: File > Import, drag and drop, and an image that is already in the file."""
 
-import contextlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from . import first_run, preferences
 from .file_choice import ONCE, PICTURE_FILTER, PICTURE_SUFFIXES, path_of
 from .job_operator import JobOperator
 from .layouts import draw_options
+from .warming_up import warm_up
 
 if TYPE_CHECKING:
     from ..scene.importing import Source
@@ -31,12 +31,6 @@ PROJECTIONS = (
     ("EQUIRECTANGULAR", "360° Sphere", "An equirectangular picture, from a 360° camera or an HDRI site"),
     ("CYLINDRICAL", "Cylinder", "A sweep from a phone's panorama mode. Focal Length sets how far round it goes"),
 )
-
-
-def warm_up() -> None:
-    """Starts the backend while the artist is still choosing. If it is not set up, the job will say so."""
-    with contextlib.suppress(JobError):
-        connection.backend().warm_up()
 
 
 @options.as_properties(options.IMPORT_OPTIONS)
@@ -132,7 +126,7 @@ class UNFLAT_OT_import_photo(_Import, JobOperator):
             return first_run.offer(dropped if is_dropped else {})
         if is_dropped:
             return self.execute(context)
-        warm_up()
+        warm_up(self.quality)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -164,7 +158,7 @@ class UNFLAT_OT_import_image(_Import, JobOperator):
         in_view = getattr(context, "edit_image", None) or getattr(context.object, "data", None)
         if not self.image and isinstance(in_view, bpy.types.Image):
             self.image = in_view.name
-        warm_up()
+        warm_up(self.quality)
         return context.window_manager.invoke_props_dialog(self, width=340, confirm_text="Make 3D")
 
     def draw(self, context: bpy.types.Context) -> None:

@@ -37,10 +37,13 @@ class JobOperator(bpy.types.Operator):
         while is_modal and is_mid_gesture(bpy.context.window_manager):
             yield Status("Waiting for your edit to end", 1.0)
 
+    def is_interactive(self) -> bool:
+        # is_invoke lasts through a file browser or a dialog, which both end by calling execute.
+        return self.options.is_invoke and not self.options.is_repeat and not bpy.app.background
+
     def execute(self, context: bpy.types.Context) -> set[str]:
         self._job = Job(self.work(bpy.context))
-        # is_invoke lasts through a file browser or a dialog, which both end by calling execute.
-        if not self.options.is_invoke or self.options.is_repeat or bpy.app.background or self._job.poll():
+        if not self.is_interactive() or self._job.poll():
             return self._outcome()
         self._timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)

@@ -13,8 +13,8 @@ from . import progress
 _ticks: dict[Job, Callable[[], float | None]] = {}
 
 
-def drive(job: Job) -> None:
-    """Polls the job and shows its progress until it is over."""
+def drive(job: Job, *, is_shown: bool = True) -> None:
+    """Polls the job until it is over."""
 
     def tick() -> float | None:
         try:
@@ -26,7 +26,8 @@ def drive(job: Job) -> None:
 
     _ticks[job] = tick
     bpy.app.timers.register(tick, persistent=True)
-    progress.show(job, can_escape=False)
+    if is_shown:
+        progress.show(job, can_escape=False)
 
 
 def unregister() -> None:

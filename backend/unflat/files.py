@@ -9,6 +9,7 @@ from pathlib import Path
 from unflat_models.base import UnflatError
 
 MAX_FILE_BYTES = 2 << 30
+SHARING_VIOLATION = 32
 
 Content = bytes | Iterable[bytes | memoryview]  # in pieces, where joining them would double a large array
 
@@ -65,6 +66,8 @@ class Writer:
                     raise UnflatError(f"Will not replace {path}: it is {role} of this run.")
                 if os.path.lexists(place) and not self._overwrite:
                     raise UnflatError(f"{path} already exists. Ask for --overwrite to replace it.")
+                if place.is_file() and _is_in_use(place):
+                    raise UnflatError(f"Cannot replace {path}: another program has it open. Close it there first.")
 
     def write(self, files: Mapping[Path, Content]) -> None:
         """No file takes its name until all of them are written in full."""
@@ -85,6 +88,15 @@ class Writer:
                     self._kept[_identity(draft.replace(place))] = "another output"
         finally:
             _clear_away(drafts.values(), new_folders)
+
+
+def _is_in_use(path: Path) -> bool:
+    """Windows replaces no file that a program has open, and will not even give it its own name."""
+    try:
+        path.rename(path)
+    except OSError as error:
+        return getattr(error, "winerror", None) == SHARING_VIOLATION
+    return False
 
 
 def _clear_away(drafts: Iterable[Path], new_folders: Iterable[Path]) -> None:

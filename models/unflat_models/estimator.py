@@ -105,12 +105,16 @@ def with_model(
     """Finds the model and the device, and does the work there; again, if the device fails."""
     progress(loaded.LOADING, 0.0)
     try:
-        model = BUILTIN if _is_hurried(model, quality, device) else model
-        located = catalogue.locate(manager.best_working(device, progress) if model == AUTO else model)
+        located = located_model(model, quality, device, progress)
         first_place = loaded.ready_device(device, located, quality, progress)
     except UnflatError as error:
         raise ModelUnavailable(str(error)) from error
     return loaded.runner().run(partial(work, located), first_place, quality)
+
+
+def located_model(model: str, quality: Quality, device: str, progress: Progress = silent) -> catalogue.Located:
+    model = BUILTIN if _is_hurried(model, quality, device) else model
+    return catalogue.locate(manager.best_working(device, progress) if model == AUTO else model)
 
 
 def _is_hurried(model: str, quality: Quality, device: str) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from unflat_models.base import Progress, Quality
@@ -9,6 +10,7 @@ from unflat_models.store.catalogue import Located
 from unflat_models.store.stage_files import Stage, stage_file
 
 if TYPE_CHECKING:
+    from unflat_models.matting.coverage import MattingPass
     from unflat_models.refinement.refine import Refiner
     from unflat_models.runtime.devices import Device
     from unflat_models.runtime.runner import Runner
@@ -71,6 +73,13 @@ def refiner(model: Located, device: "Device") -> "Refiner":
     from unflat_models.refinement.refine import Refiner
 
     return runner().keep("refiner", lambda: Refiner(device, model.stages), _stages_version(model))
+
+
+def matting(stages: Path, device: "Device") -> "MattingPass":
+    from unflat_models.matting.coverage import MattingPass
+
+    file = stage_file(Stage.MATTING, stages)
+    return runner().keep("matting", lambda: MattingPass(device, file), (file, file.stat().st_mtime_ns))
 
 
 def unload() -> None:

@@ -11,7 +11,7 @@ from unflat_models.estimator import ModelUnavailable
 from unflat_models.imaging import resize_nearest, size_of
 from unflat_models.matting.sides import Sides, sides_of_mask
 from unflat_models.store.catalogue import AUTO
-from unflat_models.store.stage_files import SHIPPED, Stage, stage_file
+from unflat_models.store.stage_files import SHIPPED
 
 if TYPE_CHECKING:
     from unflat_models.runtime.devices import Device
@@ -25,18 +25,15 @@ def coverage(
     """uint8 at the size of uint8 (H, W, 3), and 0 off the band. `folder` may hold a network from `unflat train`."""
     if not sides.band.any():
         return np.zeros(rgb.shape[:2], np.uint8)
-    from unflat_models.matting.coverage import MattingPass
     from unflat_models.runtime import devices
 
     try:
         first_place = devices.choose(device)
     except UnflatError as error:
         raise ModelUnavailable(str(error)) from error
-    file = stage_file(Stage.MATTING, folder)
 
     def work(place: "Device", quality: Quality) -> np.ndarray:
-        network = loaded.runner().keep("matting", lambda: MattingPass(place, file), (file, file.stat().st_mtime_ns))
-        return network(rgb, sides, measured)
+        return loaded.matting(folder, place)(rgb, sides, measured)
 
     return loaded.runner().run(work, first_place, Quality.STANDARD)
 

@@ -101,6 +101,13 @@ def import_room(addon, scene, make_photo):
     return run
 
 
+@pytest.fixture(params=["here", "in a second Blender"])
+def either_exporter(request, addon, monkeypatch):
+    """From a window, an export is written by a second Blender."""
+    operator = addon("ui.export_operator").UNFLAT_OT_export
+    monkeypatch.setattr(operator, "in_background", lambda self: request.param != "here")
+
+
 @pytest.fixture
 def work(addon, import_room, make_photo):
     return runpy.run_path(str(Path(__file__).with_name("workbench.py")))["Workbench"](addon, import_room, make_photo)

@@ -3,7 +3,7 @@
 import json
 import os
 import select
-import signal
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
+from processes import family, has_ended
 
 BACKEND_PACKAGE = Path(__file__).resolve().parents[2] / "addon" / "backend"
 
@@ -108,16 +109,22 @@ def test_a_proxy_in_the_environment_is_never_called(submit, monkeypatch):
 def test_the_token_is_in_no_command_line_and_no_log(backend, submit, log_path):
     submit().result()
     token = backend.server._token
-    listing = subprocess.run(["ps", "-ww", "-o", "args=", str(backend.server.process.pid)], capture_output=True)
-    assert b"serve" in listing.stdout
-    assert token.encode() not in listing.stdout + log_path.read_bytes()
+    words = family(backend.server.process.pid)[0].cmdline()
+    assert "serve" in words and token not in " ".join(words) + log_path.read_text("utf-8")
+
+
+def test_a_photo_may_follow_a_warm_up_at_once(addon, backend, submit):
+    warming = addon("backend.jobs").Job(backend.warm_up({"model": "builtin", "quality": "draft"}))
+    assert not warming.poll()
+    assert submit().result()[0]["kind"] == "mesh" and warming.result() is None
 
 
 def test_a_killed_backend_gives_a_message_and_the_next_job_works(backend, submit, failure):
     submit().result()
     job = submit()
     assert not job.poll()
-    os.kill(backend.server.process.pid, signal.SIGKILL)
+    for process in family(backend.server.process.pid):
+        process.kill()
     with failure("stopped unexpectedly"):
         job.result()
     assert submit().result()[0]["kind"] == "mesh"
@@ -126,7 +133,9 @@ def test_a_killed_backend_gives_a_message_and_the_next_job_works(backend, submit
 def test_a_frozen_backend_never_blocks_and_is_replaced(addon, backend, submit, failure, monkeypatch):
     submit().result()
     frozen = backend.server
-    os.kill(frozen.process.pid, signal.SIGSTOP)
+    processes = family(frozen.process.pid)
+    for process in processes:
+        process.suspend()
     job = submit(clean_plate=bytes(30_000_000))  # far more than the system buffers
     with monkeypatch.context() as patch:
         patch.setattr(addon("backend.server"), "SILENCE_SECONDS", 0.5)
@@ -134,7 +143,7 @@ def test_a_frozen_backend_never_blocks_and_is_replaced(addon, backend, submit, f
         with failure("stopped answering"):
             job.result()
     assert submit().result()[0]["kind"] == "mesh"
-    assert not frozen.is_running
+    assert not frozen.is_running and all(has_ended(process.pid) for process in processes)
 
 
 def test_cancelling_at_any_step_leaves_the_backend_working(backend, submit):
@@ -204,21 +213,17 @@ def test_a_backend_that_cannot_start_says_why(addon, tmp_path, failure, command,
 
 
 def test_the_backend_ends_when_its_blender_is_killed(tmp_path):
-    """The server inherits a pipe's writing end, which therefore closes only when the server is gone."""
-    (tmp_path / "package").symlink_to(BACKEND_PACKAGE)
-    os.mkfifo(tmp_path / "alive")
-    alive = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
-    blender = """
-import os, pathlib
+    shutil.copytree(BACKEND_PACKAGE, tmp_path / "package")
+    script = """
+import os, pathlib, time
 from package.jobs import Job
 from package.server import Server
-command = ["sh", "-c", 'exec "$UNFLAT_EXECUTABLE" "$@" 3>alive', "sh"]
-server = Server(command, pathlib.Path("log").resolve(), {})
+server = Server([os.environ["UNFLAT_EXECUTABLE"]], pathlib.Path("log").resolve(), {})
 Job(server.wait_until_ready()).result()
-print("ready", flush=True)
-os.kill(os.getpid(), 9)
+print(os.getpid(), server.process.pid, flush=True)
+time.sleep(600)
 """
-    assert subprocess.run([sys.executable, "-c", blender], cwd=tmp_path, capture_output=True).stdout == b"ready\n"
-    assert select.select([alive], [], [], 60)[0] == [alive]
-    assert os.read(alive, 1) == b""
-    os.close(alive)
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stdout=subprocess.PIPE) as launcher:
+        blender, server = (family(int(pid)) for pid in launcher.stdout.readline().split())
+        blender[0].kill()
+    assert all(has_ended(process.pid) for process in server)

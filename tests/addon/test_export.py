@@ -1,4 +1,5 @@
 import json
+import os
 import struct
 
 import bpy
@@ -73,6 +74,7 @@ def moving_camera(scene):
 
 
 @pytest.mark.parametrize("suffix", IMPORTERS)
+@pytest.mark.usefixtures("either_exporter")
 def test_a_mesh_comes_back_with_all_its_format_can_hold(addon, import_room, moving_camera, folder, suffix):
     parts = addon("scene.photos").geometry(import_room())
     poses, box, faces = moving_camera(), extent(addon, parts), sum(len(part.data.polygons) for part in parts)
@@ -150,3 +152,23 @@ def test_an_impossible_export_names_its_cause(import_room, folder, name, message
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.unflat.export(filepath=str(folder / name))
     assert not list(folder.iterdir())
+
+
+def test_a_cancelled_export_leaves_the_scene_and_the_old_file(addon, import_room, folder):
+    photo, path = import_room(), folder / "room.glb"
+    path.write_bytes(b"the last one")
+    job = addon("backend.jobs").Job(addon("export.exporting").export(bpy.context, photo, path, "GLB", True))
+    assert not job.poll() and len(bpy.data.scenes) == 1  # the artist may undo or save from here on
+    job.cancel()
+    assert [file.read_bytes() for file in folder.iterdir()] == [b"the last one"]
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows keeps an open file from being replaced")
+def test_an_obj_that_is_open_elsewhere_keeps_its_own_textures(import_room, make_photo, folder):
+    import_room()
+    bpy.ops.unflat.export(filepath=str(folder / "room.obj"))
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    import_room(make_photo(80, 64))
+    with (folder / "room.obj").open("rb"), pytest.raises(RuntimeError, match="another program has it open"):
+        bpy.ops.unflat.export(filepath=str(folder / "room.obj"))
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before

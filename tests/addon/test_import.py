@@ -80,6 +80,19 @@ def test_one_bad_photo_does_not_stop_the_others_and_one_undo_removes_them_all(ad
     assert contents() == before
 
 
+def test_photos_are_added_one_at_a_time_and_cancelling_between_them_leaves_nothing(addon, scene, make_photo):
+    importing, before = addon("scene.importing"), contents()
+    values = {option.name: option.definition.keywords["default"] for option in addon("scene.options").IMPORT_OPTIONS}
+    choices = importing.Choices(values | {"quality": "DRAFT", "faces": 2000})
+    sources = [importing.file_source(make_photo())] * 3
+    job = addon("backend.jobs").Job(importing.import_photos(addon("connection").backend(), sources, choices, tuple))
+    while not (added := addon("scene.photos").photos_in(scene)):
+        assert not job.poll()
+    assert len(added) == 1
+    job.cancel()
+    assert contents() == before
+
+
 @pytest.mark.parametrize("state", ["on disk", "packed", "painted"])
 def test_an_image_in_the_file_is_imported_as_it_looks(scene, make_photo, render, psnr, state):
     path = make_photo()

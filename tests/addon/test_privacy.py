@@ -125,6 +125,7 @@ def test_coverage_holds_every_triangle_and_little_else(addon, seed):
 
 
 @pytest.mark.parametrize("suffix", ["glb", "fbx", "usdz", "obj", "ply", "stl"])
+@pytest.mark.usefixtures("either_exporter")
 def test_no_export_names_the_blend_or_a_folder(work, tmp_path, suffix):
     folder = tmp_path / "Acme Confidential"
     (folder / "out").mkdir(parents=True)

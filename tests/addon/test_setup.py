@@ -332,12 +332,12 @@ def test_children_get_the_users_certificates_but_not_blenders(addon, tmp_path, m
 
 
 def test_relative_paths_in_the_environment_start_from_blenders_folder(addon, tmp_path, monkeypatch):
-    program = tmp_path / "bin" / "own-unflat"
+    program = tmp_path / "bin" / addon("backend.platforms").Platform.current().program("own-unflat")
     program.parent.mkdir()
     program.touch(0o755)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(program.parent))
-    for named in ("bin/own-unflat", "./bin/own-unflat", "own-unflat"):
+    for named in (f"bin/{program.name}", f"./bin/{program.name}", program.name):
         monkeypatch.setenv("UNFLAT_EXECUTABLE", named)
         assert addon("connection").own_executable() == str(program)
     monkeypatch.setenv("HF_HOME", "hub")

@@ -1,5 +1,6 @@
 """Videos of real shots, read back by FFmpeg's libraries."""
 
+import os
 import time
 import wave
 from types import SimpleNamespace
@@ -9,6 +10,7 @@ import bpy
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
+from processes import family, has_ended
 
 BOX_COLOUR = (200, 50, 40)
 
@@ -175,12 +177,14 @@ def test_a_renderer_that_is_killed_is_not_explained_by_its_last_line(addon, scen
 def started(addon, scene, short_shot, monkeypatch):
     """A long render that is under way, and its process."""
 
-    def run(target):
-        video, processes = addon("shots.video"), []
-        process_class = video.Process
-        monkeypatch.setattr(video, "Process", lambda *given: processes.append(process_class(*given)) or processes[-1])
-        scene.frame_end = 1000
-        job = addon("backend.jobs").Job(video.render(scene, target, 32))
+    def run(target, frames=1000, **options):
+        video, launching, processes = addon("shots.video"), addon("background.launching"), []
+        process_class = launching.Process
+        monkeypatch.setattr(
+            launching, "Process", lambda *given: processes.append(process_class(*given)) or processes[-1]
+        )
+        scene.frame_end = frames
+        job = addon("backend.jobs").Job(video.render(scene, target, 32, **options))
         while job.progress == 0:
             assert not job.poll()
             time.sleep(0.02)
@@ -193,9 +197,24 @@ def test_a_cancelled_video_ends_its_renderer_and_keeps_the_old_file(started, tmp
     target = tmp_path / "take.mp4"
     target.write_bytes(b"the last take")
     job, process = started(target)
+    processes = family(process.pid)
     job.cancel()
-    assert process._child.wait() != 0
+    assert all(has_ended(each.pid) for each in processes)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"the last take"]
+
+
+def test_a_video_whose_name_was_taken_meanwhile_is_kept_beside_it(addon, started, read_video, tmp_path):
+    job, _ = started(tmp_path / "take.mp4", frames=3, replace=False)
+    (tmp_path / "take.mp4").write_bytes(b"another take")
+    with pytest.raises(addon("backend.jobs").JobError, match=r"The new video is take 2\.mp4"):
+        job.result()
+    assert len(read_video(tmp_path / "take 2.mp4")) == 3 and (tmp_path / "take.mp4").read_bytes() == b"another take"
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows keeps an open file from being replaced")
+def test_a_video_that_a_player_has_open_is_refused_before_rendering(addon, scene, short_shot, tmp_path):
+    with (tmp_path / "take.mp4").open("wb"), pytest.raises(addon("backend.jobs").JobError, match="has it open"):
+        next(addon("shots.video").render(scene, tmp_path / "take.mp4", 32))
 
 
 def test_a_video_for_a_missing_folder_is_refused_before_rendering(short_shot, tmp_path):

@@ -89,7 +89,6 @@ class Jobs:
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
         self._uploads: list[int] = []  # bytes
-        self.has_had_work = False
         self.photo_queue = ThreadPoolExecutor(1, "photos")
         self._model_queue = ThreadPoolExecutor(1, "models")  # so that a download holds up no photo
 
@@ -101,7 +100,6 @@ class Jobs:
     def room_for_upload(self, size_bytes: int) -> Iterator[None]:
         self._check_room(size_bytes)
         self._uploads.append(size_bytes)
-        self.has_had_work = True
         try:
             yield
         finally:

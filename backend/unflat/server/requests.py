@@ -24,6 +24,7 @@ MAX_NAME_LENGTH = 200
 SCENE_KINDS = ("mesh", "points", "displaced")
 PHOTO_KINDS = (*SCENE_KINDS, "relief", "pick", "layers")
 MODEL_KINDS = ("models", "download", "remove")
+KINDS = (*PHOTO_KINDS, "prepare", *MODEL_KINDS)
 FILES = ("photo", "estimate", "depth_file", "clean_plate")
 PAINTINGS = ("inverse_depth", "sky")
 OUTLINES = ("coverage", "mask", "triangles")  # by which a pick may be known; its number and a dot come first
@@ -65,8 +66,8 @@ def parse(body: bytes, model_folder: Path | None) -> JobRequest:
     if settings.pop("protocol", None) != PROTOCOL:
         raise Refusal(409, f"This add-on does not match its backend ({unflat.__version__}). Update the older one.")
     kind, name = settings.pop("kind", None), printable(str(settings.pop("name", "photo"))[:MAX_NAME_LENGTH])
-    if kind not in PHOTO_KINDS + MODEL_KINDS:
-        raise Refusal(400, f"The kind must be one of {', '.join(PHOTO_KINDS + MODEL_KINDS)}.")
+    if kind not in KINDS:
+        raise Refusal(400, f"The kind must be one of {', '.join(KINDS)}.")
     picks = _validated(PICKS, settings.pop("picks", []), "picks")
     outlines = _take_outlines(arrays, picks, kind)
     _check_arrays(arrays, kind)
@@ -131,7 +132,7 @@ def _validated(adapter: TypeAdapter[Value], given: Any, name: str | None = None)
 
 def _model(name: str, kind: str, folder: Path | None) -> str:
     """A request chooses among names. Only whoever started the server can point it at a folder."""
-    if name == "folder" and folder and kind in PHOTO_KINDS:
+    if name == "folder" and folder and kind not in MODEL_KINDS:
         return str(folder.absolute())
     if name in ("auto", "recommended") and kind == "download":
         return "recommended"

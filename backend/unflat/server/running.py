@@ -1,7 +1,6 @@
 """The server as a process: its socket, and what it does between jobs."""
 
 import asyncio
-import importlib
 import os
 import socket
 from pathlib import Path
@@ -15,7 +14,6 @@ from unflat.server.app import create_app
 from unflat.server.jobs import Jobs
 
 HOST = "127.0.0.1"
-PRELOAD_AFTER_SECONDS = 1.0
 TIDY_EVERY_SECONDS = 15.0
 
 
@@ -46,10 +44,6 @@ async def serve_on(listener: socket.socket, token: str, jobs: Jobs, model_folder
 
 
 async def _keep_house(jobs: Jobs) -> None:
-    # A server that was started ahead of its first photo gets torch ready. One started for a rebuild does not need it.
-    await asyncio.sleep(PRELOAD_AFTER_SECONDS)
-    if not jobs.has_had_work:
-        jobs.photo_queue.submit(importlib.import_module, "torch")
     while True:
         await asyncio.sleep(TIDY_EVERY_SECONDS)
         jobs.forget_abandoned()

@@ -4,7 +4,7 @@ import logging
 from dataclasses import asdict, astuple, replace
 from typing import Any
 
-from unflat_models import manager
+from unflat_models import manager, preparing
 from unflat_models.base import Progress
 from unflat_models.store import catalogue
 
@@ -28,6 +28,9 @@ Result = tuple[dict[str, Any], dict[str, Any]]  # the manifest, and the arrays a
 def perform(request: JobRequest, progress: Progress) -> Result:
     if request.kind in MODEL_KINDS:
         return _manage_models(request, progress)
+    if request.kind == "prepare":
+        preparing.prepare(request.options.model, request.options.quality, request.options.device)
+        return {"kind": request.kind}, {}
     pipeline = _pipeline(request, progress)
     if request.kind == "pick":
         return {"kind": request.kind}, {"mask": pipeline.rough_mask()}

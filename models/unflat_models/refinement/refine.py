@@ -43,6 +43,9 @@ class Refiner:
     def network(self) -> si.SiNetwork:
         return self.device.place(read_network(stage_file(Stage.SI, self.folder), si.SiNetwork))
 
+    def load(self) -> None:
+        _ = self.network.config.high_input and self.high_resolution
+
     def refine(self, rgb: np.ndarray, coarse: Estimate, quality: Quality) -> Estimate:
         """The estimate at rgb's size, with its large shapes kept and the picture's outlines put in."""
         refined = replace(coarse, is_coarse=False)

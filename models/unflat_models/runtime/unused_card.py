@@ -7,14 +7,13 @@ from functools import cache
 import torch
 
 from unflat_models.runtime.devices import Device
-from unflat_models.store.catalogue import AUTO
 
 DRIVER_LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 
 
 def why_unused(asked_for: str, chosen: Device) -> str | None:
     """None if a card is in use, if there is none, or if the user named the device."""
-    if asked_for != AUTO or chosen.is_gpu or (name := _card_name()) is None:
+    if asked_for != "auto" or chosen.is_gpu or (name := _card_name()) is None:
         return None
     if torch.version.cuda is None:
         cause = "this PyTorch is built without CUDA, as a mirror's and the general one for Windows are. Press Repair"

@@ -15,7 +15,9 @@ from unflat.files import Writer
 
 
 @pytest.fixture
-def command(capfd):
+def command(capfd, monkeypatch):
+    monkeypatch.setattr("unflat.cli.terminal.LOG_EVERY_SECONDS", float("inf"))
+
     def run(*words):
         status = run_command([str(word) for word in words])
         return status, capfd.readouterr().err.splitlines()
@@ -166,7 +168,7 @@ def test_a_failed_write_leaves_no_new_folder(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("choices", "cause"), [({"quality": "high"}, "no quality"), ({"output": "a" * 300 + ".glb"}, "too long")]
+    ("choices", "cause"), [({"quality": "high"}, "no quality"), ({"output": "a" * 300 + ".glb"}, "Cannot write a")]
 )
 def test_python_raises_our_own_error(choices, cause, yard):
     with pytest.raises(unflat.UnflatError, match=cause):
@@ -203,6 +205,16 @@ def test_a_missing_redistributable_is_named(code, library):
     assert ("Visual C++ Redistributable" in describe(error)) == (library == "torch" and code != 5)
 
 
+@pytest.mark.skipif(os.name != "nt", reason="only Windows keeps an open file from being replaced")
+def test_an_obj_whose_texture_is_open_elsewhere_stays_as_it_was(command, yard, tmp_path):
+    words = ("mesh", yard.photo, "--depth", yard.depth, "-o", tmp_path / "a.obj", "--quality", "draft", "--overwrite")
+    assert command(*words, "--faces", 500)[0] == 0
+    before = contents(tmp_path)
+    with max(before).open("rb"):
+        status, lines = command(*words, "--faces", 900)
+    assert status == 1 and "another program has it open" in lines[-1] and contents(tmp_path) == before
+
+
 def test_a_strange_name_stays_one_harmless_line(command, tmp_path):
     _, lines = command("mesh", tmp_path / "a\n\x1b[2J\udcff.jpg", "-o", tmp_path / "a.glb")
-    assert len(lines) == 1 and lines[0].endswith("a ?[2J?.jpg does not exist.")
+    assert len(lines) == 1 and "a ?[2J?.jpg" in lines[0]

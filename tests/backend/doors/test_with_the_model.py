@@ -7,13 +7,16 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import unflat
 from PIL import Image
 from unflat.cli import run_command
-from unflat_models import estimator
+from unflat_models import estimator, loaded
+from unflat_models.base import Quality
+from unflat_models.preparing import prepare
 
 DRAFT = {"model": "builtin", "quality": "draft"}
 
@@ -124,3 +127,10 @@ def test_with_the_models_there_nothing_touches_the_network(small, tmp_path):
         with pytest.raises(BlockingIOError):
             proxy.accept()
     assert (tmp_path / "a.glb").read_bytes().startswith(b"glTF")
+
+
+def test_a_prepared_model_reads_no_weights_for_its_first_photo(small, monkeypatch):
+    loaded.unload()
+    prepare("builtin", Quality.STANDARD, "auto")
+    monkeypatch.setattr("safetensors.torch.load_file", Mock(side_effect=AssertionError))
+    assert unflat.mesh(small, model="builtin", faces=20_000).layers

@@ -1,4 +1,4 @@
-"""The script of the second Blender that video.py starts. All that it reads and writes lies beside the open .blend."""
+"""The script of the second Blender, which launching.py starts. Its files lie beside the open .blend."""
 
 import importlib
 import json
@@ -7,7 +7,6 @@ import sys
 import threading
 import traceback
 from pathlib import Path
-from types import ModuleType
 
 import bpy
 
@@ -29,22 +28,10 @@ def exit_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def sibling(name: str) -> ModuleType:
-    """The add-on may not be enabled here, as when the preferences were never saved."""
-    sys.path.insert(0, str(ADDON.parent))
-    return importlib.import_module(f"{ADDON.name}.shots.{name}")
-
-
-def render(folder: Path) -> None:
-    job = json.loads((folder / "job.json").read_text("utf-8"))
-    output = sibling("output").Output(**job["output"])
-    scene = bpy.data.scenes[output.scene]
-    sibling("output").configure(scene, output)
-    sibling("sampling").economise(scene, job["has_gpu"])
-    (folder / "engine").write_text(scene.render.engine, "utf-8")
-    with (folder / "frames").open("wb", buffering=0) as counter:
-        bpy.app.handlers.render_write.append(lambda *_: counter.write(b"."))
-        bpy.ops.render.render(animation=True, scene=scene.name)
+def work(folder: Path) -> None:
+    order = json.loads((folder / "job.json").read_text("utf-8"))
+    sys.path.insert(0, str(ADDON.parent))  # the add-on may not be enabled here
+    importlib.import_module(f"{ADDON.name}.{order['task']}").work(folder, order["job"])
 
 
 def main() -> int:
@@ -53,7 +40,7 @@ def main() -> int:
     try:
         if not bpy.data.filepath:
             bpy.ops.wm.open_mainfile(filepath=str(blend), use_scripts=False)
-        render(blend.parent)
+        work(blend.parent)
     except Exception as error:
         traceback.print_exc()
         sys.stderr.flush()

@@ -1,0 +1,29 @@
+"""Loading, ahead of a photo, the networks that it will meet. It downloads nothing: nobody would see the progress."""
+
+from typing import TYPE_CHECKING
+
+from unflat_models import loaded, soft_outlines
+from unflat_models.base import Quality
+from unflat_models.estimator import located_model
+
+if TYPE_CHECKING:
+    from unflat_models.runtime.devices import Device
+
+
+def prepare(model: str, quality: Quality, device: str) -> None:
+    from unflat_models.runtime import devices
+    from unflat_models.store.backbones import backbone_files
+    from unflat_models.store.catalogue import stages_of
+
+    if not all(file.path.is_file() for file in backbone_files(stages_of(model), Quality.STANDARD)):
+        return
+    located = located_model(model, quality, device)
+
+    def load(place: "Device", quality: Quality) -> None:
+        loaded.source(located, place)
+        loaded.builtin(located, place).pass_for(quality if located.path is None else Quality.DRAFT)
+        if quality in soft_outlines.COVERAGE_SIZES:
+            loaded.refiner(located, place).load()
+            loaded.matting(located.stages, place)
+
+    loaded.runner().run(load, devices.choose(device), quality)
