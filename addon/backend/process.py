@@ -60,6 +60,7 @@ class Process:
             raise BackendError(
                 windows.explained(f"Could not start {command[0]}: {error.strerror}", str(error))
             ) from error
+        self._end_family = windows.tie_family(self.pid)
 
     @property
     def pid(self) -> int:
@@ -91,5 +92,6 @@ class Process:
         assert self._child.stdin is not None
         self._child.stdin.close()
         self._child.kill()
+        self._end_family()
         with contextlib.suppress(subprocess.TimeoutExpired):  # subprocess reaps a slow one later
             self._child.wait(EXIT_SECONDS)

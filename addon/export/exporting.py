@@ -40,7 +40,7 @@ def export(
     try:
         with scratch_folder(path.parent) as nearby, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             # Blender takes a backslash for a separator on every system, so it never sees the artist's path.
-            draft = Path(folder) / "draft" / f"{files.plain_name(path.stem)}.{file_format.lower()}"
+            draft = Path(folder) / "draft" / files.draft_name(path, file_format)
             draft.parent.mkdir()
             with ExportScene(context, photo, draft.stem) as stage:
                 shot = _set_stage(stage, draft, file_format)

@@ -22,6 +22,13 @@ def plain_name(name: str) -> str:
     return plain.encode(errors="replace")[:LONGEST_NAME].decode(errors="ignore")
 
 
+def draft_name(path: Path, file_format: str) -> str:
+    stem = plain_name(path.stem)
+    if file_format == "USDZ":  # on Windows, USD cannot open its own file if the name is not ASCII
+        stem = re.sub(r"[^ -~]", "_", stem)
+    return f"{stem}.{file_format.lower()}"
+
+
 def publish(draft: Path, path: Path, nearby: Path) -> None:
     """Everything is whole in the empty folder `nearby`, on the same disk, before any of it takes its name."""
     outdated: set[Path] = set()

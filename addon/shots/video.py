@@ -53,7 +53,7 @@ def render(
     ):
         folder, draft = Path(scratch), beside / f"video{suffix}"
         _save_copy(folder / BLEND)
-        yield from as_part(_render_frames(folder, output, frames), 0, RENDER_SHARE if backend else 1)
+        yield from as_part(_render_frames(folder, output, frames, _has_gpu()), 0, RENDER_SHARE if backend else 1)
         [rendered] = folder.glob("video*")  # Blender may add an eye's letter to the name
         if backend is None:
             shutil.move(rendered, draft)
@@ -83,13 +83,20 @@ def _has_gpu() -> bool:
     return gpu.platform.device_type_get() != "SOFTWARE"
 
 
-def _render_frames(folder: Path, output: Output, frames: int) -> Steps[None]:
-    with second_blender("shots.video_frames", folder, {"output": asdict(output), "has_gpu": _has_gpu()}) as process:
+def _render_frames(folder: Path, output: Output, frames: int, has_gpu: bool) -> Steps[None]:
+    with second_blender("shots.video_frames", folder, {"output": asdict(output), "has_gpu": has_gpu}) as process:
         while process.exit_code is None:
             done = len(report(folder, "frames"))
             yield Status(f"Rendering frame {min(done + 1, frames)} of {frames}", done / frames)
-        if process.exit_code != 0 or len(report(folder, "frames")) < frames:
-            raise JobError(f"The video could not be rendered: {_cause(process, folder)}")
+    if has_gpu and _has_eevee_crashed(process, folder):  # there was no card after all, as on a render node
+        yield from _render_frames(folder, output, frames, has_gpu=False)
+    elif process.exit_code != 0 or len(report(folder, "frames")) < frames:
+        raise JobError(f"The video could not be rendered: {_cause(process, folder)}")
+
+
+def _has_eevee_crashed(process: Process, folder: Path) -> bool:
+    has_said_nothing = not report(folder, "frames") and not report(folder, "error")
+    return process.exit_code not in (0, KILLED) and has_said_nothing and "EEVEE" in report(folder, "engine")
 
 
 def _cause(process: Process, folder: Path) -> str:
@@ -99,7 +106,7 @@ def _cause(process: Process, folder: Path) -> str:
     code, done = process.exit_code or 0, len(report(folder, "frames"))
     if code == KILLED:
         return "the system ended Blender, most likely for lack of memory"
-    if code and not done and "EEVEE" in report(folder, "engine"):
+    if _has_eevee_crashed(process, folder):
         return "Blender crashed as EEVEE started, most likely in the graphics driver. Set the render engine to Cycles"
     errors = [line.strip() for line in process.output().splitlines() if "error" in line.lower()]
     if errors and code >= 0:

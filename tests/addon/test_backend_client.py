@@ -123,8 +123,7 @@ def test_a_killed_backend_gives_a_message_and_the_next_job_works(backend, submit
     submit().result()
     job = submit()
     assert not job.poll()
-    for process in family(backend.server.process.pid):
-        process.kill()
+    family(backend.server.process.pid)[-1].kill()
     with failure("stopped unexpectedly"):
         job.result()
     assert submit().result()[0]["kind"] == "mesh"

@@ -136,7 +136,8 @@ def press(addon, classes, monkeypatch):
     module = addon("ui.job_operator")
     monkeypatch.setattr(module, "bpy", Overlay(bpy, app=Overlay(bpy.app, background=False)))
     by_name = {cls.bl_idname.removeprefix("unflat."): cls for cls in classes(bpy.types.Operator)}
-    return lambda name, **properties: Press(by_name[name], **properties)
+    yield lambda name, **properties: Press(by_name[name], **properties)
+    addon("ui.timers").unregister()  # the bpy module fires none, so a warm-up would never end
 
 
 def test_every_operator_can_be_started_and_left_and_changes_nothing(classes, work, press, viewport):
@@ -160,6 +161,13 @@ def test_every_operator_can_be_started_and_left_and_changes_nothing(classes, wor
                 assert pressed.result == {"CANCELLED"} and pressed.operator.reports, f"{cls} does not say why it ends"
         assert set(bpy.data.user_map()) == before, cls
         assert not work.addon("ui.progress").is_busy(), cls
+
+
+def test_the_model_is_loaded_while_the_file_browser_is_open(addon, scene, press):
+    assert press("import_photo").opened == ["fileselect_add"]
+    [warming] = addon("ui.timers")._ticks
+    assert warming.result() is None and not addon("ui.progress").is_busy()
+    assert addon("connection").backend().server.is_running
 
 
 def test_a_dropped_photo_is_imported_under_a_progress_bar(scene, make_photo, press, drawn):
@@ -194,7 +202,7 @@ def test_the_file_browser_follows_the_export_format(work, press, tmp_path):
     assert pressed.operator.filepath == "room.ply"
     pressed.operator.filepath, pressed.operator.file_format = str(tmp_path / "room.ply"), "STL"
     assert pressed.operator.check(pressed.context)
-    assert pressed.operator.execute(pressed.context) == {"FINISHED"}
+    assert pressed.operator.execute(pressed.context) == {"RUNNING_MODAL"} and pressed.wait() == {"FINISHED"}
     assert [path.name for path in tmp_path.iterdir()] == ["room.stl"]
 
 

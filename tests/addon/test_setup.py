@@ -1,5 +1,6 @@
 """Set-up with the real uv and a tiny stand-in for the backend's wheel, so that nothing is downloaded."""
 
+import contextlib
 import os
 import re
 import runpy
@@ -12,6 +13,7 @@ import tomllib
 import zipfile
 from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from unittest.mock import Mock
 
 import bpy
 import pytest
@@ -172,7 +174,8 @@ def test_repair_mends_a_damaged_backend_and_remove_takes_only_ours(addon, bundle
     keepsake = installed.home / "own folder" / "keepsake"
     keepsake.parent.mkdir()
     keepsake.touch()
-    (installed.environment / "link").symlink_to(keepsake.parent)
+    with contextlib.suppress(OSError):  # on Windows it takes a privilege
+        (installed.environment / "link").symlink_to(keepsake.parent, target_is_directory=True)
     bpy.ops.unflat.remove_backend()
     assert state() == "MISSING"
     assert sorted(installed.home.rglob("*")) == [keepsake.parent, keepsake]
@@ -312,7 +315,7 @@ def test_each_system_has_its_own_paths(addon, system, home, environ, python):
 def test_children_get_no_console_and_none_of_blenders_python(addon, tmp_path, monkeypatch, system, flags):
     calls = []
     monkeypatch.setattr("platform.system", lambda: system)
-    monkeypatch.setattr(subprocess, "Popen", lambda command, **keywords: calls.append(keywords))
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **keywords: calls.append(keywords) or Mock(pid=0))
     monkeypatch.setenv("PYTHONPATH", "blender/python")
     addon("backend.process").Process(["unflat"], tmp_path / "log", {})
     [keywords] = calls

@@ -54,13 +54,11 @@ def checkpoint():
 @pytest.fixture
 def publish(tmp_path, monkeypatch):
     """An empty cache but for the built-in backbones, and a function that puts a file on the hub as MoGe-2 Small."""
-    backbones = {file: file.fetch() for file in hub.BACKBONES}
+    backbones, in_cache = {file: file.fetch() for file in hub.BACKBONES}, hub.HubFile.path.fget
+    monkeypatch.setattr(hub.HubFile, "path", property(lambda file: backbones.get(file) or in_cache(file)))
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    for file, path in backbones.items():
-        file.path.parent.mkdir(parents=True)
-        file.path.symlink_to(path)
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), FakeHub)
     server.status, server.requests, server.bytes_sent, server.starts, server.knows_ranges = 200, 0, [], [], True

@@ -54,7 +54,7 @@ def test_disparity_agrees_with_transformers(published, rgb, monkeypatch):
     [({"backbone_config": {"out_indices": [9, 10, 11, 12]}}, "V1"), ({"depth_estimation_type": "metric"}, "metric")],
 )
 def test_releases_that_share_its_parameters_are_refused(published, tmp_path, changes, cause):
-    (tmp_path / "model.safetensors").symlink_to(published[1] / "model.safetensors")
+    (tmp_path / "model.safetensors").hardlink_to(published[1] / "model.safetensors")
     config = json.loads((published[1] / "config.json").read_text())
     (tmp_path / "config.json").write_text(json.dumps(config | changes))
     with pytest.raises(UnflatError, match=cause):

@@ -206,11 +206,11 @@ def test_a_missing_redistributable_is_named(code, library):
 
 
 @pytest.mark.skipif(os.name != "nt", reason="only Windows keeps an open file from being replaced")
-def test_an_obj_whose_texture_is_open_elsewhere_stays_as_it_was(command, yard, tmp_path):
+def test_an_obj_whose_materials_are_open_elsewhere_stays_as_it_was(command, yard, tmp_path):
     words = ("mesh", yard.photo, "--depth", yard.depth, "-o", tmp_path / "a.obj", "--quality", "draft", "--overwrite")
     assert command(*words, "--faces", 500)[0] == 0
     before = contents(tmp_path)
-    with max(before).open("rb"):
+    with (tmp_path / "a.mtl").open("rb"):
         status, lines = command(*words, "--faces", 900)
     assert status == 1 and "another program has it open" in lines[-1] and contents(tmp_path) == before
 

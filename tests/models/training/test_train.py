@@ -51,6 +51,7 @@ def test_a_killed_run_resumes_to_the_same_weights(room_frames, tmp_path):
     assert all(torch.allclose(whole[name], broken[name], atol=1e-5) for name in whole)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="PyTorch for Windows lacks the libuv that torchrun asks for")
 def test_two_processes_under_torchrun_both_add_to_the_weights(room_frames, tmp_path):
     stage = Stage.HIGH_RESOLUTION
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--standalone"]
