@@ -21,7 +21,7 @@ Outcome = tuple[dict[str, Any], dict[str, np.ndarray]]  # the manifest, and the 
 STALL_SECONDS = 300  # no single step takes this long, even with the largest model on a slow processor
 BLOCKED_QUEUE_SECONDS = 15
 DELETE_SECONDS = 0.05
-ASK_EVERY_SECONDS = 0.04
+ASK_EVERY_SECONDS = 0.015
 
 
 class Backend:

@@ -124,10 +124,11 @@ def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, r
         if old is not None and images.started_as(old, texture.data):
             continue
         new = new_image(photo, name, texture)
-        # A texture of another shape is laid out differently, and painting would land in the wrong places.
-        fits = old is not None and images.have_same_aspect(old.size, new.size)
         is_outdated = old is not None and old.get(MADE_FROM, "") != photo.unflat.built_painting
         is_painted = old is not None and images.is_painted(old)
+        # A texture of another shape is laid out differently, and painting would land in the wrong places.
+        # Asking for a size decodes the image, so it is asked only where it counts.
+        fits = (is_painted or is_outdated) and images.have_same_aspect(old.size, new.size)
         follows_mesh = role in roles.SEE_THROUGH or roles.is_subject(role)  # its alpha is the outline of one build
         if is_painted and fits and not (is_outdated or replace_painted or follows_mesh):
             bpy.data.images.remove(new)

@@ -20,6 +20,7 @@ from unflat.framing import products
 from unflat.framing.window import WHOLE
 from unflat.geometry import build
 from unflat.geometry.camera import Camera
+from unflat.geometry.effort import EFFORTS
 from unflat.geometry.objects.cutting import away_from
 from unflat.geometry.scene import Scene
 from unflat.objects import layers, mending, removing, tracing
@@ -118,7 +119,8 @@ class Pipeline:
     def mesh(self) -> Scene:
         if self.photo.panorama:
             return self._panorama_mesh(Overlap(self.photo.panorama))
-        self.start_on_texture()
+        effort = EFFORTS[self.options.quality]
+        self.start_on_texture(effort.surface_size, effort.rim_texture)
         options = self._scene_options()
         plate = self.frame.photo_inside(self.clean_plate) if self.clean_plate else None
         objects = tracing.apart([*self.traced, *self._subject()])
@@ -155,12 +157,17 @@ class Pipeline:
         metres = maps.upsampled(estimate, self.photo).metres() if self._own_metres is None else self._own_metres
         return self._as_map(kind, maps.colourised(metres) if kind is MapKind.COLOUR else metres)
 
-    def start_on_texture(self) -> None:
-        """Turning and encoding 12 megapixels takes as long as a draft's network, and can go on beside it."""
+    def start_on_texture(self, *sizes: int | None) -> None:
+        """Decoding, turning and encoding 12 megapixels takes as long as a draft's network, and can go on beside it.
+
+        The photo is first decoded at these sizes.
+        """
         photo = self.photo
 
         def make() -> None:
             with suppress(UnflatError, MemoryError):  # whoever asks for the texture meets the same error
+                for size in filter(None, sizes):
+                    photo.rgb(size)
                 photo.texture()
 
         threading.Thread(target=make, name="texture").start()

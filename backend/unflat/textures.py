@@ -1,7 +1,7 @@
 """Pictures to and from the files that layers carry."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import cv2
@@ -16,6 +16,7 @@ class Texture:
     data: bytes  # an upright sRGB file without metadata
     format: Literal["jpeg", "png"]
     has_alpha: bool = False
+    alpha: np.ndarray | None = field(default=None, compare=False, repr=False)  # uint8 (h, w), which saves decoding it
 
 
 def encoded(picture: np.ndarray | Image.Image, lossless: bool = False) -> Texture:
@@ -25,8 +26,8 @@ def encoded(picture: np.ndarray | Image.Image, lossless: bool = False) -> Textur
     has_alpha, is_small = image.mode == "RGBA", image.width * image.height <= SMALL_PIXELS
     image.info = {}  # or Pillow would write some of the source's metadata again
     if has_alpha:  # mostly empty, which OpenCV's run-length coding packs as well as Pillow in a third of the time
-        _, png = cv2.imencode(".png", cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGBA2BGRA))
-        return Texture(png.tobytes(), "png", has_alpha)
+        bgra = cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGBA2BGRA)
+        return Texture(cv2.imencode(".png", bgra)[1].tobytes(), "png", has_alpha, cv2.extractChannel(bgra, 3))
     if lossless and is_small:
         image.save(file, "PNG", compress_level=2)
         return Texture(file.getvalue(), "png")

@@ -74,10 +74,11 @@ def mesh_scene(
     meshing = Meshing(layering.cut_jump, effort.tolerance, effort.rounds)
     budget = options.faces - fill_budget - SKY_FACES
     with ThreadPoolExecutor(1) as pool:  # both halves spend most of their time outside Python's lock
+        continued = pool.submit(Disocclusion, photo, back, placed.camera, effort, subject, clean_plate)
         visible = pool.submit(_visible_sheets, layering, cutouts, budget, meshing)
-        disocclusion = Disocclusion(photo, back, placed.camera, effort, subject, clean_plate)
-        hidden = pool.submit(disocclusion.sheets, fill_budget)
+        hidden = pool.submit(lambda: continued.result().sheets(fill_budget))
         background, wisps = _lifted_rims(photo, effort.rim_texture, layering, cutouts, pool)
+        disocclusion = continued.result()
         has_sky = (back.inverse_depth == back.sky).any()
 
         def backdrop() -> TexturedSheet:

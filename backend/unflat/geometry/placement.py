@@ -19,7 +19,7 @@ FLOOR_TILT = math.radians(20)  # the most that a floor may disagree with the est
 FLOOR_ROUGHNESS = math.radians(25)  # the most that a floor pixel's normal may differ from the floor's
 FLOOR_THICKNESS = 0.04  # of the camera's height above it
 FLOOR_SHARE = 0.025  # of the picture, at least
-FLOOR_TRIALS = 64
+FLOOR_TRIALS = 32
 # Degrees down, the likeliest first. Past these and FLOOR_TILT, a wall seen from below would pass for a floor.
 OTHER_PITCHES = (20, -20, 40)
 PITCHED_FLOOR_SHARE = 0.05  # clutter lines up into smaller false floors at one pitch or another

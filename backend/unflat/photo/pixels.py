@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from PIL import Image
 from unflat_models.base import UnflatError
-from unflat_models.imaging import Size, fit_size
+from unflat_models.imaging import Size, fit_size, resize_photo
 from unflat_models.projection import Panorama
 
 from unflat.photo import transparency
@@ -18,9 +18,10 @@ from unflat.photo.panorama_tags import PanoramaTags
 from unflat.textures import Texture, encoded
 
 T = TypeVar("T")
+Box = tuple[float, float, float, float]
 
 MAX_TEXTURE_SIDE = 8192
-WORKING_SIDE = 1024  # one reduced decoding of a JPEG serves every size up to this
+WORKING_SIDE = 1024  # one reduced decoding serves every size up to this
 REDUCTION_SLACK = 0.97  # a quarter of a phone's 4000 pixels is as good as 1024
 LARGE_JPEG_BYTES = 8_000_000
 FINE_QUANTIZATION = 8  # mean step of the brightness table: about 9 at our own quality, and 3 at a camera's finest
@@ -124,7 +125,7 @@ class Photo:
         size = fit_size(self._image.size, longest)
         image, frame = self._decoded(self._reduction_for(max(size)))
         if (0, 0, *size) != frame:
-            image = image.resize(size, Image.Resampling.BICUBIC, frame, reducing_gap=2)
+            image = _resized(image, size, frame)
         image = self.turned_upright(image)
         alpha = image.getchannel("A") if image.has_transparency_data else None
         if alpha is not None:
@@ -136,12 +137,15 @@ class Photo:
     def _reduction_for(self, longest: int) -> int:
         """Depends on the size alone, so that no result depends on what was asked for before."""
         room = max(self.width, self.height) / (max(longest, WORKING_SIDE) * REDUCTION_SLACK)
-        return max(factor for factor in (1, 2, 4, 8) if factor == 1 or (self._is_jpeg and factor <= room))
+        return max(factor for factor in (1, 2, 4, 8) if factor == 1 or factor <= room)
 
-    def _decoded(self, reduction: int) -> tuple[Image.Image, tuple[float, float, float, float]]:
-        """As stored, and the box that the picture fills: a reduced JPEG rounds its size up."""
+    def _decoded(self, reduction: int) -> tuple[Image.Image, Box]:
+        """As stored, and the box that the picture fills: reducing rounds its size up."""
 
-        def decode() -> tuple[Image.Image, tuple[float, float, float, float]]:
+        def decode() -> tuple[Image.Image, Box]:
+            if reduction > 1 and not self._is_jpeg:
+                larger, (_, _, width, height) = self._decoded(reduction // 2)
+                return larger.reduce(2), (0, 0, width / 2, height / 2)
             with decoding(self.name):
                 image = open_image(self.data, self.name) if self._is_jpeg else self._image
                 drafted = reduction > 1 and image.draft(None, (image.width // reduction, image.height // reduction))
@@ -167,3 +171,10 @@ class Photo:
             if key not in self._made:
                 self._made[key] = make()
             return self._made[key]
+
+
+def _resized(image: Image.Image, size: Size, frame: Box) -> Image.Image:
+    """OpenCV is several times as fast, but knows neither a part of a pixel nor alpha."""
+    if image.mode == "RGB" and frame == (0, 0, *image.size):
+        return Image.fromarray(resize_photo(np.asarray(image), size))
+    return image.resize(size, Image.Resampling.BICUBIC, frame, reducing_gap=2)

@@ -1,7 +1,6 @@
 """Blender's Solid view does not blend: it shows a texel whole from a tenth of opacity up."""
 
 import cv2
-import numpy as np
 from unflat_models.imaging import dilate, fit_size, resize_linear, size_of
 
 from unflat.photo import Photo
@@ -13,8 +12,9 @@ FADING = 0.6  # of the opacity, which moves that cut to a sixth
 
 def unblended(wisps: Texture, photo: Photo) -> Texture:
     """The photo's own colours in the wisps' shape. Unmixed ones would draw every faint strand at full strength."""
-    alpha = cv2.imdecode(np.frombuffer(wisps.data, np.uint8), cv2.IMREAD_UNCHANGED)[..., 3]
+    alpha = wisps.alpha
+    assert alpha is not None
     rgb = photo.rgb(max(size_of(alpha)))
     size = fit_size(size_of(alpha), LONGEST_SIDE)
     alpha = cv2.convertScaleAbs(resize_linear(alpha, size), alpha=FADING)
-    return encoded(np.dstack([cv2.copyTo(resize_linear(rgb, size), dilate(alpha, 2)), alpha]))
+    return encoded(cv2.merge([cv2.copyTo(resize_linear(rgb, size), dilate(alpha, 2)), alpha]))

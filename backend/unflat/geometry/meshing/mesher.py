@@ -109,11 +109,12 @@ def _refined(mesh: CutTriangulation, inverse_depth: np.ndarray, cuts: Cuts, budg
     faces = mesh.faces()
     spare = (budget - np.count_nonzero((padded.ravel()[faces.pixels] > 0).all(axis=1))) // 2  # a point adds two faces
 
+    settled = faces.points[:0]
     for rounds_left in range(meshing.rounds, -1, -1):
         if rounds_left == meshing.rounds:
             wanted = _lattice(free, max(meshing.tolerance.span, np.sqrt(8 * free.sum() / max(spare, 1))))[:spare]
         else:
-            wanted = _worst_pixels(mesh.xy() + 1, faces, padded, weight, meshing.tolerance)
+            wanted, settled = _worst_pixels(mesh.xy() + 1, faces, settled, padded, weight, meshing.tolerance)
             if not len(wanted):
                 break
             wanted = wanted[: spare if rounds_left == 0 else spare * 2 // (rounds_left + 2)]
@@ -134,14 +135,20 @@ def _lattice(free: np.ndarray, spacing: float) -> np.ndarray:
 
 
 def _worst_pixels(
-    xy: np.ndarray, faces: Faces, padded: np.ndarray, weight: np.ndarray, tolerance: Tolerance
-) -> np.ndarray:
-    """A pixel in each face that is out of tolerance, the most needed first. Errors are multiples of the tolerance."""
+    xy: np.ndarray, faces: Faces, settled: np.ndarray, padded: np.ndarray, weight: np.ndarray, tolerance: Tolerance
+) -> tuple[np.ndarray, np.ndarray]:
+    """A pixel in each face that is out of tolerance, the most needed first. Errors are multiples of the tolerance.
+
+    Also the faces' points, with -1 for those faces. Given back as `settled`, it saves measuring the others again.
+    """
+    is_changed = np.ones(len(faces.points), bool)
+    is_changed[: len(settled)] = (faces.points[: len(settled)] != settled).any(axis=1)
+    settled = faces.points.copy()
     corners, corner_values = xy.take(faces.points, axis=0), padded.take(faces.pixels)
-    solid = np.flatnonzero(corner_values.min(axis=1) > 0)
+    solid = np.flatnonzero(is_changed & (corner_values.min(axis=1) > 0))
     fragments = rasterise(corners[solid], corner_values[solid], padded.shape)
     if not len(fragments.pixels):
-        return fragments.pixels
+        return fragments.pixels, settled
     face = solid[fragments.triangles]
     area = np.diff(fragments.offsets, append=len(fragments.pixels))
 
@@ -153,7 +160,8 @@ def _worst_pixels(
 
     needy = error > 1
     need = error * area**0.25
-    return _without_rivals(faces, face[needy], pixel[needy], need[needy], area[needy], padded.shape[1])
+    settled[face[needy]] = -1
+    return _without_rivals(faces, face[needy], pixel[needy], need[needy], area[needy], padded.shape[1]), settled
 
 
 def _worst_uv_error(

@@ -69,7 +69,7 @@ def _far_colours(small: np.ndarray, clearness: np.ndarray, layering: Layering) -
     back = layering.back
     is_between = is_step(back.inverse_depth, erode(back.inverse_depth, JUNCTION), JUNCTION_STEP * back.jump)
     deepest = _local_mean(small, clearness * np.maximum(~is_between, OTHER_SIDE_WEIGHT))
-    between = _local_mean(small, clearness * np.maximum(is_between, OTHER_SIDE_WEIGHT))
+    between = _local_mean(small, clearness * np.maximum(is_between, OTHER_SIDE_WEIGHT), finest=1)
     shows_back = is_step(layering.front.inverse_depth, back.inverse_depth, back.jump) | ~layering.is_near
     return cv2.copyTo(between, (is_between & shows_back).view(np.uint8), deepest)
 
@@ -88,7 +88,7 @@ def _mirrored(pixels: np.ndarray, size: Size, is_clear: np.ndarray) -> tuple[np.
 
 def _local_mean(picture: np.ndarray, weight: np.ndarray, finest: int = 0) -> np.ndarray:
     """uint8: the weighted mean round each pixel, over as small a window as holds some weight."""
-    levels = [cv2.merge([*(channel * weight for channel in cv2.split(picture)), weight])]
+    levels = [cv2.merge([*(cv2.multiply(channel, weight, dtype=cv2.CV_32F) for channel in cv2.split(picture)), weight])]
     while min(levels[-1].shape[:2]) > 2 or len(levels) <= finest:
         levels.append(cv2.pyrDown(levels[-1]))
     total = levels.pop()
@@ -96,7 +96,8 @@ def _local_mean(picture: np.ndarray, weight: np.ndarray, finest: int = 0) -> np.
         level = levels.pop()
         total = cv2.scaleAdd(cv2.resize(total, size_of(level)), COARSER_WEIGHT, cv2.blur(level, (3, 3)))
     *sums, count = cv2.split(total)
-    return cv2.resize(cv2.merge([cv2.convertScaleAbs(each / (count + 1e-30)) for each in sums]), size_of(weight))
+    count += 1e-30
+    return resize_linear(cv2.merge([cv2.divide(each, count, dtype=cv2.CV_8U) for each in sums]), size_of(weight))
 
 
 def _at(picture: np.ndarray, pixels: np.ndarray) -> np.ndarray:
