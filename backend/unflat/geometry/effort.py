@@ -28,7 +28,7 @@ EFFORTS = {
         fill_textures=(512, 256), sky_texture=1024, rim_texture=None,
     ),
     Quality.STANDARD: Effort(
-        surface_size=1024, points_size=2048, rounds=5, hidden_size=768, page_block=8,
+        surface_size=1024, points_size=2048, rounds=7, hidden_size=768, page_block=8,
         tolerance=Tolerance(outline=0.35, depth=0.002, uv_error=0.05, span=24),
         fill_textures=(2048, 1024, 512), sky_texture=2048, rim_texture=2048,
     ),
