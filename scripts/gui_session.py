@@ -1,133 +1,41 @@
 """The half of gui_run.py that runs inside Blender. A timer steps a story, which yields to let Blender run."""
 
-import importlib
-import json
 import os
 import sys
-import time
 import traceback
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 import bpy
 
-PACKAGE = "bl_ext.user_default.unflat"
-ORDER = json.loads(os.environ["UNFLAT_GUI_ORDER"])
-FOLDER = Path(ORDER["folder"])
-PHOTO = Path(__file__).resolve().parents[1] / "samples" / "otter.jpg"
-BEAT_SECONDS = 0.02
+sys.path.insert(0, str(Path(__file__).parent))  # Blender does not, for a script that it is given
+
+from gui_hands import (
+    BEAT_SECONDS,
+    FOLDER,
+    ORDER,
+    PACKAGE,
+    PHOTO,
+    Story,
+    addon,
+    choose_file,
+    confirm,
+    freezes,
+    install,
+    is_busy,
+    main_area,
+    photo,
+    press,
+    progress_is_past,
+    region,
+    screenshot,
+    settle,
+    tap,
+    watch,
+    window,
+)
+from gui_pictures import pictures
+
 LONGEST_FREEZE_SECONDS = 0.3
-STEP_LIMIT_SECONDS = 1800
-
-Story = Iterator[None]
-freezes: dict[str, float] = {}
-
-
-def addon(name: str) -> ModuleType:
-    return importlib.import_module(f"{PACKAGE}.{name}")
-
-
-def window() -> bpy.types.Window:
-    return bpy.context.window_manager.windows[0]
-
-
-def main_area() -> bpy.types.Area:
-    return max(window().screen.areas, key=lambda area: area.width * area.height)
-
-
-def region(kind: str) -> bpy.types.Region:
-    return next(region for region in main_area().regions if region.type == kind)
-
-
-def record(phase: str, seconds: float) -> None:
-    freezes[phase] = max(freezes.get(phase, 0), seconds)
-
-
-def press(operator: Any, **properties: object) -> None:
-    """As a button in the main area does."""
-    before = time.monotonic()
-    with bpy.context.temp_override(window=window(), area=main_area(), region=region("WINDOW")):
-        assert "CANCELLED" not in operator("INVOKE_DEFAULT", True, **properties)
-    record(f"pressing {operator.idname_py()}", time.monotonic() - before)
-
-
-def tap(key: str, across: float = 0.5, up: float = 0.5, **held: bool) -> Story:
-    view = region("WINDOW")
-    place = {"x": round(view.x + across * view.width), "y": round(view.y + up * view.height)}
-    for kind, value in (("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
-        window().event_simulate(kind, value, **place, **held)
-        yield
-
-
-def settle() -> Story:
-    for _ in range(10):
-        yield
-
-
-def screenshot(name: str) -> Story:
-    yield from settle()
-    path = FOLDER / "screenshots" / f"{name}.png"
-    print(f"SCREENSHOT {path}", flush=True)
-    while not path.exists():
-        yield
-
-
-def choose_file(path: Path) -> Story:
-    """In the file browser that has just been asked for."""
-    yield from settle()
-    browser = bpy.context.window_manager.windows[-1]
-    area = next(area for area in browser.screen.areas if area.type == "FILE_BROWSER")
-    area.spaces.active.params.directory = os.fsencode(path if path.is_dir() else path.parent)
-    if not path.is_dir():
-        area.spaces.active.params.filename = path.name
-    yield from settle()
-    with bpy.context.temp_override(window=browser, area=area):
-        bpy.ops.file.execute()
-    yield from settle()
-
-
-def confirm() -> Story:
-    """The dialog that has just been asked for."""
-    yield from settle()
-    for value in ("PRESS", "RELEASE"):
-        window().event_simulate("RET", value)
-    yield from settle()
-
-
-def is_busy() -> bool:
-    return addon("ui.progress").is_busy()
-
-
-def watch(name: str, until: Callable[[], bool] = lambda: False) -> Story:
-    """Waits on the running job and records the longest time between two beats.
-
-    The beat in which the job ends is recorded apart: by then the backend is done and Blender is building objects.
-    """
-    start = time.monotonic()
-    while is_busy() and not until():
-        before = time.monotonic()
-        assert before - start < STEP_LIMIT_SECONDS, f"{name} does not end"
-        yield
-        record(f"during {name}" if is_busy() else f"ending {name}", time.monotonic() - before - BEAT_SECONDS)
-
-
-def progress_is_past(share: float) -> Callable[[], bool]:
-    return lambda: addon("ui.progress")._bars[0].job.progress > share
-
-
-def photo() -> bpy.types.Collection:
-    return addon("scene.photos").photos_in(window().scene)[-1]
-
-
-def install() -> Story:
-    with bpy.context.temp_override(window=window()):
-        bpy.ops.extensions.package_install_files(filepath=ORDER["zip"], repo="user_default", enable_on_install=True)
-    main_area().spaces.active.show_region_ui = True
-    yield from settle()
-    region("UI").active_panel_category = "Unflat"
-    region("UI").tag_redraw()
 
 
 def show_preferences(name: str) -> Story:
@@ -195,6 +103,7 @@ def ordinary_work() -> Story:
     model.unlink(missing_ok=True)
     press(bpy.ops.unflat.export)
     yield from choose_file(model)
+    yield from watch("export")
     yield from screenshot("12-exported")
     assert model.exists() and len(bpy.data.scenes) == 1
 
@@ -266,17 +175,6 @@ def first_session() -> Story:
         print(f"Longest freeze, {phase}: {seconds:.3f} s")
     longest = max(seconds for phase, seconds in freezes.items() if phase.startswith("during"))
     assert longest <= LONGEST_FREEZE_SECONDS, f"Blender stood still for {longest:.2f} s during a job"
-
-
-def panel() -> Story:
-    """The README's screenshot."""
-    yield from install()
-    press(bpy.ops.unflat.import_photo, filepath=str(PHOTO))
-    yield from watch("import")
-    press(bpy.ops.unflat.add_camera_move, preset="ORBIT")
-    with bpy.context.temp_override(window=window(), area=main_area(), region=region("WINDOW")):
-        bpy.ops.screen.screen_full_area()
-    yield from screenshot("panel")
 
 
 def own_things() -> Story:
@@ -365,5 +263,7 @@ def beat() -> float:
     return BEAT_SECONDS
 
 
-STORY = {"first_session": first_session, "panel": panel, "own_things": own_things, "objects": objects}[ORDER["story"]]()
+STORY = {"first_session": first_session, "pictures": pictures, "own_things": own_things, "objects": objects}[
+    ORDER["story"]
+]()
 bpy.app.timers.register(beat, first_interval=1, persistent=True)

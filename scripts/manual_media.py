@@ -1,10 +1,10 @@
-"""Makes the README's parallax clip with the add-on's own command.
+"""Makes the README's parallax clip with the add-on's own command, or the manual's screenshots.
 
-    python scripts/readme_media.py --photo PHOTO
-    python scripts/readme_media.py -- BLENDER [ITS ARGUMENTS]
+    python scripts/manual_media.py --photo PHOTO
+    python scripts/manual_media.py -- BLENDER [ITS ARGUMENTS]
 
 The README's photo is scikit-image's astronaut.png, which is not distributed here.
-Given a command that starts a real Blender, it makes the screenshot of the panel instead. Both go to docs/media/.
+Given a command that starts a real Blender, it makes the screenshots instead. All go to docs/media/.
 """
 
 import argparse
@@ -26,7 +26,7 @@ CLIP_OPTIONS = "--move sway --shape square --seconds 2.5 --size 400"  # as the R
 MOST_BYTES = 2_000_000
 
 
-def make_clip(photo: Path, profile: Path) -> Path:
+def make_clip(photo: Path, profile: Path) -> None:
     """Runs `blender -c unflat video` in the bpy module."""
     os.environ.update(BLENDER_USER_RESOURCES=str(profile), UNFLAT_EXECUTABLE=BACKEND)  # read as bpy is imported
     import bpy
@@ -38,16 +38,14 @@ def make_clip(photo: Path, profile: Path) -> Path:
     words = ["video", str(photo.resolve()), "-o", str(target), "--overwrite", *CLIP_OPTIONS.split()]
     if sys.modules["bl_ext.user_default.unflat.ui.command_line"].main(words) != 0:
         sys.exit("The clip was not made")
-    return target
 
 
-def make_screenshot(blender: list[str]) -> Path:
-    folder = ROOT / "build" / "panel"
-    if gui_run.play(blender, folder, "panel", backend=BACKEND) != 0:
-        sys.exit("Blender did not get as far as the screenshot")
-    target = MEDIA / "panel.webp"
-    Image.open(folder / "screenshots" / "panel.png").save(target, quality=88)
-    return target
+def make_screenshots(blender: list[str]) -> None:
+    folder = ROOT / "build" / "pictures"
+    if gui_run.play(blender, folder, "pictures", backend=BACKEND) != 0:
+        sys.exit("Blender did not get through the screenshots")
+    for screenshot in (folder / "screenshots").iterdir():
+        Image.open(screenshot).save(MEDIA / f"{screenshot.stem}.webp", quality=80)
 
 
 def main() -> int:
@@ -56,12 +54,15 @@ def main() -> int:
     parser.add_argument("--photo", type=Path, help="what the clip is made from")
     options = parser.parse_args()
     if not options.blender and not options.photo:
-        parser.error("Give --photo for the clip, or a Blender for the screenshot.")
+        parser.error("Give --photo for the clip, or a Blender for the screenshots.")
     MEDIA.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        target = make_screenshot(options.blender) if options.blender else make_clip(options.photo, Path(profile))
-    size = target.stat().st_size
-    print(f"{target}: {size:,} bytes, of at most {MOST_BYTES:,}", flush=True)
+        if options.blender:
+            make_screenshots(options.blender)
+        else:
+            make_clip(options.photo, Path(profile))
+    size = sum(file.stat().st_size for file in MEDIA.iterdir())
+    print(f"{MEDIA}: {size:,} bytes, of at most {MOST_BYTES:,}", flush=True)
     return int(size > MOST_BYTES)
 
 
