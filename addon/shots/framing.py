@@ -15,6 +15,7 @@ from .subject import Subject
 HEADROOM = 0.05  # of the frame's height
 GENEROUS_HEADROOM = 0.15  # depth can miss a thin tip, so a frame rises this far in the photo where that crops nothing
 ROOM = np.array([(0.02, 0.02), (0.02, HEADROOM)])  # on each side, of the frame's width or height
+KEPT_ROOM, TIGHT_ROOM = 0.6, 0.025  # of the photo's own room, all of which would take the margin; and at least
 ADDED_ROOM = np.array([(0.004, 0.004), (0.004, 0.01)])  # to what the photo itself has, where that is less
 HEAD_WIDTH = 0.4  # of the frame's width, kept round the highest point where not all heads fit
 TOO_TALL = 1.2  # times the frame's height
@@ -120,8 +121,9 @@ class Framer:
         """Round the points all through the move, or with no move, and with some room."""
         at_rest = _extent([tangents_of(points) for points in keep])
         extent = at_rest if shot is None else _extent([shot.project(points) for points in keep])
-        own_room = OUTWARDS * (self.photo - at_rest)
-        return extent + OUTWARDS * np.minimum(ROOM * self.full_size, own_room + ADDED_ROOM * self.full_size)
+        own_room = OUTWARDS * (self.photo - at_rest) / self.full_size
+        room = np.minimum(ROOM, np.maximum(KEPT_ROOM * own_room, TIGHT_ROOM))
+        return extent + OUTWARDS * np.minimum(room, own_room + ADDED_ROOM) * self.full_size
 
     def _aim(self) -> np.ndarray:
         """Where the frame's centre would best be."""

@@ -104,6 +104,11 @@ def test_a_frame_stays_out_of_the_margin_where_the_subject_has_room(draw, plan):
         assert np.abs(on_screen(plan(grid, move, 16 / 9), grid.border.reshape(-1, 3))).max(axis=-1).min() >= 1
 
 
+def test_an_orbit_takes_no_margin_for_more_headroom_than_the_photo_has(draw, plan):
+    grid, _, _ = draw(1, (0.5, 0.04, 1.1, 0.15))
+    assert on_screen(plan(grid, "ORBIT", None), grid.points[0, 40:56])[..., 1].min() > 1
+
+
 @pytest.mark.parametrize("move", MOVES)
 def test_no_margin_shows_above_a_head_that_the_photo_cuts_off(draw, plan, move):
     grid, _, _ = draw(1.5, (0.5, -0.15, 1.1, 0.35))

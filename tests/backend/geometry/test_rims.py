@@ -102,3 +102,16 @@ def test_only_a_background_that_is_out_of_focus_loses_its_cuts(head, as_photo, a
     depth = look(mesh_scene(as_photo(np.dstack([grey] * 3)), estimate, SceneOptions()))[0]
     assert np.allclose(depth[erode(head.disc, 2)], 2, rtol=0.01)
     assert (np.abs(np.diff(np.log(depth[:80]))).max() > 0.3) == (blur < 1)
+
+
+@pytest.mark.parametrize(("gap", "goes_on"), [(2, False), (-20, True)])
+def test_only_a_thing_that_reaches_the_frame_goes_on_past_it(as_photo, as_estimate, project, gap, goes_on):
+    rows, columns = np.mgrid[:SIDE, :SIDE]
+    hat = np.abs(columns - SIDE // 2) <= (rows - gap) / 3
+    estimate = as_estimate(np.where(hat, 2.0, 8.0))
+    sides = sides_of_depth(estimate.inverse_depth, estimate.sky)
+    estimate = replace(estimate, matte=sides.with_coverage(np.uint8(255) * hat * sides.band))
+    scene = mesh_scene(as_photo(np.uint8(np.where(hat[..., None], HAIR, WALL))), estimate, SceneOptions())
+    pixels, depth = project(scene, next(layer for layer in scene.layers if layer.name == "Fill").vertices)
+    is_above_hat = (pixels[:, 1] < -2) & (np.abs(pixels[:, 0] - SIDE / 2) < SIDE / 4)
+    assert (depth[is_above_hat] < 4).any() == goes_on

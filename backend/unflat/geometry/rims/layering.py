@@ -76,9 +76,10 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     unsteady = rim | is_near if surface.stray else under_rim
     front = smoothed(front, unsteady & (front > surface.sky), SAME_SURFACE * jump * (front + DISTANT))
     back = np.where(under_rim, back, front)
+    with_rims = np.where(_short_of_frame(is_near, 2 * (MARGIN + spare)), back, front)
     return Layering(
         replace(surface, inverse_depth=front),
-        replace(surface, inverse_depth=back, under_rim=under_rim, with_rims=front),
+        replace(surface, inverse_depth=back, under_rim=under_rim, with_rims=with_rims),
         rim,
         zone,
         is_near,
@@ -86,6 +87,13 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
         sides.is_hazy,
         sides.coverage,
     )
+
+
+def _short_of_frame(is_near: np.ndarray, rim_width: int) -> np.ndarray:
+    """Along the frame, where a rim may touch it though its thing does not. That thing must not go on past it."""
+    frame = np.ones_like(is_near)
+    frame[1:-1, 1:-1] = False
+    return dilate(frame, MARGIN) & ~dilate(frame & is_near, rim_width)
 
 
 def _open_parts(see_through: np.ndarray, mostly_far: np.ndarray) -> np.ndarray:
