@@ -59,6 +59,7 @@ def train(
     ordinal_loss: Annotated[bool, typer.Option(help="Use the sparse ordinal loss.")] = True,
     high_input: Annotated[bool, typer.Option(help="Give the SI network the high-resolution estimate.")] = True,
     by_frame: Annotated[bool, typer.Option(help="Draw each frame equally often, not each data set.")] = False,
+    fine_tune: Annotated[bool, typer.Option(help="Begin with the shipped weights, not with random ones.")] = False,
     device: Device = "auto",
 ) -> None:
     """Train the built-in model's networks. Run it again to go on from the last checkpoint."""
@@ -70,7 +71,9 @@ def train(
     given = {"steps": steps, "batch": batch, "rate": rate, "seed": seed, "save_every": save_every, "workers": workers}
     changes = {name: value for name, value in given.items() if value is not None}
     stages = [each for each in Stage if each in (stage or Stage)]
-    train_stages(data, output, stages, report, device, ordinal_loss, high_input, by_frame, **changes)
+    train_stages(
+        data, output, stages, report, device, ordinal_loss, high_input, by_frame, fine_tunes=fine_tune, **changes
+    )
 
 
 def evaluate(

@@ -40,6 +40,10 @@ class Schedule:
     seed: int = 0
     save_every: int = 100
     workers: int = 0
+    fine_tunes: bool = False  # a network that is trained already needs no easy start
+
+    def curriculum(self, step: int) -> float:
+        return 1.0 if self.fine_tunes else step / self.steps
 
 
 class _Batches(Dataset):
@@ -47,9 +51,8 @@ class _Batches(Dataset):
         self.task, self.schedule, self.rank = task, schedule, rank
 
     def __getitem__(self, step: int) -> Batch:
-        return self.task.batch(
-            Rng(self.schedule.seed, self.rank, step), self.schedule.batch, step / self.schedule.steps
-        )
+        rng = Rng(self.schedule.seed, self.rank, step)
+        return self.task.batch(rng, self.schedule.batch, self.schedule.curriculum(step))
 
 
 class _Optimiser:
@@ -111,8 +114,9 @@ def fit(task: Task, weights_file: Path, schedule: Schedule, device: devices.Devi
     for step, batch in zip(steps, batches, strict=True):
         done = step / schedule.steps
         torch.manual_seed(schedule.seed + step)
+        on_device = {name: values.to(device.torch, non_blocking=True) for name, values in batch.items()}
         with device.autocast():
-            terms = model({name: values.to(device.torch, non_blocking=True) for name, values in batch.items()}, done)
+            terms = model(on_device, schedule.curriculum(step))
         network.zero_grad()
         torch.stack(list(terms.values())).sum(dim=0).mean().backward()
         if nn.utils.clip_grad_norm_(network.parameters(), 1.0).isfinite():

@@ -12,7 +12,9 @@ from unflat_models.networks.high_resolution import HighResolution
 from unflat_models.networks.matting import MattingNetwork
 from unflat_models.networks.si import SiConfig, SiNetwork
 from unflat_models.networks.whole_picture import WholePicture
-from unflat_models.store.stage_files import Stage
+from unflat_models.store.network_files import read_config
+from unflat_models.store.stage_files import SHIPPED, Stage
+from unflat_models.store.weight_files import read_weights
 from unflat_models.training.high_resolution import HighResolutionTask
 from unflat_models.training.loop import Schedule, fit, process_group, resumed_config
 from unflat_models.training.matting.library import Library
@@ -56,8 +58,13 @@ def train(
         for stage in stages:
             kind, config, schedule = RECIPES[stage]
             schedule = replace(schedule, **changes)  # type: ignore[arg-type]
+            if schedule.fine_tunes:
+                config = read_config(stage.file_in(SHIPPED), kind)
             if isinstance(config, SiConfig):
                 config = replace(config, high_input=high_input)
             torch.manual_seed(schedule.seed)
-            network = kind(resumed_config(stage.file_in(folder), kind) or config)
+            resumed = resumed_config(stage.file_in(folder), kind)
+            network = kind(resumed or config)
+            if schedule.fine_tunes and not resumed:
+                network.load_state_dict(read_weights(stage.file_in(SHIPPED)))
             fit(tasks[stage](network), stage.file_in(folder), schedule, device, partial(report, stage))

@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 from unflat.cli import run_command
 from unflat_models.base import UnflatError
-from unflat_models.store.stage_files import Stage
+from unflat_models.store.stage_files import SHIPPED, Stage
 from unflat_models.store.weight_files import read_weights
 from unflat_models.training.frames import read_frame
 from unflat_models.training.rng import Rng
@@ -34,6 +34,14 @@ def test_all_stages_train_into_a_folder_that_evaluates(room_frames, tmp_path, ca
     assert shipped["frames"] == 2
     assert shipped["absrel"] < untrained["absrel"]
     assert {"rmse", "delta1", "normal_error", "d3r", "edge_f1", "fov_error"} <= shipped.keys()
+
+
+def test_fine_tuning_moves_the_shipped_weights_only_a_little(room_frames, tmp_path):
+    words = ["train", str(room_frames), "-o", str(tmp_path), "--fine-tune", "--steps", "1", "--batch", "1"]
+    assert run_command([*words, "--rate", "0.01"]) == 0
+    for stage in Stage:
+        tuned, shipped = (read_weights(stage.file_in(folder)) for folder in (tmp_path, SHIPPED))
+        assert 0 < max((tuned[name] - shipped[name]).abs().max() for name in shipped) < 0.02
 
 
 def test_a_killed_run_resumes_to_the_same_weights(room_frames, tmp_path):
