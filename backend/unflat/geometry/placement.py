@@ -125,7 +125,7 @@ def _find_floor(
     """
     points = camera.unproject(uv, 1 / inverse_depth)[solid].astype(np.float64)
     normals = camera.normals(inverse_depth)[solid]
-    facing_up = (normals @ up > math.cos(FLOOR_TILT + FLOOR_ROUGHNESS / 2)) & (points @ up < 0)
+    facing_up = (_dot(normals, up) > math.cos(FLOOR_TILT + FLOOR_ROUGHNESS / 2)) & (_dot(points, up) < 0)
     candidates, candidate_normals = points[facing_up], normals[facing_up]
     least = max(least_share * solid.size, 8)
     if len(candidates) < least:
@@ -136,20 +136,25 @@ def _find_floor(
         guess = candidate_normals[start] if start % 2 else up
         plane = guess / min(candidates[start] @ guess, -1e-9)  # points on it have `point @ plane == 1`
         for thickness in (2 * FLOOR_THICKNESS, FLOOR_THICKNESS, FLOOR_THICKNESS / 2):
-            on_plane = candidates[np.abs(candidates @ plane - 1) < thickness]
+            on_plane = candidates[np.abs(_dot(candidates, plane) - 1) < thickness]
             # Fitted in inverse depth, so that the far end of the floor does not outweigh the near.
             depth = camera.depth_of(on_plane)
             rays = on_plane / depth[:, None]
-            plane = np.linalg.solve(rays.T @ rays + 1e-9 * np.eye(3), rays.T @ (1 / depth))
+            plane = np.linalg.solve(rays.T @ rays + 1e-9 * np.eye(3), _dot(rays.T, 1 / depth))
         below = 1 / max(float(np.linalg.norm(plane)), 1e-12)
         floor = Floor(-plane * below, below)
-        lies_on = np.abs(candidates @ plane - 1) < FLOOR_THICKNESS
-        support = np.count_nonzero(lies_on & (candidate_normals @ floor.up > math.cos(FLOOR_ROUGHNESS)))
+        lies_on = np.abs(_dot(candidates, plane) - 1) < FLOOR_THICKNESS
+        support = np.count_nonzero(lies_on & (_dot(candidate_normals, floor.up) > math.cos(FLOOR_ROUGHNESS)))
         if support > best_support and floor.up @ up > math.cos(FLOOR_TILT):
-            sunken = np.count_nonzero(points @ plane > 1 + 5 * FLOOR_THICKNESS)
+            sunken = np.count_nonzero(_dot(points, plane) > 1 + 5 * FLOOR_THICKNESS)
             if sunken < max(SUNKEN_SHARE * solid.size, support / 4):
                 best, best_support = floor, support
     return best
+
+
+def _dot(rows: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """Not `@`, which waits each time for all of OpenBLAS's threads, and so for any core that Blender is using."""
+    return np.einsum("ij,j", rows, vector)
 
 
 def _scale_from_distance(
