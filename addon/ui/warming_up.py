@@ -5,7 +5,7 @@ from ..backend.jobs import Job, Steps
 from . import preferences, timers
 
 
-def warm_up(quality: str = "STANDARD") -> None:
+def warm_up(quality: str) -> None:
     if connection.is_set_up():
         timers.drive(Job(_loading(quality)), is_shown=False)
 

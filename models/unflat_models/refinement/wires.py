@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from unflat_models.imaging import dilate, erode, masked_blur
+from unflat_models.refinement.segments import SURVEY_SIZE
 
-SURVEY_SIZE = 1024  # lengths below are pixels at this long side
+# Lengths are pixels at SURVEY_SIZE.
 WIDEST = 5
 SURROUNDINGS = 25
 LEAST_CONTRAST = 5  # levels of 255

@@ -77,19 +77,24 @@ def _care(disocclusion: Disocclusion, index: int) -> Care:
 
 def _stands_in(disocclusion: Disocclusion, layer: np.ndarray) -> np.ndarray:
     """Where the first layer may be seen in the surface's place: through a rim, and wherever it is not behind it."""
-    surface, grid = disocclusion.surface, disocclusion.grid
+    surface = disocclusion.surface
     # Beside a step, the mesh may well put a pixel on the farther side.
     farther = erode(np.where(layer > 0, layer, OUTSIDE), 1) * (layer > 0)
-    own = resize_nearest(grid.cropped(resize_nearest(damped_log(farther), grid.size)), size_of(surface.inverse_depth))
+    own = _over_surface(disocclusion, damped_log(farther))
     is_level = damped_log(surface.inverse_depth) < own + surface.jump / 2
     return disocclusion.under_rim | (is_level & ~disocclusion.subject)
 
 
 def _is_level(disocclusion: Disocclusion, layer: np.ndarray) -> np.ndarray:
     """At the surface's size: where a layer lies only a little behind it."""
-    surface, grid = disocclusion.surface, disocclusion.grid
-    own = resize_nearest(grid.cropped(resize_nearest(layer, grid.size)), size_of(surface.inverse_depth))
+    surface, own = disocclusion.surface, _over_surface(disocclusion, layer)
     return (own > 0) & ~is_step(surface.inverse_depth, own, LEVEL_STEP * surface.jump)
+
+
+def _over_surface(disocclusion: Disocclusion, layer: np.ndarray) -> np.ndarray:
+    """A layer's map without its margin, at the surface's size."""
+    grid = disocclusion.grid
+    return resize_nearest(grid.cropped(resize_nearest(layer, grid.size)), size_of(disocclusion.surface.inverse_depth))
 
 
 def _sources(disocclusion: Disocclusion) -> tuple[np.ndarray, np.ndarray]:
@@ -106,8 +111,8 @@ def _sources(disocclusion: Disocclusion) -> tuple[np.ndarray, np.ndarray]:
     return inverse_depth, is_shown & ~at_outline & ~at_skyline
 
 
-def _paste(page: np.ndarray, picture: np.ndarray, where: np.ndarray) -> np.ndarray:
-    return cv2.copyTo(picture, resize_nearest(where, size_of(page)).view(np.uint8), page)
+def _paste(page: np.ndarray, picture: np.ndarray, where: np.ndarray) -> None:
+    cv2.copyTo(picture, resize_nearest(where, size_of(page)).view(np.uint8), page)
 
 
 class _Peeling:
@@ -158,18 +163,14 @@ class _Peeling:
         sky, size = self._disocclusion.surface.sky, size_of(self._sources)
         is_open = self._inverse_depth == sky
         clear = erode(resize_nearest(is_open & self._sources, size_of(hidden_sky)), 1)
-        hidden = (
-            resize_nearest(dilate(erode(hidden_sky, BLEED), BLEED), size) & ~is_open
-        )  # a speck would show as a block
+        without_specks = dilate(erode(hidden_sky, BLEED), BLEED)  # which would show as blocks
+        hidden = resize_nearest(without_specks, size) & ~is_open
         if clear.any() and hidden.any():
             colour = nearest_fill(masked_blur(resize_linear(self.picture, size_of(clear)), clear, SKY_BLUR), clear)
-            self.picture = _paste(
-                self.picture.copy(), cv2.resize(cv2.blur(colour, (SKY_BLUR, SKY_BLUR)), size_of(self.picture)), hidden
-            )
-            self._inverse_depth, self._sources = (
-                np.where(hidden, np.float32(sky), self._inverse_depth),
-                self._sources | hidden,
-            )
+            self.picture = self.picture.copy()
+            _paste(self.picture, cv2.resize(cv2.blur(colour, (SKY_BLUR, SKY_BLUR)), size_of(self.picture)), hidden)
+            self._inverse_depth = np.where(hidden, np.float32(sky), self._inverse_depth)
+            self._sources = self._sources | hidden
 
     def _depths(self, index: int) -> tuple[Depths, np.ndarray]:
         """What guides the inpainting of a layer, and the mask of the edges between its surfaces."""
