@@ -168,7 +168,11 @@ def test_a_failed_write_leaves_no_new_folder(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("choices", "cause"), [({"quality": "high"}, "no quality"), ({"output": "a" * 300 + ".glb"}, "Cannot write a")]
+    ("choices", "cause"),
+    [
+        ({"quality": "high"}, "no quality"),
+        ({"output": "a" * 300 + ".glb"}, "Cannot write a" if os.name == "nt" else "too long"),
+    ],
 )
 def test_python_raises_our_own_error(choices, cause, yard):
     with pytest.raises(unflat.UnflatError, match=cause):
@@ -218,3 +222,4 @@ def test_an_obj_whose_materials_are_open_elsewhere_stays_as_it_was(command, yard
 def test_a_strange_name_stays_one_harmless_line(command, tmp_path):
     _, lines = command("mesh", tmp_path / "a\n\x1b[2J\udcff.jpg", "-o", tmp_path / "a.glb")
     assert len(lines) == 1 and "a ?[2J?.jpg" in lines[0]
+    assert os.name == "nt" or lines[0].endswith("a ?[2J?.jpg does not exist.")  # Windows refuses the name itself
