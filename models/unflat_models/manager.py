@@ -75,7 +75,8 @@ def best_working(device: str = AUTO, progress: Progress = silent) -> str:
 def _self_test(name: str, device: str, progress: Progress) -> str | None:
     """What is wrong with this model, going by a scene of known depth, if anything.
 
-    Only what will still hold tomorrow is stored: a pass at the first try, or a failure on the CPU at full precision.
+    Only what will still hold tomorrow is stored: a pass at the first try, a damaged file, or a failure on the CPU
+    at full precision.
     """
     from unflat_models.runtime.devices import safer_devices
     from unflat_models.store.weight_files import Unreadable
@@ -87,7 +88,10 @@ def _self_test(name: str, device: str, progress: Progress) -> str | None:
         try:
             problem, ran_on = loaded.runner().run(partial(_fault_of, model), place, Quality.STANDARD)
         except Unreadable as error:
-            return str(error).removesuffix(".")
+            if not MODELS[name].file.is_damaged():
+                return str(error).removesuffix(".")
+            problem, ran_on = "its file is damaged, and must be downloaded again", place
+            break
         if not problem:
             break
     if problem or ran_on == first:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from unflat_models import loaded, soft_outlines
 from unflat_models.base import Quality
 from unflat_models.estimator import located_model
+from unflat_models.store.catalogue import AUTO, has_untested_model, stages_of
 
 if TYPE_CHECKING:
     from unflat_models.runtime.devices import Device
@@ -13,9 +14,9 @@ if TYPE_CHECKING:
 def prepare(model: str, quality: Quality, device: str) -> None:
     from unflat_models.runtime import devices
     from unflat_models.store.backbones import backbone_files
-    from unflat_models.store.catalogue import stages_of
 
-    if not all(file.path.is_file() for file in backbone_files(stages_of(model), Quality.STANDARD)):
+    needed = Quality.STANDARD if model == AUTO and has_untested_model() else quality  # a self-test runs at standard
+    if not all(file.path.is_file() for file in backbone_files(stages_of(model), needed)):
         return
     located = located_model(model, quality, device)
 

@@ -135,6 +135,14 @@ def test_a_file_that_another_program_cached_is_tested_before_auto_takes_it(publi
     assert "damaged" in caplog.text
 
 
+def test_a_damaged_file_is_tested_once_and_downloading_it_again_mends_it(publish, checkpoint, lenient):
+    publish(checkpoint)
+    catalogue.MODELS[NAME].file.fetch().write_bytes(checkpoint[:999])
+    assert model_used() == "builtin" and "damaged" in status().problem
+    manager.download(NAME, device="cpu")
+    assert status().problem is None and model_used() == NAME
+
+
 def test_a_passing_read_error_is_not_held_against_a_model(publish, checkpoint, lenient, monkeypatch, caplog):
     publish(checkpoint)
     catalogue.MODELS[NAME].file.fetch()

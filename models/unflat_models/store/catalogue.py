@@ -160,6 +160,10 @@ def stored_verdict(name: str) -> dict:
         return {}
 
 
+def has_untested_model() -> bool:
+    return any(spec.file.path.is_file() and not stored_verdict(name) for name, spec in MODELS.items())
+
+
 def store_verdict(name: str, problem: str | None) -> None:
     with suppress(OSError):  # with a read-only cache, the test is simply run again next time
         verdict_path(name).parent.mkdir(parents=True, exist_ok=True)

@@ -30,8 +30,15 @@ class HubFile:
             self._download(progress)
         return self.path
 
+    def is_damaged(self) -> bool:
+        """A file that cannot be read just now may well be whole."""
+        try:
+            return not self._matches(self.path)
+        except OSError:
+            return False
+
     def remove_if_damaged(self) -> None:
-        if self.path.is_file() and not self._matches(self.path):
+        if self.is_damaged():
             self.remove()
 
     def remove(self) -> None:

@@ -17,6 +17,7 @@ from unflat.cli import run_command
 from unflat_models import estimator, loaded
 from unflat_models.base import Quality
 from unflat_models.preparing import prepare
+from unflat_models.store import hub
 
 DRAFT = {"model": "builtin", "quality": "draft"}
 
@@ -127,6 +128,17 @@ def test_with_the_models_there_nothing_touches_the_network(small, tmp_path):
         with pytest.raises(BlockingIOError):
             proxy.accept()
     assert (tmp_path / "a.glb").read_bytes().startswith(b"glTF")
+
+
+def test_a_draft_is_prepared_without_the_larger_backbone(small, monkeypatch, tmp_path):
+    in_cache = hub.HubFile.path.fget
+    without_base = property(lambda file: tmp_path / "absent" if file == hub.DINOV2_BASE else in_cache(file))
+    monkeypatch.setattr(hub.HubFile, "path", without_base)
+    hub.DINOV2_SMALL.fetch()
+    loaded.unload()
+    prepare("builtin", Quality.DRAFT, "auto")
+    monkeypatch.setattr("safetensors.torch.load_file", Mock(side_effect=AssertionError))
+    assert unflat.mesh(small, model="builtin", quality="draft").layers
 
 
 def test_a_prepared_model_reads_no_weights_for_its_first_photo(small, monkeypatch):
