@@ -70,3 +70,14 @@ def test_textures_are_laid_out_as_in_the_first_release(as_photo, as_estimate, si
     scene = mesh_scene(as_photo(np.zeros((*depth.shape, 3)), "JPEG"), as_estimate(depth), SceneOptions(quality=quality))
     sizes = {layer.name: Image.open(io.BytesIO(layer.texture.data)).size for layer in scene.layers}
     assert (sizes["Fill"], sizes["Sky"]) == (fill, sky)
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_thing_that_the_frame_cuts_has_no_hairline_there(as_photo, as_estimate, look, turns):
+    table = (ROWS > 60) & (ROWS < 120) & (COLUMNS > 170)
+    rgb, depth = (np.rot90(each, turns) for each in (np.dstack([250 * ~table] * 3), np.where(table, 3.0, 8.0)))
+    scene = mesh_scene(as_photo(rgb), as_estimate(depth, measured=False), SceneOptions())
+    outwards = np.array([math.cos(turns * math.pi / 2), math.sin(turns * math.pi / 2), 0])
+    for distance in (0.2, 0.205, 0.21):
+        depth, colour = look(scene, distance * outwards)
+        assert colour[erode(depth < 4, 8), :3].max() < 30

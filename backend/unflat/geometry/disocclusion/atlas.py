@@ -10,6 +10,8 @@ from unflat.geometry.disocclusion.skirt import mirrored_inwards
 from unflat.geometry.meshing.sheet import Sheet
 from unflat.textures import Texture, encoded
 
+FRAME_CLEARANCE = 1.5  # pixels of the grid
+
 
 @dataclass(frozen=True)
 class TexturedSheet:
@@ -37,7 +39,7 @@ def pack_atlas(grid: PaddedGrid, sheets: list[Sheet], pages: list[np.ndarray]) -
     for sheet, page, (left, top) in zip(sheets, pages, places, strict=True):
         width, height = size_of(page)
         atlas[top : top + height, left : left + width] = page
-        texels = mirrored_inwards(sheet.uv, grid) * (width, height)
+        texels = mirrored_inwards(_clear_of_frame(sheet, grid), grid) * (width, height)
         texels = np.clip(texels, 0.5, (width - 0.5, height - 0.5))  # none bleeds into the next page
         texture_uv.append(np.add(texels, (left, top)) / size_of(atlas))
 
@@ -49,3 +51,20 @@ def pack_atlas(grid: PaddedGrid, sheets: list[Sheet], pages: list[np.ndarray]) -
         np.repeat(np.array(order, np.uint8), [len(sheet.faces) for sheet in sheets]),
     )
     return TexturedSheet(joined, np.concatenate(texture_uv), encoded(atlas))
+
+
+def _clear_of_frame(sheet: Sheet, grid: PaddedGrid) -> np.ndarray:
+    """Its uv, with the pieces that end at the frame kept to their own side of it.
+
+    Across the frame a page may hold another surface, which a texture filter would draw in as a hairline.
+    """
+    half = np.array(grid.inner) / 2
+    places = sheet.uv * grid.size - grid.margin - half
+    is_inside = (np.abs(places[sheet.faces].mean(axis=1)) < half).all(axis=1)
+    inner, outer = (np.isin(np.arange(len(places)), sheet.faces[side]) for side in (is_inside, ~is_inside))
+    beyond = np.abs(places) - half
+    nearest_side = beyond == beyond.max(axis=1, keepdims=True)
+    outwards = np.maximum(FRAME_CLEARANCE - beyond, 0) * (nearest_side & (beyond > -FRAME_CLEARANCE))
+    inwards = np.maximum(FRAME_CLEARANCE + beyond, 0)
+    shift = outwards * (outer & ~inner)[:, None] - inwards * (inner & ~outer)[:, None]
+    return sheet.uv + np.sign(places) * shift / grid.size
