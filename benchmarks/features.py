@@ -79,6 +79,16 @@ def in_python(photo: Path) -> Iterator[Feature]:
     yield "Mesh with a picked object", partial(mesh, photo, subject=SUBJECT)
 
 
+def grade(material: bpy.types.Material) -> None:
+    tree = material.node_tree
+    colour = next(node for node in tree.nodes if node.type == "TEX_IMAGE").outputs["Color"]
+    gamma = tree.nodes.new("ShaderNodeGamma")
+    gamma.inputs["Gamma"].default_value = 1.2
+    for link in list(colour.links):
+        tree.links.new(gamma.outputs[0], link.to_socket)
+    tree.links.new(colour, gamma.inputs["Color"])
+
+
 def in_blender(photo: Path) -> Iterator[Feature]:
     operators = bpy.ops.unflat
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -91,6 +101,9 @@ def in_blender(photo: Path) -> Iterator[Feature]:
     yield "Camera move", partial(operators.add_camera_move, preset="ORBIT")
     for suffix in ("glb", "fbx", "usdz", "obj", "ply", "stl"):
         yield f"Export, {suffix.upper()}", partial(operators.export, filepath=str(FOLDER / f"export.{suffix}"))
+    for material in [each for each in bpy.data.materials if "Surface" in each.name]:
+        grade(material)
+    yield "Export, GLB with a grade", partial(operators.export, filepath=str(FOLDER / "graded.glb"))
     yield "Match Light", operators.match_light
     yield "Pick Object", partial(operators.split_subject, point=SUBJECT)
     yield "Export Layers", partial(operators.export_layers, directory=str(FOLDER))

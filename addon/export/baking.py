@@ -8,7 +8,7 @@ import numpy as np
 from ..backend.jobs import JobError
 from ..scene import images, materials, meshes
 from ..scene.nodes import Graph, Socket
-from .export_scene import ExportScene
+from .scratch_scene import ScratchScene
 from .shading import Shading
 
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
@@ -16,7 +16,7 @@ STRIP_TEXELS = 2_000_000  # a bake takes about 200 bytes for each
 TARGET_UV_MAP = "Bake"
 
 
-def texels(stage: ExportScene, shading: Shading, rgba: np.ndarray | None = None) -> np.ndarray:
+def texels(stage: ScratchScene, shading: Shading, rgba: np.ndarray | None = None) -> np.ndarray:
     """uint8 (h, w, 4), sRGB: the material's texture as it shows. For points, `rgba` stands in for one."""
     source = images.rgba_of(shading.source.image) if rgba is None else rgba
     shown = source.copy()
@@ -39,7 +39,7 @@ def as_square(colours: np.ndarray) -> np.ndarray:
     return rgba.reshape(side, side, 4)
 
 
-def _bake_palette(stage: ExportScene, shading: Shading, source: np.ndarray) -> np.ndarray:
+def _bake_palette(stage: ScratchScene, shading: Shading, source: np.ndarray) -> np.ndarray:
     """Each colour once: a large photo has far fewer colours than texels."""
     codes = source.view("<u4")[..., 0] & 0xFFFFFF
     is_used = np.zeros(1 << 24, bool)
@@ -51,13 +51,14 @@ def _bake_palette(stage: ExportScene, shading: Shading, source: np.ndarray) -> n
     return table[codes]
 
 
-def _bake(stage: ExportScene, shading: Shading, socket: Socket, source: np.ndarray, colour_space: str) -> np.ndarray:
+def _bake(export: ScratchScene, shading: Shading, socket: Socket, source: np.ndarray, colour_space: str) -> np.ndarray:
     """The socket's value over the whole texture, as emission from a square, strip by strip."""
     if "cycles" not in bpy.context.preferences.addons:
         raise JobError("Exporting a colour grade needs Cycles. Enable it under Preferences > Add-ons")
-    scene, (height, width), strips = stage.scene, source.shape[:2], []
+    scene = bpy.data.scenes.new("Unflat bake")  # Cycles would load all that the export's holds
+    (height, width), strips = source.shape[:2], []
     scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
-    with images.scratch(source) as image:
+    with ScratchScene(export.context, scene, export.frame) as stage, images.scratch(source) as image:
         image.alpha_mode = "CHANNEL_PACKED"  # else Cycles darkens what is see-through
         images.set_rgba(image, source)  # which that has cleared
         material = _emitting(stage, shading, socket, image)
@@ -73,7 +74,7 @@ def _bake(stage: ExportScene, shading: Shading, socket: Socket, source: np.ndarr
     return np.concatenate(strips)
 
 
-def _emitting(stage: ExportScene, shading: Shading, socket: Socket, image: bpy.types.Image) -> bpy.types.Material:
+def _emitting(stage: ScratchScene, shading: Shading, socket: Socket, image: bpy.types.Image) -> bpy.types.Material:
     material = stage.own(shading.material.copy())
     graph, source = Graph(material.node_tree), materials.source_node(material)
     emitted = graph.tree.nodes[socket.node.name].outputs[list(socket.node.outputs).index(socket)]
@@ -92,7 +93,7 @@ def _emitting(stage: ExportScene, shading: Shading, socket: Socket, image: bpy.t
     return material
 
 
-def _square(stage: ExportScene, material: bpy.types.Material, bottom: float, top: float) -> bpy.types.Object:
+def _square(stage: ScratchScene, material: bpy.types.Material, bottom: float, top: float) -> bpy.types.Object:
     """It shows the texture between these two values of v."""
     uv = CORNERS * (1, top - bottom) + (0, bottom)
     positions = np.column_stack([uv, np.ones(4)]).astype(np.float32)

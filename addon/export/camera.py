@@ -48,8 +48,6 @@ def add(stage: ExportScene, file_format: str) -> Exported:
         poses = [_without_shift(pose, copy.data, stage.scene) for pose in poses]
     is_animated = any(pose != poses[0] for pose in poses)
     _key(stage, copy, poses if is_animated else poses[:1])
-    stage.scene.frame_set(stage.scene.frame_start)
-    stage.depsgraph()  # exporters read a still camera's matrix as it was last evaluated
     return Exported(is_animated, notes)
 
 

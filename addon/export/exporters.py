@@ -1,8 +1,5 @@
 """Blender's own exporters, and how each is set."""
 
-from pathlib import Path
-from typing import Any
-
 import bpy
 
 
@@ -26,10 +23,3 @@ def run_exporter(path: str, file_format: str, is_animated: bool) -> None:
         bpy.ops.wm.ply_export(filepath=path, export_uv=False)
     else:
         bpy.ops.wm.stl_export(filepath=path)
-
-
-def work(folder: Path, job: dict[str, Any]) -> None:
-    """In the second Blender, whose file has this one scene."""
-    [scene] = bpy.data.scenes
-    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-        run_exporter(**job)

@@ -14,13 +14,10 @@ from ..backend.files import scratch_folder
 from ..backend.jobs import JobError, Status, Steps
 from ..background.launching import BLEND, report, second_blender
 from ..scene import edits, photos, roles
-from . import camera, files, geometry, vertex_colours
+from . import camera, files, geometry, writing
 from .export_scene import ExportScene
-from .exporters import run_exporter
-from .portable_materials import PortableMaterials
 
 WITH_CAMERA = {"GLB", "FBX", "USDZ"}
-WITHOUT_TEXTURES = {"PLY", "STL"}  # and so without the sky, which would dwarf the rest
 
 
 def export(
@@ -28,7 +25,7 @@ def export(
 ) -> Steps[list[str]]:
     """In metres, with the photo's root at the origin. Returns notes for the artist.
 
-    An exporter holds up the Blender that runs it. `in_background` leaves it to a second one, which must first start.
+    Baking and exporting hold up a Blender. `in_background` leaves them to a second one, which must first start.
     """
     if file_format == "STL" and photos.part(photo, roles.POINTS):
         raise JobError("An STL holds only faces, and this photo is points. Rebuild it as a mesh, or export a PLY")
@@ -43,13 +40,18 @@ def export(
             draft = Path(folder) / "draft" / files.draft_name(path, file_format)
             draft.parent.mkdir()
             with ExportScene(context, photo, draft.stem) as stage:
-                shot = _set_stage(stage, draft, file_format)
-                job: dict[str, Any] = {"path": str(draft), "file_format": file_format, "is_animated": shot.is_animated}
+                items, is_whole = _copied_in(stage, file_format)
+                shot = camera.add(stage, file_format) if file_format in WITH_CAMERA else camera.Exported()
+                if not in_background or any(image.is_dirty for image in bpy.data.images):  # no file holds those strokes
+                    writing.make_portable(stage, items, draft, file_format, is_whole)
+                    items = []
+                job = {"scene": stage.scene.name, "draft": str(draft), "file_format": file_format, "is_whole": is_whole}
+                job |= {"items": [(each.name, each.role, each.mesh.name) for each in items]}
+                job |= {"frame": stage.frame, "is_animated": shot.is_animated}
                 if in_background:
                     bpy.data.libraries.write(str(Path(folder) / BLEND), {stage.scene}, path_remap="ABSOLUTE")
                 else:
-                    with stage.as_context():
-                        run_exporter(**job)
+                    writing.write(stage, draft, file_format, shot.is_animated)
             if in_background:
                 yield from _in_second_blender(Path(folder), job, Status(f"Writing {path.name}", 0.5))
             files.publish(draft, path, nearby)
@@ -60,23 +62,19 @@ def export(
     return shot.notes
 
 
-def _set_stage(stage: ExportScene, draft: Path, file_format: str) -> camera.Exported:
-    photo = stage.photo
-    things = geometry.rendered_objects(stage.context.view_layer, photo)
-    wanted = [thing for thing in things if file_format not in WITHOUT_TEXTURES or not _is_sky(photo, thing)]
-    items = geometry.evaluate(stage, wanted)
+def _copied_in(stage: ExportScene, file_format: str) -> tuple[list[geometry.Item], bool]:
+    """With whether they are all of the photo."""
+    things = geometry.rendered_objects(stage.context.view_layer, stage.photo)
+    has_sky = file_format not in writing.WITHOUT_TEXTURES  # where it would only dwarf the rest
+    items = geometry.evaluate(stage, [thing for thing in things if has_sky or not _is_sky(stage.photo, thing)])
     if not items:
         raise JobError("Every part of the photo is disabled in renders, so there is nothing to export")
-    if file_format != "STL":
-        vertex_colours.apply(stage, items, is_ply=file_format == "PLY")
-    if file_format not in WITHOUT_TEXTURES:
-        PortableMaterials(stage, draft, file_format, is_whole=_is_whole(photo, things)).apply(items)
     geometry.link(stage, items, file_format)
-    return camera.add(stage, file_format) if file_format in WITH_CAMERA else camera.Exported()
+    return items, _is_whole(stage.photo, things)
 
 
 def _in_second_blender(folder: Path, job: dict[str, Any], status: Status) -> Steps[None]:
-    with second_blender("export.exporters", folder, job, factory=True) as process:
+    with second_blender("export.writing", folder, job, factory=True) as process:
         while process.exit_code is None:
             yield status
         if process.exit_code != 0:

@@ -19,8 +19,11 @@ class Item:
     name: str
     role: str | None  # None for an object of the artist's own
     mesh: bpy.types.Mesh
-    materials: list[bpy.types.Material | None]  # by slot, as in the scene
     matrices: list[Matrix] = field(default_factory=list)  # one for each instance
+
+    @property
+    def materials(self) -> list[bpy.types.Material | None]:
+        return list(self.mesh.materials)
 
 
 def rendered_objects(view_layer: bpy.types.ViewLayer, photo: bpy.types.Collection) -> list[bpy.types.Object]:
@@ -67,7 +70,12 @@ def _item(stage: ExportScene, original: bpy.types.Object, evaluated: bpy.types.O
         materials[index] = materials[index] or material
     if role == roles.POINTS:
         materials = looks.materials_of(original)[-1:]  # the modifier's
-    return Item(plain_name(original.name), role, mesh, materials)
+        mesh.materials.clear()
+    for slot, material in enumerate(materials):  # clearing the slots would reset each face's
+        if slot == len(mesh.materials):
+            mesh.materials.append(None)
+        mesh.materials[slot] = material
+    return Item(plain_name(original.name), role, mesh)
 
 
 def link(stage: ExportScene, items: list[Item], file_format: str) -> None:

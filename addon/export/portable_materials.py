@@ -9,8 +9,8 @@ import numpy as np
 from ..scene import images, materials, photos, roles
 from . import coverage, geometry
 from .baking import texels
-from .export_scene import ExportScene
 from .files import plain_name
+from .scratch_scene import ScratchScene
 from .shading import Shading, shading_of
 
 JPEG_QUALITY = 95
@@ -22,7 +22,7 @@ TextureKey = tuple[bpy.types.Image, bpy.types.Material | None]  # with the mater
 
 
 class PortableMaterials:
-    def __init__(self, stage: ExportScene, draft: Path, file_format: str, is_whole: bool) -> None:
+    def __init__(self, stage: ScratchScene, draft: Path, file_format: str, is_whole: bool) -> None:
         """Unless the photo `is_whole`, its textures are blanked where no exported face shows them."""
         self._stage, self._draft, self._format, self._is_whole = stage, draft, file_format, is_whole
         self._triangles: dict[TextureKey, list[np.ndarray]] = defaultdict(list)
@@ -40,8 +40,6 @@ class PortableMaterials:
             if material not in made:
                 shading = _textured_shading(material)
                 made[material] = self._from_shading(item, shading) if shading else self._copy(item, material)
-            while len(item.mesh.materials) <= slot:
-                item.mesh.materials.append(None)
             item.mesh.materials[slot] = made[material]
 
     def _from_shading(self, item: geometry.Item, shading: Shading) -> bpy.types.Material:

@@ -7,18 +7,17 @@ from ..scene import meshes, roles, srgb
 from ..scene.materials import COLOUR_ATTRIBUTE
 from . import geometry
 from .baking import as_square, texels
-from .export_scene import ExportScene
+from .scratch_scene import ScratchScene
 from .shading import Shading, shading_of
 
 INSET = 0.25  # as on the command line: a vertex on a cut lies on the very outline, so look a little into its face
 
 
-def apply(stage: ExportScene, items: list[geometry.Item], is_ply: bool) -> None:
+def apply(stage: ScratchScene, items: list[geometry.Item], is_ply: bool) -> None:
     for item in items:
         shadings = {slot: found for slot, each in enumerate(item.materials) if (found := shading_of(each))}
         if item.role == roles.POINTS:
             item.mesh.materials.clear()
-            item.materials = []
             if shadings and shadings[0].is_graded and COLOUR_ATTRIBUTE in item.mesh.color_attributes:
                 _replace_colours(item.mesh, _graded_points(stage, item.mesh, shadings[0]))
         elif shadings:  # our materials show no colour attribute, but other programs would
@@ -41,13 +40,13 @@ def _replace_colours(mesh: bpy.types.Mesh, colours: np.ndarray | None) -> None:
         meshes.set_colours(mesh, colours)
 
 
-def _graded_points(stage: ExportScene, mesh: bpy.types.Mesh, shading: Shading) -> np.ndarray:
+def _graded_points(stage: ScratchScene, mesh: bpy.types.Mesh, shading: Shading) -> np.ndarray:
     """Laid out as a square picture, which is what can be baked."""
     colours = np.rint(255 * srgb.to_srgb(meshes.read(mesh, COLOUR_ATTRIBUTE, "color", 4)[:, :3]))
     return texels(stage, shading, as_square(colours)).reshape(-1, 4)[: len(colours), :3]
 
 
-def _sampled(stage: ExportScene, mesh: bpy.types.Mesh, shadings: dict[int, Shading]) -> np.ndarray:
+def _sampled(stage: ScratchScene, mesh: bpy.types.Mesh, shadings: dict[int, Shading]) -> np.ndarray:
     colours = np.full((len(mesh.vertices), 3), 255, np.uint8)
     for slot, shading in shadings.items():
         vertices, uv = geometry.triangles(mesh, slot)

@@ -164,6 +164,7 @@ def test_a_glb_shows_the_artists_work(addon, work, difference, monkeypatch, mode
 
 
 @pytest.mark.parametrize(("mode", "suffix"), [("POINTS", "ply"), ("POINTS", "glb"), ("MESH", "ply")])
+@pytest.mark.usefixtures("either_exporter")
 def test_a_grade_is_in_vertex_colours(addon, work, tmp_path, mode, suffix):
     if suffix == "glb" and bpy.app.version < (4, 5):
         pytest.skip("this Blender drops the colours of glTF points on import")
@@ -182,6 +183,7 @@ def test_a_grade_is_in_vertex_colours(addon, work, tmp_path, mode, suffix):
 
 
 @pytest.mark.parametrize("suffix", ["fbx", "usdz", "obj"])
+@pytest.mark.usefixtures("either_exporter")
 def test_a_grade_is_in_every_formats_texture(work, render, tmp_path, suffix):
     work.grade(work.start().main())
     seen = render()[..., :3] / 255
