@@ -53,7 +53,8 @@ def show_preferences(name: str) -> Story:
 
 
 def set_up() -> Story:
-    bpy.context.preferences.system.use_online_access = True
+    if not bpy.app.online_access:  # the preference is read-only under --online-mode
+        bpy.context.preferences.system.use_online_access = True
     bpy.context.preferences.addons[PACKAGE].preferences.python = ORDER["python"]
     yield from screenshot("01-fresh")
     with bpy.context.temp_override(window=window(), area=main_area(), region=region("WINDOW")):
