@@ -94,7 +94,8 @@ def _draw_painting_bar(header: bpy.types.Header, context: bpy.types.Context) -> 
         header.layout.operator(UNFLAT_OT_finish_painting.bl_idname, icon="CHECKMARK", depress=True)
         if canvas == "DEPTH":
             header.layout.prop(photo_of(context).unflat, "photo_opacity")
-        if context.tool_settings.image_paint.brush is None:  # Debian's Blender 4.3 comes without any
+        # In Blender 4.2, reading the context's own tool_settings leaves it a pointer that dangles in the next file.
+        if context.scene.tool_settings.image_paint.brush is None:  # Debian's Blender 4.3 comes without any
             header.layout.label(text="No brush is active, so strokes do nothing", icon="ERROR")
         else:
             header.layout.label(text=" ".join(HINTS[canvas]))
