@@ -73,7 +73,7 @@ class Disocclusion:
         layers = hidden_layers(visible, self._parallax / self.pooling, len(self.zooms))
         self.with_rims = self._pooled_rims()
         layers = self._with_rims_past_frame(layers)
-        self.layers = [_land_of(layer, visible) for layer in layers]
+        self.layers = [_land_of(layer, layers[:index], visible) for index, layer in enumerate(layers)]
         self.hidden_skies = [layer == surface.sky for layer in layers]
         self.deepest, self.is_unreached = deepest_surface(visible, layers)
 
@@ -155,11 +155,13 @@ class Disocclusion:
         )
 
 
-def _land_of(layer: np.ndarray, visible: VisibleLayer) -> np.ndarray:
+def _land_of(layer: np.ndarray, before: list[np.ndarray], visible: VisibleLayer) -> np.ndarray:
     """Hidden sky is left to the Sky, but for a strip along the land: a painted skyline can be soft."""
     is_land = layer > visible.sky
     nearby = nearest_fill(layer, is_land)
     strip = (layer == visible.sky) & dilate(is_land, math.ceil(SKYLINE_OVERLAP * max(layer.shape)))
     cover = np.where(visible.under_rim, dilate(visible.nearest, RIM_WIDTH), visible.farthest)
+    for earlier in before:
+        cover = np.where(earlier > 0, np.minimum(cover, earlier), cover)
     is_covered = is_step(cover, nearby, 2 * HIDDEN_CUT * visible.jump)
     return nearby * (is_land | (strip & is_covered))

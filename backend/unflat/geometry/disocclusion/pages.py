@@ -30,6 +30,7 @@ from unflat.geometry.surface.steps import is_step
 from unflat.photo import Photo
 
 BLEED = 2  # pixels of a layer's map by which its page is painted past it, for loose outlines and texture filters
+OVERSHOOT = 1  # pixel of a layer's map by which its mesh may pass a cut
 JPEG_BLOCK = 16  # texels: the blank part of a page would ring this far into the rest
 SAFE_DISTANCE = 0.004  # of the longer side: how far a hard outline in estimated depth may miss the photo's
 OUTLINE_STEP = 6  # jumps: the pixels beside such a step are copied nowhere
@@ -177,7 +178,7 @@ class _Peeling:
         surface, layer, size = self._disocclusion.surface, self._disocclusion.layers[index], size_of(self._sources)
         land = resize_nearest(nearest_fill(layer, layer > 0), size)
         # Where two hidden surfaces meet, their colours mix. That must happen on the nearer, or it would stay behind.
-        behind = erode(land, 1)
+        behind = erode(land, math.ceil(OVERSHOOT * len(land) / len(layer)))
         is_edge = is_step(land, behind, MIXED_STEP * surface.jump)
         # The sky counts as only a little behind the land, so that lines and patches can cross the skyline.
         sky = np.maximum((land + DISTANT) * math.exp(-SKY_STEP * surface.jump) - DISTANT, 1e-4)
