@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 from unflat.geometry.build import mesh_scene
 from unflat.geometry.options import SceneOptions
+from unflat.geometry.rims.layering import soft_layering
+from unflat.geometry.rims.sides import Sides
+from unflat.geometry.surface.clean import Surface
 from unflat.srgb import LIGHT_OF_CODE, codes_from_light
 from unflat_models.imaging import dilate, erode
 from unflat_models.matting.sides import sides_of_depth
@@ -115,3 +118,14 @@ def test_only_a_thing_that_reaches_the_frame_goes_on_past_it(as_photo, as_estima
     pixels, depth = project(scene, next(layer for layer in scene.layers if layer.name == "Fill").vertices)
     is_above_hat = (pixels[:, 1] < -2) & (np.abs(pixels[:, 0] - SIDE / 2) < SIDE / 4)
     assert (depth[is_above_hat] < 4).any() == goes_on
+
+
+def test_a_covered_pixel_whose_depth_wavers_stays_with_its_rim():
+    columns = np.arange(60) * np.ones((60, 1))
+    inverse_depth = np.where(columns < 30, np.float32(1), np.float32(0.85))
+    near, far = np.ones_like(inverse_depth), np.full_like(inverse_depth, 0.85)
+    inverse_depth[30, 23] = near[30, 23] = far[30, 23] = 0.9
+    coverage = np.uint8(255 * np.clip((34 - columns) / 10, 0, 1))
+    surface = Surface(inverse_depth, sky=0.1, jump=0.04, stray=2)
+    layering = soft_layering(surface, Sides(surface, near, far, coverage))
+    assert layering.is_near[30, 23] and layering.front.inverse_depth[30, 23] == pytest.approx(1, abs=0.02)

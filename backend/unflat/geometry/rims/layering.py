@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from unflat_models.imaging import Size, dilate, resize_linear, resize_nearest
+from unflat_models.imaging import Size, dilate, erode, resize_linear, resize_nearest
 
 from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF, Sides
 from unflat.geometry.surface.clean import Surface
@@ -14,6 +14,7 @@ from unflat.geometry.surface.steps import grown, is_step, smoothed
 MARGIN = 2  # pixels by which a rim goes on past its mixed ones
 SURROUNDINGS = 6  # pixels on both sides of a rim, from which its colours are guessed
 BRIDGE = 1  # pixels: one rim spans gaps twice this wide, which saves meshing every strand
+PINHOLE = 2  # pixels: the radius of a hole in the near side that is closed
 SAME_SURFACE = 1.5  # jumps
 SMALLEST_ISLAND, SMALLEST_GAP = 12, 4  # pixels
 
@@ -70,6 +71,10 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     middle = _carried(middle, SURROUNDINGS)
     zone = middle > 0
     is_near = zone & (np.where(under_rim, hard, front) > middle)
+    if surface.stray:  # on a shallow step the depth wavers, and what it drops would stay behind as a speck
+        dropped = erode(dilate(is_near, PINHOLE), PINHOLE) & ~is_near & sides.is_covered
+        front = np.where(dropped, dilate(front * is_near, PINHOLE), front)
+        is_near |= dropped
     rim = under_rim | (dilate(under_rim, MARGIN) & is_near)
     is_matted = sides.is_sure & (sides.near > middle) & (sides.far < middle)
 

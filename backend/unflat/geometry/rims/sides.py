@@ -42,6 +42,10 @@ class Sides:
         mixing = np.minimum(self._small_coverage, 255 - self._small_coverage) * self.is_sure
         return self._may_move & (cv2.blur(mixing, (HAZE_WINDOW, HAZE_WINDOW)) > HAZE_MIXING)
 
+    @property
+    def is_covered(self) -> np.ndarray:
+        return self._small_coverage > HALF
+
     def parted_at(self, coverage: int) -> np.ndarray:
         """Inverse depth in which the near sides have every pixel that they cover by more than this."""
         chosen = np.where(self._small_coverage > coverage, self.near, self.far)
