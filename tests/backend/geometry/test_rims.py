@@ -120,12 +120,12 @@ def test_only_a_thing_that_reaches_the_frame_goes_on_past_it(as_photo, as_estima
     assert (depth[is_above_hat] < 4).any() == goes_on
 
 
-def test_a_covered_pixel_whose_depth_wavers_stays_with_its_rim():
+def test_the_last_pixels_of_a_rounded_thing_stay_with_its_rim():
     columns = np.arange(60) * np.ones((60, 1))
-    inverse_depth = np.where(columns < 30, np.float32(1), np.float32(0.85))
-    near, far = np.ones_like(inverse_depth), np.full_like(inverse_depth, 0.85)
-    inverse_depth[30, 23] = near[30, 23] = far[30, 23] = 0.9
-    coverage = np.uint8(255 * np.clip((34 - columns) / 10, 0, 1))
-    surface = Surface(inverse_depth, sky=0.1, jump=0.04, stray=2)
-    layering = soft_layering(surface, Sides(surface, near, far, coverage))
-    assert layering.is_near[30, 23] and layering.front.inverse_depth[30, 23] == pytest.approx(1, abs=0.02)
+    rounded, wall = np.float32(np.minimum(0.412 + 0.007 * (29 - columns), 0.5)), np.full((60, 60), np.float32(0.387))
+    surface = Surface(np.where(columns < 30, rounded, wall), sky=0.1, jump=0.04, stray=2)
+    coverage = np.uint8(255 * np.clip((32.5 - columns) / 4, 0, 1))
+    layering = soft_layering(
+        surface, Sides(surface, np.where(columns < 30, rounded, np.float32(0.447)), wall, coverage)
+    )
+    assert layering.is_near[:, 26:31].all()
