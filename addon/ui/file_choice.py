@@ -10,4 +10,5 @@ ONCE = {"HIDDEN", "SKIP_SAVE"}
 
 
 def path_of(text: str) -> Path:
-    return Path(bpy.path.abspath(text))
+    """Absolute, since the backend works in another folder."""
+    return Path(bpy.path.abspath(text)).absolute()

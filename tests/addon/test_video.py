@@ -30,6 +30,13 @@ def box_colour(frame):
     return frame[round(0.5 * rows) : round(0.65 * rows), round(0.45 * columns) : round(0.55 * columns)].mean((0, 1))
 
 
+@pytest.mark.parametrize("name", ["loop.gif", "//loop.webp"])
+def test_a_relative_name_is_written_where_blender_runs(short_shot, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    assert bpy.ops.unflat.render_video(filepath=name, size="480") == {"FINISHED"}
+    assert [path.name for path in tmp_path.iterdir()] == [name.lstrip("/")]
+
+
 @pytest.mark.parametrize(("suffix", "codec"), [(".mp4", "h264"), (".MOV", "prores"), (".webp", None), (".gif", None)])
 def test_each_format_has_its_size_frames_and_colours_and_changes_no_setting(
     scene, short_shot, read_video, tmp_path, suffix, codec
