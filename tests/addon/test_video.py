@@ -184,14 +184,14 @@ def test_a_renderer_that_is_killed_is_not_explained_by_its_last_line(addon, scen
 def started(addon, scene, short_shot, monkeypatch):
     """A long render that is under way, and its process."""
 
-    def run(target, frames=1000, **options):
+    def run(target):
         video, launching, processes = addon("shots.video"), addon("background.launching"), []
         process_class = launching.Process
         monkeypatch.setattr(
             launching, "Process", lambda *given: processes.append(process_class(*given)) or processes[-1]
         )
-        scene.frame_end = frames
-        job = addon("backend.jobs").Job(video.render(scene, target, 32, **options))
+        scene.frame_end = 1000
+        job = addon("backend.jobs").Job(video.render(scene, target, 32))
         while job.progress == 0:
             assert not job.poll()
             time.sleep(0.02)
@@ -210,8 +210,9 @@ def test_a_cancelled_video_ends_its_renderer_and_keeps_the_old_file(started, tmp
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"the last take"]
 
 
-def test_a_video_whose_name_was_taken_meanwhile_is_kept_beside_it(addon, started, read_video, tmp_path):
-    job, _ = started(tmp_path / "take.mp4", frames=3, replace=False)
+def test_a_video_whose_name_was_taken_meanwhile_is_kept_beside_it(addon, scene, short_shot, read_video, tmp_path):
+    job = addon("backend.jobs").Job(addon("shots.video").render(scene, tmp_path / "take.mp4", 32, replace=False))
+    assert not job.poll()  # so short a video may be done before it reports any progress
     (tmp_path / "take.mp4").write_bytes(b"another take")
     with pytest.raises(addon("backend.jobs").JobError, match=r"The new video is take 2\.mp4"):
         job.result()
