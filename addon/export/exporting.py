@@ -45,10 +45,8 @@ def export(
                 if not in_background or any(image.is_dirty for image in bpy.data.images):  # no file holds those strokes
                     writing.make_portable(stage, items, draft, file_format, is_whole)
                     items = []
-                job = {"scene": stage.scene.name, "draft": str(draft), "file_format": file_format, "is_whole": is_whole}
-                job |= {"items": [(each.name, each.role, each.mesh.name) for each in items]}
-                job |= {"frame": stage.frame, "is_animated": shot.is_animated}
                 if in_background:
+                    job = writing.job_for(stage, items, draft, file_format, is_whole, shot.is_animated)
                     bpy.data.libraries.write(str(Path(folder) / BLEND), {stage.scene}, path_remap="ABSOLUTE")
                 else:
                     writing.write(stage, draft, file_format, shot.is_animated)
@@ -65,7 +63,7 @@ def export(
 def _copied_in(stage: ExportScene, file_format: str) -> tuple[list[geometry.Item], bool]:
     """With whether they are all of the photo."""
     things = geometry.rendered_objects(stage.context.view_layer, stage.photo)
-    has_sky = file_format not in writing.WITHOUT_TEXTURES  # where it would only dwarf the rest
+    has_sky = file_format not in writing.WITHOUT_TEXTURES  # with no picture on it, a sky only dwarfs the rest
     items = geometry.evaluate(stage, [thing for thing in things if has_sky or not _is_sky(stage.photo, thing)])
     if not items:
         raise JobError("Every part of the photo is disabled in renders, so there is nothing to export")

@@ -66,15 +66,13 @@ def _set_up_as_for_a_render(copy: bpy.types.Object) -> None:
 def _item(stage: ExportScene, original: bpy.types.Object, evaluated: bpy.types.Object) -> Item:
     role, mesh = photos.role_of(stage.photo, original), stage.own(bpy.data.meshes.new_from_object(evaluated))
     materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
-    for index, material in enumerate(mesh.materials[: len(materials)]):
-        materials[index] = materials[index] or material
     if role == roles.POINTS:
         materials = looks.materials_of(original)[-1:]  # the modifier's
         mesh.materials.clear()
     for slot, material in enumerate(materials):  # clearing the slots would reset each face's
         if slot == len(mesh.materials):
             mesh.materials.append(None)
-        mesh.materials[slot] = material
+        mesh.materials[slot] = material or mesh.materials[slot]
     return Item(plain_name(original.name), role, mesh)
 
 

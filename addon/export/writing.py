@@ -28,8 +28,23 @@ def write(stage: ScratchScene, draft: Path, file_format: str, is_animated: bool)
         run_exporter(str(draft), file_format, is_animated)
 
 
+def job_for(
+    stage: ScratchScene, items: list[Item], draft: Path, file_format: str, is_whole: bool, is_animated: bool
+) -> dict[str, Any]:
+    """What `work` needs. The `items` are those that are not portable yet."""
+    return {
+        "scene": stage.scene.name,
+        "frame": stage.frame,
+        "items": [(item.name, item.role, item.mesh.name) for item in items],
+        "draft": str(draft),
+        "file_format": file_format,
+        "is_whole": is_whole,
+        "is_animated": is_animated,
+    }
+
+
 def work(folder: Path, job: dict[str, Any]) -> None:
-    """In the second Blender. The job's `items` are those that are not portable yet, each with its mesh's name."""
+    """In the second Blender."""
     stage, draft = ScratchScene(bpy.context, bpy.data.scenes[job["scene"]], job["frame"]), Path(job["draft"])
     items = [Item(name, role, bpy.data.meshes[mesh]) for name, role, mesh in job["items"]]
     make_portable(stage, items, draft, job["file_format"], job["is_whole"])

@@ -1,13 +1,13 @@
 """Packs the hidden layers' meshes and pages into one mesh with one texture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from unflat_models.imaging import size_of
 
 from unflat.geometry.disocclusion.grid import PaddedGrid
 from unflat.geometry.disocclusion.skirt import mirrored_inwards
-from unflat.geometry.meshing.sheet import Sheet
+from unflat.geometry.meshing.sheet import Sheet, joined
 from unflat.textures import Texture, encoded
 
 FRAME_CLEARANCE = 1.5  # pixels of the grid
@@ -43,14 +43,10 @@ def pack_atlas(grid: PaddedGrid, sheets: list[Sheet], pages: list[np.ndarray]) -
         texels = np.clip(texels, 0.5, (width - 0.5, height - 0.5))  # none bleeds into the next page
         texture_uv.append(np.add(texels, (left, top)) / size_of(atlas))
 
-    starts = np.cumsum([0] + [len(sheet.uv) for sheet in sheets])
-    joined = Sheet(
-        grid.to_picture(np.concatenate([sheet.uv for sheet in sheets])),
-        np.concatenate([sheet.inverse_depth for sheet in sheets]),
-        np.concatenate([sheet.faces + start for sheet, start in zip(sheets, starts, strict=False)]),
-        np.repeat(np.array(order, np.uint8), [len(sheet.faces) for sheet in sheets]),
-    )
-    return TexturedSheet(joined, np.concatenate(texture_uv), encoded(atlas))
+    whole = joined(sheets)
+    parts = np.repeat(np.array(order, np.uint8), [len(sheet.faces) for sheet in sheets])
+    whole = replace(whole, uv=grid.to_picture(whole.uv), parts=parts)
+    return TexturedSheet(whole, np.concatenate(texture_uv), encoded(atlas))
 
 
 def _clear_of_frame(sheet: Sheet, grid: PaddedGrid) -> np.ndarray:
