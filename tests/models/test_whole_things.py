@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 import pytest
 from unflat_models.checks.self_test import render_room
+from unflat_models.refinement import straight_edges
 from unflat_models.refinement.planes import flattened
-from unflat_models.refinement.straight_edges import straightened
+from unflat_models.refinement.plumb_lines import Plumb
 from unflat_models.refinement.wires import with_whole_wires
 
 HEIGHT, WIDTH = 768, 1024
@@ -15,6 +16,11 @@ NO_SKY = np.zeros((HEIGHT, WIDTH), np.float32)
 
 def picture_of(mask):
     return np.dstack([np.where(mask, 40, 200).astype(np.uint8)] * 3)
+
+
+def straightened(rgb, inverse_depth, sky, pitch=0.0):
+    up = np.array([0, np.cos(pitch), np.sin(pitch)])
+    return straight_edges.straightened(rgb, inverse_depth, sky, Plumb(sky.shape[::-1], 60, up))
 
 
 def waviness(values):
@@ -49,6 +55,16 @@ def test_a_pole_is_straightened_through_the_places_where_its_edge_is_lost():
     sagging = np.where(is_pole, 1 - 0.3 * np.exp(-(((ROWS - 400) / 40) ** 2)), 0.3).astype(np.float32)
     found, _ = straightened(picture, sagging, NO_SKY)
     assert found[150:620, 500].min() > 0.93
+
+
+@pytest.mark.parametrize("pitch", [0, 0.4, -0.3])
+def test_a_post_whose_depth_follows_its_background_stands_upright(pitch):
+    is_post = (np.abs(COLUMNS - 512) < 5) & (np.abs(ROWS - 384) < 300)
+    terraced = np.where(is_post, np.select([ROWS < 250, ROWS < 450], [0.5, 1], 0.8), 0.2).astype(np.float32)
+    found, _ = straightened(picture_of(is_post), terraced, NO_SKY, pitch)
+    rise = (384 - ROWS[110:660, 512]) / (512 / np.tan(np.pi / 6))
+    along_the_ground = (np.cos(pitch) + rise * np.sin(pitch)) / found[110:660, 512]
+    assert np.ptp(along_the_ground) < 0.02 * along_the_ground.mean()
 
 
 def two_towers_and_a_wire():

@@ -10,7 +10,7 @@ from unflat_models.imaging import Size, resize_linear, scale_size, size_of
 SURVEY_SIZE = 1024  # the long side at which edges are found; lengths below are pixels at this size
 NARROWEST = 8
 SHORTEST, SHORTEST_SEED, SHORTEST_LINK = 50, 25, 10
-WIDEST_GAP = 30
+WIDEST_GAP = 60
 MOST_SEEDS = 80
 OFF_LINE = 1.5  # by which a link's ends may miss the chain's line
 DRIFT = 0.02  # more, for each pixel that they lie past the chain

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from unflat_models.imaging import damping_of, dilate, erode
+from unflat_models.refinement.plumb_lines import Plumb
 from unflat_models.refinement.segments import SURVEY_SIZE, find_chains, find_segments
 
 # Pixels at SURVEY_SIZE:
@@ -21,11 +22,14 @@ RIPPLE = 8  # what is finer than this is noise at the edge, and is not passed on
 # Differences in inverse depth, as shares of the damped one:
 STRAIGHT_ENOUGH = 0.004
 ON_THE_LINE = 0.04
+POST_WAVER = 0.06
 SAME_SURFACE = 0.1
 # Shares of an edge that must lie on its line already:
 LEAST_SUPPORT, LEAST_THIN_SUPPORT = 0.45, 0.15
 THIN_WEIGHT = 3  # of a place where a thin thing stands out; it knows its depth better than one that has melted
 NEARER_COST = 2  # of an outlier before the line, against one behind it: melting only ever takes an edge back
+POST_SUPPORT = 0.9  # a thin thing that looks upright is taken to be, unless this much of it is on another line
+POST_QUANTILE = 0.65  # of the inverse depths along it; over a half, since melting only takes it back
 FEWEST_SAMPLES = 4
 LEVEL_CANDIDATES = 16
 SAME_COLOUR = 45  # levels in 255
@@ -41,15 +45,17 @@ class Strip:
     past_end: np.ndarray  # (steps,): distances beyond the nearer end
 
 
-def straightened(rgb: np.ndarray, inverse_depth: np.ndarray, sky: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def straightened(
+    rgb: np.ndarray, inverse_depth: np.ndarray, sky: np.ndarray, plumb: Plumb
+) -> tuple[np.ndarray, np.ndarray]:
     """Inverse depth and sky, of rgb's size."""
     is_sky = sky > 0.5
     depth, damping = inverse_depth * ~is_sky, float(damping_of(inverse_depth, sky))
     colours = rgb.reshape(-1, 3)
     for start, end in find_segments(rgb):
-        _straighten(depth.reshape(-1), colours, _strip(start, end, depth.shape), damping)
+        _straighten(depth.reshape(-1), colours, _strip(start, end, depth.shape), damping, plumb)
     for start, end in find_chains(rgb, _beside_thin_things(depth, damping)):  # others are often in line by chance
-        _straighten(depth.reshape(-1), colours, _strip(start, end, depth.shape), damping, must_be_thin=True)
+        _straighten(depth.reshape(-1), colours, _strip(start, end, depth.shape), damping, plumb, must_be_thin=True)
     return np.where(depth > 0, depth, inverse_depth), np.where(is_sky & (depth > 0), np.float32(0), sky)
 
 
@@ -74,7 +80,7 @@ def _strip(start: np.ndarray, end: np.ndarray, shape: tuple[int, ...]) -> Strip:
 
 
 def _straighten(
-    depth: np.ndarray, colours: np.ndarray, strip: Strip, damping: float, must_be_thin: bool = False
+    depth: np.ndarray, colours: np.ndarray, strip: Strip, damping: float, plumb: Plumb, must_be_thin: bool = False
 ) -> None:
     """In place, on flat inverse depth that is 0 for sky."""
     values, within = depth.take(strip.pixels), strip.past_end < 1
@@ -86,11 +92,9 @@ def _straighten(
     stands_out &= stands_out.mean() > LEAST_THIN_SUPPORT
     if must_be_thin and stands_out.mean() < LEAST_SUPPORT:
         return
-    line = _fit_line(edge, np.where(stands_out, THIN_WEIGHT, 1), damping)
-    misses = np.abs(line - edge) / (np.abs(line) + damping)
-    is_support = (misses < ON_THE_LINE) & (edge > 0)
-    if is_support.mean() < LEAST_SUPPORT < stands_out.mean():  # all there, but at no one depth
-        line, is_support = _least_squares(edge, stands_out), stands_out
+    post = plumb.inverse_depth(strip.pixels[within, values.shape[1] // 2])
+    line, is_support = _line_and_support(edge, stands_out, post, damping)
+    misses = _misses(edge, line, damping)
     is_thin = (stands_out & is_support).mean() > LEAST_THIN_SUPPORT
     if misses.max() < STRAIGHT_ENOUGH or line.min() <= 0 or not (is_thin or is_support.mean() > LEAST_SUPPORT):
         return
@@ -102,6 +106,26 @@ def _straighten(
         is_hidden = ~stands_out[:, None] & (values[within] > straight + SAME_SURFACE * (straight + damping))
         moved[within] = np.where(is_its_own & ~is_hidden, straight, moved[within])
     depth.put(strip.pixels, moved)
+
+
+def _line_and_support(
+    edge: np.ndarray, stands_out: np.ndarray, post: np.ndarray | None, damping: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The straight edge's inverse depth, and the places that vouch for it. `post` is as Plumb gives it."""
+    line = _fit_line(edge, np.where(stands_out, THIN_WEIGHT, 1), damping)
+    misses = _misses(edge, line, damping)
+    is_support = (misses < ON_THE_LINE) & (edge > 0)
+    if stands_out.mean() <= LEAST_SUPPORT:
+        return line, is_support
+    if post is not None and (misses < POST_WAVER).mean() < POST_SUPPORT:
+        return post * np.quantile((edge / post)[stands_out], POST_QUANTILE), stands_out
+    if is_support.mean() < LEAST_SUPPORT:  # all there, but at no one depth
+        return _least_squares(edge, stands_out), stands_out
+    return line, is_support
+
+
+def _misses(edge: np.ndarray, line: np.ndarray, damping: float) -> np.ndarray:
+    return np.abs(line - edge) / (np.abs(line) + damping)
 
 
 def _fit_line(edge: np.ndarray, weights: np.ndarray, damping: float) -> np.ndarray:
