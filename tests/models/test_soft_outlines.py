@@ -6,6 +6,7 @@ import pytest
 from unflat_models import soft_outlines
 from unflat_models.matting import coverage as tiling
 from unflat_models.matting.sides import sides_of_depth
+from unflat_models.matting.tips import without_unseen_tips
 
 NEAR_COLOUR, FAR_COLOUR = np.array([70, 40, 20]), np.array([150, 190, 230])
 
@@ -31,7 +32,7 @@ def test_each_outline_has_the_two_surfaces_that_meet_at_it():
     near, far = (np.where(sky > 0.5, 0, depth).take(side)[150] for side in (sides.near_at, sides.far_at))
     assert (near[180:190] == 0.25).all() and (far[180:190] == 0).all() and sides.before_sky[150, 180:190].all()
     assert (near[195:205] == 1).all() and (far[195:205] == 0.25).all()
-    assert not sides.band[:, :170].any() and not sides.band[:, 215:].any()
+    assert not sides.band[:, :160].any() and not sides.band[:, 225:].any()
 
 
 def test_a_slope_or_a_crease_is_no_outline():
@@ -61,6 +62,17 @@ def test_an_objects_mask_becomes_its_coverage_of_the_whole_picture():
     found = soft_outlines.coverage_of_mask(rgb, mask, device="cpu") / 255
     assert np.abs(found - truth).mean() < 0.5 * np.abs(cv2.resize(mask, truth.shape[::-1]) - truth).mean()
     assert found[190, 250] == 1 and found[5, 5] == 0
+
+
+@pytest.mark.parametrize(("texture", "is_kept"), [(0, True), (40, False)])
+def test_faint_tips_are_kept_only_where_they_would_be_seen_to_stay_behind(texture, is_kept):
+    blotches = cv2.resize(np.random.default_rng(0).uniform(-1, 1, (25, 25)), (200, 200))
+    rgb = np.dstack([np.uint8(128 + texture * blotches)] * 3)
+    columns = np.indices((200, 200))[1]
+    coverage = np.select([columns < 80, columns < 100], [255, 12]).astype(np.uint8)
+    kept = without_unseen_tips(coverage, rgb)
+    assert (kept[:, :80] == 255).all() and not kept[:, 100:].any()
+    assert ((kept[:, 85:100] > 8) == is_kept).all()
 
 
 def test_tiles_leave_no_seams(monkeypatch):

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from unflat_models.imaging import resize_linear, resize_nearest, size_of
 from unflat_models.matting.sides import Sides
+from unflat_models.matting.tips import without_unseen_tips
 from unflat_models.networks.matting import CELL, MattingNetwork
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels, to_numpy
@@ -18,7 +19,7 @@ from unflat_models.store.network_files import read_network
 TILE, MARGIN = 64, 8  # pixels; the margin is what the head sees around a tile
 TILES_AT_ONCE = {False: 8, True: 256}  # by whether on a GPU; a few stay in a processor's cache
 DOUBT = 0.03  # a coarse cell farther than this from 0 and 1 is refined
-HAZE = 0.04  # coverage this close to 0 or 1 is taken as that
+OPAQUE = 0.96  # coverage from here on is taken as whole
 
 
 class MattingPass:
@@ -50,7 +51,7 @@ class MattingPass:
             with self.device.autocast():
                 logits = self.network.refine(tile_pixels / 255, *tile_maps)
             written[rows.tolist(), :, columns.tolist()] = _levels(logits[:, 0, MARGIN:-MARGIN, MARGIN:-MARGIN])
-        return coverage[:height, :width] * resize_nearest(sides.band, (width, height))
+        return without_unseen_tips(coverage[:height, :width] * resize_nearest(sides.band, (width, height)), rgb)
 
 
 def _guides(sides: Sides, measured: bool, picture_size: tuple[int, int], size: tuple[int, int]) -> np.ndarray:
@@ -81,5 +82,5 @@ def _tiled(maps: Tensor, cell: int) -> Tensor:
 
 
 def _levels(logits: Tensor) -> np.ndarray:
-    coverage = ((logits.sigmoid() - HAZE) / (1 - 2 * HAZE)).clamp(0, 1)
+    coverage = (logits.sigmoid() / OPAQUE).clamp(max=1)
     return to_numpy(255 * coverage).round().astype(np.uint8)

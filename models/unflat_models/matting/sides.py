@@ -11,14 +11,14 @@ import numpy as np
 from unflat_models.imaging import damping_of, dilate, erode
 from unflat_models.matting.matte import Matte
 
-VERSION = 1
+VERSION = 2
 SKY_STEP = 0.25  # from the farthest possible land to the sky
 WEAK_STEP, STRONG_STEP = 0.03, 0.06  # in damped log inverse depth; an outline begins strong and may go on weak
 FEWEST_STRONG = 4  # pixels of an outline
 LEAST_STEEPNESS = 0.2  # the share of its step that an outline takes within three pixels
 LEAST_SHARE_OF_NEIGHBOUR, NEIGHBOURHOOD_RAMPS = 0.35, 5
 RAMP = 0.004  # of the long side: how far an estimate's step may spread to either side
-REACH = 0.03  # of the long side: how far strands are looked for
+STRAND_REACH = 0.05  # of the long side: how far strands are looked for
 FULL_REACH_STEP = 0.25  # a smaller step has a narrower band, or slopes would drown it
 LEAST_REACH_SHARE = 0.3
 ON_ITS_SIDE = 0.9  # the share of the step from which a pixel's own depth is trusted
@@ -64,7 +64,7 @@ def _sides(heights: np.ndarray, is_sky: np.ndarray, long_side: float) -> Sides:
         return sides
     tops, feet = _tops_and_feet(heights, outlines, ramp)
     steps = heights.take(tops) - heights.take(feet)
-    reaches = max(REACH * long_side, 2 * ramp) * (steps / FULL_REACH_STEP).clip(LEAST_REACH_SHARE, 1)
+    reaches = max(STRAND_REACH * long_side, 2 * ramp) * (steps / FULL_REACH_STEP).clip(LEAST_REACH_SHARE, 1)
 
     distance, labels = cv2.distanceTransformWithLabels(
         (~outlines).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL

@@ -46,10 +46,9 @@ class Cutout:
 
     def layering(self) -> Layering:
         """What unmixing its rim needs."""
-        nowhere, rim = np.zeros_like(self.body), self.rim
-        zone = dilate(rim, SURROUNDINGS)
+        zone = dilate(self.rim, SURROUNDINGS)
         flat = Surface(np.ones_like(self.inverse_depth), sky=0, jump=0, stray=0)  # its outline meets no other
-        return Layering(flat, flat, rim, zone, zone & self.body, zone, nowhere, self.coverage)
+        return Layering(flat, flat, self.rim, zone, zone & self.body, zone, self.coverage)
 
 
 def cutouts_of(coverages: Mapping[int, np.ndarray], placed: Placement, surface: Surface, is_soft: bool) -> list[Cutout]:

@@ -11,9 +11,8 @@ from unflat.geometry.rims.sides import FAINTEST
 from unflat.geometry.surface.steps import is_step
 
 PURITY = np.linspace(0, 1, 256, dtype=np.float32) ** 16  # by coverage: how much a pixel says of the near colour
-TAIL = 3  # pixels past the last coverage that blur, glare or a camera's sharpening may still have tinted
+TAIL = 2  # pixels past the last coverage that blur, glare or a camera's sharpening may still have tinted
 TAIL_WEIGHT = 0.1  # of those pixels, in the background's mean
-HAZE_WEIGHT = 0.03  # on top of that
 TAIL_TINT = 20  # of 255
 COARSER_WEIGHT = 0.03  # of each level of the pyramid, against the one below
 JUNCTION = 10  # pixels within which two outlines meet
@@ -41,9 +40,8 @@ def guessed(rgb: np.ndarray, layering: Layering) -> tuple[np.ndarray, Guess]:
     small, small_coverage = resize_linear(rgb, size_of(zone)), resize_linear(coverage, size_of(zone)) * zone
     is_touched = small_coverage > FAINTEST
     is_clear = zone & ~dilate(is_touched, 1)
-    in_tail = dilate(is_touched, TAIL) | layering.is_hazy
+    in_tail = dilate(is_touched, TAIL)
     clearness = is_clear * np.where(in_tail, np.float32(TAIL_WEIGHT), np.float32(1))
-    clearness[layering.is_hazy] *= HAZE_WEIGHT
     tint = np.where(is_clear, in_tail * np.uint8(TAIL_TINT), np.uint8(255))
 
     near = _local_mean(small, cv2.LUT(small_coverage, PURITY))

@@ -29,7 +29,6 @@ class Layering:
     zone: np.ndarray  # bool: the rim and a little of both its sides
     is_near: np.ndarray  # bool, in the zone: more of the pixel is the rim's own surface than is not
     is_matted: np.ndarray  # bool: the coverage here is that of the rim's own surface
-    is_hazy: np.ndarray  # bool, as in Sides
     coverage: np.ndarray
 
     @property
@@ -51,13 +50,12 @@ def hard_layering(surface: Surface, sides: Sides) -> Layering:
     edges = find_cuts(hard, surface.jump).near_side(hard)
     surface = replace(surface, inverse_depth=grown(hard, edges, surface.jump, radius) * (hard > 0))
     nowhere = np.zeros_like(sides.is_sure)
-    return Layering(surface, surface, nowhere, nowhere, nowhere, nowhere, nowhere, sides.coverage)
+    return Layering(surface, surface, nowhere, nowhere, nowhere, nowhere, sides.coverage)
 
 
 def soft_layering(surface: Surface, sides: Sides) -> Layering:
     jump = surface.jump
     touched, hard, opaque = (sides.parted_at(coverage) for coverage in (FAINTEST, HALF, DENSEST))
-    touched = np.where(sides.is_hazy, sides.near, touched)
     cuts = find_cuts(touched, jump)
     touched = without_crumbs(touched, cuts, SMALLEST_ISLAND)
     spare = 1 if surface.stray else 0  # an estimate's outline is less sure, and more ragged
@@ -89,7 +87,6 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
         zone,
         is_near,
         is_matted,
-        sides.is_hazy,
         sides.coverage,
     )
 

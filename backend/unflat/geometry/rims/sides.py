@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode, resize_linear, resize_nearest, size_of
 from unflat_models.matting.matte import Matte
@@ -12,13 +11,11 @@ from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.steps import is_step
 from unflat.geometry.surface.terraces import CLIFF
 
-FAINTEST, HALF, DENSEST = 14, 127, 232  # coverage, of 255; past the first and the last it is none, or all
+FAINTEST, HALF, DENSEST = 2, 127, 232  # coverage, of 255; past the first and the last it is none, or all
 LEAST_MEASURED = 160  # coverage of the last pixel that a measured depth gives to the near side
 STRANDED_STEP = 0.5  # in log inverse depth: only before a step this deep are a measured depth's strands missed
 SHALLOWEST_STEP = 1.5  # jumps: moving a lesser outline would only dent the surface
 LOST_SIDE_REACH = 5  # pixels
-HAZE_WINDOW = 15  # pixels
-HAZE_MIXING = 10  # mean departure from 0 or 255 over that window; a sharp outline has half of it
 LEAP = 2  # pixels over which the coverage may leap where the bands of two outlines meet
 
 
@@ -35,12 +32,6 @@ class Sides:
     def is_sure(self) -> np.ndarray:
         """bool: where the coverage parts two surfaces, and not the bands of two outlines on one surface."""
         return is_step(erode(self.near, LEAP), dilate(self.far, LEAP), self.surface.jump / 2)
-
-    @cached_property
-    def is_hazy(self) -> np.ndarray:
-        """bool: beside fur or a blurred outline, whose last traces are too faint for the coverage."""
-        mixing = np.minimum(self._small_coverage, 255 - self._small_coverage) * self.is_sure
-        return self._may_move & (cv2.blur(mixing, (HAZE_WINDOW, HAZE_WINDOW)) > HAZE_MIXING)
 
     @property
     def is_covered(self) -> np.ndarray:
