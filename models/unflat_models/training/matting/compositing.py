@@ -52,7 +52,7 @@ def foregrounds(library: Library, behind: Tensor) -> Layer:
     picked = torch.randint(len(library.cutouts), (count,), device=device)
     centres = library.places[picked, torch.randint(PLACES, (count,), device=device)][..., None, None]
     centres = centres + uniform(behind, -0.6, 0.6, 2) * side / SIDE
-    cutouts = resample(library.cutouts[picked] / 255, _turned_grid(centres, side, log_uniform(behind, 0.65, 2.2)))
+    cutouts = resample(library.cutouts[picked] / 255, _turned_grid(centres, side, log_uniform(behind, 0.65, 1.7)))
     coverage = cutouts[:, 3:]
     own = cutouts[:, :3] / coverage.clamp(min=1e-3)
     rgb = torch.where(library.is_drawn[picked].view(-1, 1, 1, 1), 2 * own * _tints(library, count, side), _graded(own))
@@ -63,13 +63,12 @@ def foregrounds(library: Library, behind: Tensor) -> Layer:
     rgb = rgb * _shading(coverage)
 
     layer = torch.cat([rgb.clamp(0, 1.1) ** GAMMA * coverage, coverage], dim=1)
-    defocus = torch.where(chance(rgb, 0.3), log_uniform(rgb, 1, 6), uniform(rgb, 0.2, 0.9))
+    defocus = torch.where(chance(rgb, 0.2), log_uniform(rgb, 1, 4), uniform(rgb, 0.2, 0.9))
     return Layer(*gaussian_blur(layer, defocus).split([3, 1], dim=1))
 
 
 def photographed(light: Tensor) -> Tensor:
     """Linear light as a picture in 0..1, with a camera's noise, sharpening and compression."""
-    light = _with_colour_fringes(light)
     exposure = log_uniform(light, 0.2, 12).clamp(max=1)
     rgb = (light * exposure).clamp(1e-6, 1) ** (log_uniform(light, 0.85, 1.25) / GAMMA)
     rgb = torch.where(chance(rgb, 0.08), grey(rgb) * uniform(rgb, 0.85, 1, 3), rgb)
@@ -80,19 +79,10 @@ def photographed(light: Tensor) -> Tensor:
     return torch.where(chance(rgb, 0.7), _jpeg(rgb), rgb).clamp(0, 1)
 
 
-def _with_colour_fringes(light: Tensor) -> Tensor:
-    """A lens shifts red and blue apart."""
-    side = light.shape[2]
-    grid, shift = plain_grid(side, light.device), chance(light, 0.3) * uniform(light, -1, 1, 2) * 2 / side
-    red, green, blue = light.split(1, dim=1)
-    return torch.cat([resample(red, grid + shift), green, resample(blue, grid - shift)], dim=1)
-
-
 def _shading(coverage: Tensor) -> Tensor:
     """A rim is darker where the surface turns away, or brighter in a backlight. A light from aside shades one side."""
     body = gaussian_blur(coverage, log_uniform(coverage, 1, 10))
     rim = (1 - body) * chance(body, 0.6) * (uniform(body, -1, 1) + 0.4 * smooth_noise(body, 48))
-    rim = rim * (1 + chance(body, 0.4) * uniform(body, -0.5, 0.5, 3))  # a backlight has a colour of its own
     shift = log_uniform(body, 2, 14) * uniform(body, -1, 1, 2) * 2 / body.shape[2]
     shifted = resample(coverage, plain_grid(body.shape[2], body.device) + shift, "border")
     side = (1 - gaussian_blur(shifted, log_uniform(body, 0.5, 4))) * chance(body, 0.4) * uniform(body, -1, 0.5)

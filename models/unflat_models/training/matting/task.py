@@ -33,9 +33,7 @@ MEASURED_SHARE = 0.15
 MIDDLE_LAYER_SHARE = 0.35
 ENVELOPE_SHARE = 0.35
 STRAY_PIXELS, MEASURED_STRAY_PIXELS = (0.35, 4.5), (0.1, 0.6)  # at half size: how far a rough outline is off
-REACH_CELLS = (3, 28)  # of the band, on either side
-UNSEEN = 0.02  # coverage that leaves no trace that the eye would find
-MISS_COST = 2  # of a faint strand that is missed and stays behind, against one that is seen where there is none
+REACH_CELLS = (3, 22)  # of the band, on either side
 
 
 class Examples(NamedTuple):
@@ -67,7 +65,6 @@ class MattingTask(nn.Module):
             "coverage": masked_mean(miss.abs(), weight),
             "gradient": 0.5 * masked_mean(across + down, weight),
             "entropy": 0.4 * masked_mean(_cross_entropy(logits, truth), weight),
-            "faint": 0.04 * masked_mean(_faint_miss(logits.sigmoid(), truth), weight),
             "coarse": 0.2 * masked_mean(_cross_entropy(coarse[:, :1], coarse_truth), coarse_weight),
         }
 
@@ -156,12 +153,6 @@ def _distance_to(outline: Tensor) -> Tensor:
     for _ in range(2):
         squares = (squares[..., None, :] + (places[:, None] - places).square()).amin(dim=4).mT
     return resize(squares.sqrt(), outline.shape[2:])
-
-
-def _faint_miss(coverage: Tensor, truth: Tensor) -> Tensor:
-    """By ratio, since the tips of fur are next to nothing to the other losses."""
-    ratio = ((truth + UNSEEN) / (coverage + UNSEEN)).log()
-    return torch.maximum(MISS_COST * ratio, -ratio)
 
 
 def _cross_entropy(logits: Tensor, truth: Tensor) -> Tensor:
