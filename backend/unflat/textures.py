@@ -21,7 +21,7 @@ class Texture:
 
 def encoded(picture: np.ndarray | Image.Image, lossless: bool = False) -> Texture:
     """From uint8 RGB or RGBA. Only a small picture or one with alpha is ever a PNG."""
-    image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
+    image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture.copy()
     file = io.BytesIO()
     has_alpha, is_small = image.mode == "RGBA", image.width * image.height <= SMALL_PIXELS
     image.info = {}  # or Pillow would write some of the source's metadata again
