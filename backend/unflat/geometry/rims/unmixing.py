@@ -21,7 +21,7 @@ GRAIN = 1  # of even a plain background
 NEAR_DEVIATION = 25
 OPACITY_DEVIATION = 0.12  # at half coverage
 LEAST_OPACITY_DEVIATION = 0.02
-KEPT_DEVIATIONS = 2  # the most that the background departs from its guess
+KEPT_DEVIATIONS = 3  # the most that the background departs from its guess
 COLOUR_SLACK = 80  # how far a rim's colour may depart from its guess before it is made more opaque instead
 
 
