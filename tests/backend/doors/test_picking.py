@@ -78,7 +78,7 @@ def test_remove_takes_it_out_of_the_picture_and_the_stored_depth(yard, files, ma
     pixels = picture(result["picture"]).astype(int)
     assert manifest["picks"] == [] and (pixels[..., 0] - pixels[..., 1]).max() < 60
     depth = job({"photo": result["picture"], "estimate": result["estimate"]}, kind="displaced")[1]["depth"]
-    assert np.allclose(depth[36:50, 45], yard.metres[36:50, 5], rtol=0.15)
+    assert np.allclose(depth[28:50, 45], yard.metres[28:50, 5], rtol=0.15)
 
 
 def test_layers_have_the_photos_size(files, mask):

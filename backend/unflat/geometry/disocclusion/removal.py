@@ -7,11 +7,13 @@ from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_
 from unflat.geometry.disocclusion.inpainting import Depths, inpaint
 from unflat.geometry.disocclusion.layered_depth import OUTSIDE, VisibleLayer, hidden_layers
 from unflat.geometry.surface.clean import ESTIMATED_JUMP, SKY_DISTANCE
-from unflat.geometry.surface.steps import smoothed
+from unflat.geometry.surface.steps import is_step, smoothed
 
 SURROUNDINGS = 1.0  # of the hole's longer side: how far round it the picture lends its texture
 DEPTH_SIZE = 256  # pixels along the longer side of those surroundings, at which depth is continued
 HALO = 0.008  # of the picture's longer side: beside a thing, estimated depth leans towards it
+SAME_SURFACE = 0.1  # in log inverse depth, between the two ends of a row
+CLEARLY_BEHIND = 0.2  # the same, from the thing; a neighbour beside it is not its background
 
 
 def removed(
@@ -61,8 +63,22 @@ def _continued(shown: np.ndarray, hole: np.ndarray, unsure: np.ndarray, sky: flo
     )
     layer = next(iter(hidden_layers(visible, parallax=0, count=1)), np.zeros_like(depth))
     depth = nearest_fill(np.where(gap, layer, depth), ~gap | (layer > 0))
+    depth = _bridged(depth, gap, ceiling)
     depth = smoothed(depth, gap & (depth > sky), 0.1 * depth)  # where the fronts from two sides met
     is_smooth = dilate(depth, 1) < 1.1 * erode(depth, 1)
     smooth = resize_linear(depth, size_of(shown))
     hidden = np.where(resize_nearest(is_smooth, size_of(shown)), smooth, resize_nearest(depth, size_of(shown)))
     return np.where(unsure, hidden, shown)
+
+
+def _bridged(depth: np.ndarray, gap: np.ndarray, thing: np.ndarray) -> np.ndarray:
+    """A row of the gap that has one surface at both its ends is that surface. What comes from above leaves a pit."""
+    columns, last = np.arange(gap.shape[1]), gap.shape[1] - 1
+    left = np.maximum.accumulate(np.where(gap, 0, columns), axis=1)
+    right = np.minimum.accumulate(np.where(gap, last, columns)[:, ::-1], axis=1)[:, ::-1]
+    at_left, at_right = (np.take_along_axis(depth, end, axis=1) for end in (left, right))
+    is_open_ended = np.take_along_axis(gap, left, axis=1) | np.take_along_axis(gap, right, axis=1)
+    nearer, farther = np.maximum(at_left, at_right), np.minimum(at_left, at_right)
+    is_one = ~is_open_ended & ~is_step(nearer, farther, SAME_SURFACE) & is_step(thing, nearer, CLEARLY_BEHIND)
+    between = at_left + (at_right - at_left) * (columns - left) / np.maximum(right - left, 1)
+    return np.where(gap & is_one, between.astype(np.float32), depth)
