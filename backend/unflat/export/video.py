@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 import av
+import av.filter
 from unflat_models.base import UnflatError
 
 Filter = tuple[str, str]  # FFmpeg's name for it, and its arguments

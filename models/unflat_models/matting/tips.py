@@ -21,7 +21,7 @@ def without_unseen_tips(coverage: np.ndarray, rgb: np.ndarray) -> np.ndarray:
     is_background = resize_linear(coverage, half) < HIGHEST_FLOOR
     smooth = cv2.blur(grey, (3, 3))  # grain hides nothing that is as broad as a tuft
     texture = cv2.absdiff(smooth, masked_blur(grey, is_background, 7))
-    texture = masked_blur(cv2.multiply(texture, FLOOR_GAIN), erode(is_background, 1), WINDOW)
+    texture = masked_blur(cv2.convertScaleAbs(texture, alpha=FLOOR_GAIN), erode(is_background, 1), WINDOW)
     # The tips themselves are texture, so the plainest window close by counts.
     plainest = erode(np.where(dilate(is_background, 1), texture, np.uint8(255)), WINDOW // 2)
     floor = cv2.blur(plainest, (WINDOW, WINDOW))
