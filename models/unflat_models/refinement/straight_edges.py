@@ -92,8 +92,8 @@ def _straighten(
     stands_out &= stands_out.mean() > LEAST_THIN_SUPPORT
     if must_be_thin and stands_out.mean() < LEAST_SUPPORT:
         return
-    post = plumb.inverse_depth(strip.pixels[within, values.shape[1] // 2])
-    line, is_support = _line_and_support(edge, stands_out, post, damping)
+    edge_pixels = strip.pixels[within, values.shape[1] // 2]
+    line, is_support = _line_and_support(edge, edge_pixels, stands_out, damping, plumb)
     misses = _misses(edge, line, damping)
     is_thin = (stands_out & is_support).mean() > LEAST_THIN_SUPPORT
     if misses.max() < STRAIGHT_ENOUGH or line.min() <= 0 or not (is_thin or is_support.mean() > LEAST_SUPPORT):
@@ -109,14 +109,15 @@ def _straighten(
 
 
 def _line_and_support(
-    edge: np.ndarray, stands_out: np.ndarray, post: np.ndarray | None, damping: float
+    edge: np.ndarray, edge_pixels: np.ndarray, stands_out: np.ndarray, damping: float, plumb: Plumb
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The straight edge's inverse depth, and the places that vouch for it. `post` is as Plumb gives it."""
+    """The straight edge's inverse depth, and the places that vouch for it."""
     line = _fit_line(edge, np.where(stands_out, THIN_WEIGHT, 1), damping)
     misses = _misses(edge, line, damping)
     is_support = (misses < ON_THE_LINE) & (edge > 0)
     if stands_out.mean() <= LEAST_SUPPORT:
         return line, is_support
+    post = plumb.inverse_depth(edge_pixels)
     if post is not None and (misses < POST_WAVER).mean() < POST_SUPPORT:
         return post * np.quantile((edge / post)[stands_out], POST_QUANTILE), stands_out
     if is_support.mean() < LEAST_SUPPORT:  # all there, but at no one depth
