@@ -13,6 +13,8 @@ from pathlib import Path
 from .jobs import BackendError
 from .platforms import Platform
 
+CONSTRAINTS = Path(__file__).with_name("constraints.txt")
+
 
 class State(Enum):
     MISSING = auto()
@@ -104,12 +106,13 @@ class Installation:
 
     def _bundled_build(self) -> str:
         wheel = self.wheel("unflat-*.whl")
-        return _build_name(wheel, wheel.stat().st_mtime_ns)
+        return _build_name(wheel, wheel.stat().st_mtime_ns, CONSTRAINTS)
 
 
 @cache
-def _build_name(wheel: Path, modified_ns: int) -> str:
-    """The version and a checksum of the contents, so that a rebuilt wheel of the same version counts as new."""
+def _build_name(wheel: Path, modified_ns: int, constraints: Path) -> str:
+    """The version and a checksum of the contents, so that a rebuilt wheel or a changed pin counts as new."""
     with zipfile.ZipFile(wheel) as archive:
         contents = repr([(member.filename, member.CRC) for member in archive.infolist()])
+    contents += constraints.read_text("utf-8")
     return f"{wheel.name.split('-')[1]}+{zlib.crc32(contents.encode()):08x}"

@@ -10,13 +10,12 @@ from pathlib import Path
 
 from . import torch_build, windows
 from .files import delete, disk_errors_explained
-from .installation import Installation
+from .installation import CONSTRAINTS, Installation
 from .jobs import BackendError, Status, Steps, as_part
 from .process import Process
 
 MANAGED_PYTHON = "3.11"
 PYTHONS = ("3.11", "3.12", "3.13")  # every wheel is checked to exist for these
-CONSTRAINTS = Path(__file__).with_name("constraints.txt")
 TORCH_HOST = "download.pytorch.org"
 GIGABYTE = 1e9
 MEGABYTES_IN = {"M": 2**20 / 1e6, "G": 2**30 / 1e6}
@@ -85,6 +84,7 @@ class Installer:
             shutil.copyfile(file, self.installation.uv.with_name(file.name))
         arguments = ["pip", "install", "--python", str(self.installation.python), "--only-binary", ":all:"]
         arguments += ["--constraints", CONSTRAINTS.name, "--reinstall-package", "unflat", wheel.name]
+        arguments += ["--exact"]  # a package that is no longer needed goes, with its flaws
         build = yield from torch_build.choose(self.installation.platform, self.log_path)
         if build is None:
             yield from self._uv(arguments, "Installing packages")

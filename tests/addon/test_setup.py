@@ -139,6 +139,22 @@ def test_a_newer_add_on_updates_its_backend_even_offline(addon, bundle, state):
     assert state() == "READY"
 
 
+def test_a_changed_pin_updates_the_backend_and_removes_a_package_that_it_no_longer_needs(
+    addon, bundle, state, tmp_path, monkeypatch
+):
+    bpy.ops.unflat.set_up()
+    packages = next(addon("connection").installation().environment.rglob("site-packages"))
+    decoder = packages / "old_decoder-1.dist-info"
+    decoder.mkdir()
+    (decoder / "METADATA").write_text("Metadata-Version: 2.1\nName: old-decoder\nVersion: 1\n")
+    (decoder / "RECORD").write_text(f"{decoder.name}/METADATA,,\n{decoder.name}/RECORD,,\n")
+    (tmp_path / "constraints.txt").write_text("new-decoder==2\n")
+    monkeypatch.setattr(addon("backend.installation"), "CONSTRAINTS", tmp_path / "constraints.txt")
+    assert state() == "OUTDATED"
+    assert device(addon) == "first"
+    assert state() == "READY" and not decoder.exists()
+
+
 def test_set_up_honours_the_online_access_setting(addon, bundle, state):
     bpy.context.preferences.system.use_online_access = False
     with pytest.raises(RuntimeError, match="Allow online access"):

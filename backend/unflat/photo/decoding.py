@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
-import pi_heif
+import pillow_heif
 
 # Imported by name, or Pillow would load its fifty other plug-ins to find them.
 from PIL import (  # noqa: F401
@@ -34,7 +34,7 @@ _hush = threading.Lock()
 
 Image.preinit()
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editing history can pass its limit of 1 MB
-pi_heif.register_heif_opener(thumbnails=False, depth_images=True, aux_images=False)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=True, aux_images=False)
 if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below that of real cameras
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 

@@ -1,4 +1,4 @@
-"""GIF, PSD, EXR and HDR, and the formats that are only named."""
+"""GIF, PSD, HEIC, EXR and HDR, and the formats that are only named."""
 
 import io
 import struct
@@ -6,6 +6,7 @@ import struct
 import cv2
 import numpy as np
 import OpenEXR
+import pillow_heif
 import pytest
 from unflat import UnflatError
 from unflat.photo import read_photo
@@ -29,11 +30,16 @@ def psd(pixels, layers=b"", bits=8):
     return header + bytes(8) + len(layers).to_bytes(4) + layers + bytes(2) + np.moveaxis(pixels, 2, 0).tobytes()
 
 
+def test_the_heic_decoder_is_past_its_code_execution_flaw():
+    assert tuple(map(int, pillow_heif.libheif_version().split("."))) >= (1, 23, 7)  # CVE-2026-84383
+
+
 def test_each_gives_the_picture(picture, saved, difference):
     light = LIGHT_OF_CODE[np.asarray(picture)]
     files = {
         "gif": saved(picture, "GIF", save_all=True, append_images=[picture.rotate(90)]),
         "psd": psd(np.asarray(picture)),
+        "heic": saved(picture, "HEIF", quality=95, chroma=444),
         "hdr": cv2.imencode(".hdr", light[..., ::-1])[1].tobytes(),
         "half floats": exr(planes(light.astype(np.float16))),
         "layers": exr(
