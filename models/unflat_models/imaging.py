@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 Size = tuple[int, int]
-DAMPING = 0.3  # of the median inverse depth
+# Below this inverse depth, steps count by parallax more than by ratio. Its unit is the median, or the subject's.
+DAMPING = 0.3
 
 
 def size_of(grid: np.ndarray) -> Size:

@@ -22,7 +22,7 @@ UNEXPLAINED_WEIGHT = 20  # so that a few segments are weak evidence
 HEADINGS = np.radians(np.arange(0, 90, 3))
 # Radians by which a segment may miss its vanishing point: in the search, in each step of the fit, and in the score.
 SEARCH_TOLERANCE, FIT_TOLERANCES, SCORE_TOLERANCE = 0.04, (0.05, 0.03, 0.02, 0.012), 0.01
-DAMPING = 0.05
+RIDGE = 0.05  # keeps a step short where the segments leave the turn open
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def _manhattan_support(lines: _Lines, up: np.ndarray) -> float:
         own = axes, np.arange(len(axes))
         jacobian = np.cross(frame[axes], lines.planes) / lengths[own][:, None]
         weighted = jacobian.T * lines.weights * _agreement(misses[own], tolerance)
-        turn = np.linalg.solve(weighted @ jacobian + DAMPING * np.eye(3), -weighted @ misses[own])
+        turn = np.linalg.solve(weighted @ jacobian + RIDGE * np.eye(3), -weighted @ misses[own])
         frame = frame @ cv2.Rodrigues(turn)[0].T
     return float(lines.support(frame, SCORE_TOLERANCE))
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from unflat_models.imaging import dilate, erode
+from unflat_models.imaging import DAMPING, dilate, erode
 
 from unflat.geometry.camera import gentler_slope
 from unflat.geometry.scene import COVERED_MOVE
-from unflat.geometry.surface.cuts import DISTANT, damped_log, find_cuts
+from unflat.geometry.surface.cuts import damped_log, find_cuts
 
 # What a pixel hands on to its neighbours. REMAINING is how much farther a moved camera could see its surface.
 INVERSE_DEPTH, SLOPE_X, SLOPE_Y, TRAVELLED, REMAINING = range(5)
@@ -123,13 +123,13 @@ class _Wavefront:
         depth = self._state[INVERSE_DEPTH].reshape(self._shape)
         at_cut = find_cuts(depth, jump).beside() | (depth == self._sky)
         ahead = dilate(depth, 1)
-        is_step = (ahead + DISTANT > (depth + DISTANT) * (1 + jump / 2)) | ((depth == self._sky) & (ahead > depth))
+        is_step = (ahead + DAMPING > (depth + DAMPING) * (1 + jump / 2)) | ((depth == self._sky) & (ahead > depth))
         return (at_cut & is_step & (depth > 0) & (depth < OUTSIDE)).ravel()
 
     def _advance(self, seeds: np.ndarray, occluders: np.ndarray, is_free: np.ndarray) -> np.ndarray:
         """Peels off a layer, ring by ring from its seeds, and writes it over the state."""
         depth, remaining = self._state[INVERSE_DEPTH], self._state[REMAINING]
-        limit = np.minimum((depth + DISTANT) / (1 + LEAST_STEP * self._jump) - DISTANT, self._ceiling)
+        limit = np.minimum((depth + DAMPING) / (1 + LEAST_STEP * self._jump) - DAMPING, self._ceiling)
         front, reached, is_open = np.flatnonzero(seeds), seeds.copy(), ~seeds & (limit > 0)
         step = dilate(occluders.reshape(self._shape), 2).take(front) - depth[front]
         remaining[front] = np.minimum(remaining[front], self._parallax * np.maximum(step, 0) + SPARE_REACH)
@@ -163,7 +163,7 @@ class _Wavefront:
         winner = np.where(fits, travelled, np.inf).argmin(axis=0), np.arange(len(ring))
         chosen = inverse_depth[winner]
         agree = fits & (is_land == is_land[winner])
-        agree &= np.abs(inverse_depth - chosen) < HIDDEN_CUT * self._jump * (chosen + DISTANT)
+        agree &= np.abs(inverse_depth - chosen) < HIDDEN_CUT * self._jump * (chosen + DAMPING)
         weights = agree.astype(np.float32)
         offers *= weights
         values = offers.sum(axis=1) / np.maximum(weights.sum(axis=0), 1)

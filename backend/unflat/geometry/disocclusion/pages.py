@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from unflat_models.base import Progress
 from unflat_models.imaging import (
+    DAMPING,
     Size,
     dilate,
     erode,
@@ -25,7 +26,7 @@ from unflat.geometry.disocclusion.inpainting import FINE, QUICK, USUAL, Depths, 
 from unflat.geometry.disocclusion.layered_depth import OUTSIDE
 from unflat.geometry.disocclusion.patchmatch import Care
 from unflat.geometry.disocclusion.reflection import reflect_margin
-from unflat.geometry.surface.cuts import DISTANT, damped_log
+from unflat.geometry.surface.cuts import damped_log
 from unflat.geometry.surface.steps import is_step
 from unflat.photo import Photo
 
@@ -181,7 +182,7 @@ class _Peeling:
         behind = erode(land, math.ceil(OVERSHOOT * len(land) / len(layer)))
         is_edge = is_step(land, behind, MIXED_STEP * surface.jump)
         # The sky counts as only a little behind the land, so that lines and patches can cross the skyline.
-        sky = np.maximum((land + DISTANT) * math.exp(-SKY_STEP * surface.jump) - DISTANT, 1e-4)
+        sky = np.maximum((land + DAMPING) * math.exp(-SKY_STEP * surface.jump) - DAMPING, 1e-4)
         is_sky = self._disocclusion.hidden_skies[index]
         by_skyline = resize_nearest(dilate(is_sky & (layer > 0), round(SKYLINE_REACH * max(layer.shape))), size)
         shown = np.where(by_skyline & (self._inverse_depth == surface.sky), sky, self._inverse_depth)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from unflat_models.imaging import resize_nearest, scale_size, size_of
+from unflat_models.imaging import DAMPING, resize_nearest, scale_size, size_of
 
 from unflat.geometry.meshing.outlines import Tolerance, greatest_in_runs, perspective_uv_error, simplified, trace
 from unflat.geometry.meshing.rasterise import rasterise
 from unflat.geometry.meshing.sheet import NO_SHEET, Sheet
 from unflat.geometry.meshing.triangulation import CutTriangulation, Faces
-from unflat.geometry.surface.cuts import DISTANT, Cuts, damped_log, find_cuts
+from unflat.geometry.surface.cuts import Cuts, damped_log, find_cuts
 
 OUTLINE_SHARE = 0.7  # of the budget, at most
 WELD_SHARE = 0.4  # of a jump: parts that meet with a smaller step are joined
@@ -105,7 +105,7 @@ def _refined(mesh: CutTriangulation, inverse_depth: np.ndarray, cuts: Cuts, budg
     padded = np.pad(inverse_depth, 1)
     # A pixel beside a cut may lie on either side of the smoothed line, so it neither counts nor takes a point.
     free = np.pad((inverse_depth > 0) & ~cuts.beside(), 1)
-    weight = free / ((padded + DISTANT) * np.float32(meshing.tolerance.depth))
+    weight = free / ((padded + DAMPING) * np.float32(meshing.tolerance.depth))
     faces = mesh.faces()
     spare = (budget - np.count_nonzero((padded.ravel()[faces.pixels] > 0).all(axis=1))) // 2  # a point adds two faces
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from unflat_models.imaging import DAMPING
 
-from unflat.geometry.surface.cuts import DISTANT, Cuts
+from unflat.geometry.surface.cuts import Cuts
 
 SMOOTHING_PASSES = 3
 GREATEST_SHIFT = 0.3  # pixels: two lines are at least 0.7 apart, so smoothing cannot make them cross
@@ -127,7 +128,7 @@ def simplified(outlines: Outlines, padded_inverse_depth: np.ndarray, tolerance: 
         sag = length / tolerance.span
         for side in sides:
             at_a, at_b, own = side[a], side[b], side[inner]
-            error = np.maximum(error, np.abs(at_a + share * (at_b - at_a) - own) / ((own + DISTANT) * tolerance.depth))
+            error = np.maximum(error, np.abs(at_a + share * (at_b - at_a) - own) / ((own + DAMPING) * tolerance.depth))
             sag = np.maximum(sag, perspective_uv_error(length, at_a, at_b) / tolerance.uv_error)
         worst_error, worst = greatest_in_runs(np.maximum(error, 4 * share * (1 - share) * sag), inner, offsets)
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from unflat_models.imaging import Size, dilate, erode, resize_linear, resize_nearest
+from unflat_models.imaging import DAMPING, Size, dilate, erode, resize_linear, resize_nearest
 
 from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF, Sides
 from unflat.geometry.surface.clean import Surface
-from unflat.geometry.surface.cuts import DISTANT, find_cuts, without_crumbs
+from unflat.geometry.surface.cuts import find_cuts, without_crumbs
 from unflat.geometry.surface.steps import grown, is_step, smoothed
 
 MARGIN = 2  # pixels by which a rim goes on past its mixed ones
@@ -77,7 +77,7 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
     is_matted = sides.is_sure & (sides.near > middle) & (sides.far < middle)
 
     unsteady = rim | is_near if surface.stray else under_rim
-    front = smoothed(front, unsteady & (front > surface.sky), SAME_SURFACE * jump * (front + DISTANT))
+    front = smoothed(front, unsteady & (front > surface.sky), SAME_SURFACE * jump * (front + DAMPING))
     back = np.where(under_rim, back, front)
     with_rims = np.where(_short_of_frame(is_near, 2 * (MARGIN + spare)), back, front)
     return Layering(

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from unflat_models.imaging import dilate, erode, nearest_fill
+from unflat_models.imaging import DAMPING, dilate, erode, nearest_fill
 
-DISTANT = 0.3  # the inverse depth below which steps are judged by their parallax more than by their ratio
 WEAK_SHARE = 0.5  # a cut, once begun, goes on while the step is this share of a full jump
 SHORTEST_CUT = 4  # full jumps, in pixels
 NEAR_SHARE = 0.4  # a pixel this far up a ramp belongs to the near side
@@ -57,7 +56,7 @@ class Cuts:
 
 def damped_log(inverse_depth: np.ndarray) -> np.ndarray:
     """Log inverse depth, a scale on which equal steps matter equally. It flattens out for distant things."""
-    return np.log(inverse_depth + np.float32(DISTANT))
+    return np.log(inverse_depth + np.float32(DAMPING))
 
 
 def find_cuts(

@@ -2,8 +2,7 @@
 
 import cv2
 import numpy as np
-
-from unflat.geometry.surface.cuts import DISTANT
+from unflat_models.imaging import DAMPING
 
 SMOOTHING_STEPS = ((0, 1), (1, 1), (0, 2), (3, 3), (0, 6), (2, 2), (0, 1))  # rows, columns; each is also turned
 
@@ -18,7 +17,7 @@ def grown(inverse_depth: np.ndarray, edges: np.ndarray, jump: float, radius: int
 def is_step(near: np.ndarray, far: np.ndarray, jump: float) -> np.ndarray:
     """Whether the damped logs differ by more than `jump`, without taking them."""
     ratio = float(np.exp(jump))
-    return near > far * ratio + DISTANT * (ratio - 1)
+    return near > far * ratio + DAMPING * (ratio - 1)
 
 
 def smoothed(inverse_depth: np.ndarray, where: np.ndarray, limits: np.ndarray) -> np.ndarray:

@@ -1,9 +1,9 @@
 """An estimate is unsure along a deep outline, and leaves shreds of hair and ears at depths where nothing is."""
 
 import numpy as np
-from unflat_models.imaging import dilate, erode
+from unflat_models.imaging import DAMPING, dilate, erode
 
-from unflat.geometry.surface.cuts import DISTANT, damped_log
+from unflat.geometry.surface.cuts import damped_log
 from unflat.geometry.surface.steps import smoothed
 
 CLIFF = 3  # jumps, between neighbours
@@ -22,7 +22,7 @@ def without_terraces(inverse_depth: np.ndarray, jump: float, reach: int) -> np.n
     is_terrace = at_cliff & (np.minimum(top - heights, heights - foot) > np.maximum(LEDGE * (top - foot), jump))
     result = inverse_depth.copy()
     result[is_terrace] = _likest_surface(inverse_depth, is_terrace, jump, reach)
-    ripple = np.maximum(RIPPLE * (top - foot), jump) * (result + DISTANT)
+    ripple = np.maximum(RIPPLE * (top - foot), jump) * (result + DAMPING)
     return smoothed(result, at_cliff & (2 * damped_log(result) > top + foot), ripple)
 
 

@@ -2,9 +2,10 @@
 
 import cv2
 import numpy as np
-from unflat_models.imaging import dilate, erode, fit_size, size_of
+from unflat_models import bilateral_grid
+from unflat_models.imaging import DAMPING, dilate, erode, size_of
 
-from unflat.geometry.surface.cuts import DISTANT, damped_log
+from unflat.geometry.surface.cuts import damped_log
 
 THINNEST_BODY = 0.02  # of the longer side: what is narrower than this is thin
 LENGTH = 0.1  # of the longer side: how far along a thin thing its depth is evened out
@@ -22,16 +23,24 @@ def steadied(inverse_depth: np.ndarray, jump: float) -> np.ndarray:
         return inverse_depth
     own, thinness = log_inverse_depth[rows, columns], thinness[rows, columns]
 
-    # A bilateral grid, of the thin pixels alone.
-    width, height = fit_size(size_of(inverse_depth), SURVEY_SIZE)
-    y, x = rows * height // log_inverse_depth.shape[0], columns * width // log_inverse_depth.shape[1]
-    shift, window = np.zeros_like(own), (round(LENGTH * max(width, height)) | 1,) * 2
-    for centre in np.arange(own.min(), own.max() + KINDRED, KINDRED):
-        share = np.maximum(1 - np.abs(own - centre) / KINDRED, 0)
-        sums = (np.bincount(y * width + x, share * thinness * values, width * height) for values in (own, 1))
-        total, count = (cv2.blur(cv2.blur(each.reshape(height, width), window), window) for each in sums)
-        shift += share * (total[y, x] / np.maximum(count[y, x], 1e-12) - own)
+    # Each thin pixel is shared between the two levels beside it.
+    centres = np.arange(own.min(), own.max() + KINDRED, KINDRED)
+    shares = np.array([np.maximum(1 - np.abs(own - centre) / KINDRED, 0) for centre in centres])
+    levels, pixels = np.nonzero(shares)
+    shares = shares[levels, pixels]
+    shape = bilateral_grid.grid_shape(size_of(inverse_depth), SURVEY_SIZE, len(centres))
+    cells = bilateral_grid.cells_at(shape, size_of(inverse_depth), levels, rows[pixels], columns[pixels])
+    means = bilateral_grid.means(shape, cells, own[pixels], shares * thinness[pixels], _tent_blur)
+    shift = np.zeros_like(own)
+    np.add.at(shift, pixels, shares * (means[cells] - own[pixels]))
+
     result = inverse_depth.copy()
     # A log inverse depth means little for distant things, and could send them past infinity.
-    result[rows, columns] = np.maximum(np.exp(own + thinness * shift) - DISTANT, inverse_depth[rows, columns] / 2)
+    result[rows, columns] = np.maximum(np.exp(own + thinness * shift) - DAMPING, inverse_depth[rows, columns] / 2)
     return result
+
+
+def _tent_blur(sums: np.ndarray) -> np.ndarray:
+    window = (round(LENGTH * max(sums.shape[2:])) | 1,) * 2
+    total, weight = ([cv2.blur(cv2.blur(level, window), window) for level in each] for each in sums)
+    return np.array([total, np.maximum(weight, 1e-12)])
