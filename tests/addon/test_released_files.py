@@ -2,7 +2,6 @@
 
 import json
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -13,10 +12,10 @@ import numpy as np
 import pytest
 from mathutils import Vector
 from PIL import Image
+from released.contents import assert_holds, contents
 
 RELEASED = Path(__file__).parents[1] / "released"
 STORED = json.loads((RELEASED / "photos.json").read_text("utf-8"))
-contents = runpy.run_path(str(RELEASED / "contents.py"))["contents"]
 MAIN_PARTS = {"MESH": "Surface", "DISPLACED": "Displaced", "POINTS": "Points"}
 GREEN_PATCH = (62, 73)  # row and column of what was painted on the otter's photo
 NOT_IN_OLDER_BLENDERS = pytest.mark.skipif(bpy.app.version < (4, 5), reason="Blender 4.5 saved the files")
@@ -40,18 +39,6 @@ def open_scene(addon, tmp_path):
         return bpy.data.collections[name]
 
     return run
-
-
-def assert_holds(found, stored, path="file"):
-    """Later releases may add settings, but lose or change none."""
-    if isinstance(stored, dict):
-        for name, value in stored.items():
-            assert name in found, f"{path} lacks {name}"
-            assert_holds(found[name], value, f"{path} > {name}")
-    elif np.asarray(stored).dtype != float:
-        assert found == stored, path
-    else:
-        assert found == pytest.approx(stored, rel=1e-5, abs=1e-6), path
 
 
 def positions(name):

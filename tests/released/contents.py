@@ -4,6 +4,7 @@ import zlib
 
 import bpy
 import numpy as np
+import pytest
 
 CAMERA = ("lens", "sensor_width", "sensor_fit", "shift_x", "shift_y", "clip_start", "clip_end")
 
@@ -19,7 +20,7 @@ def plain(value):
         names = [item.identifier for item in value.bl_rna.properties if item.identifier != "rna_type"]
         return {name: plain(getattr(value, name)) for name in names}
     if isinstance(value, bpy.types.bpy_prop_collection):
-        return {item.name: plain(item) for item in value}
+        return {item.name or str(index): plain(item) for index, item in enumerate(value)}
     if isinstance(value, bytes):
         return checksum(value)
     if value is None or isinstance(value, (str, int, float)):
@@ -63,7 +64,23 @@ def object_contents(thing):
         found["mesh"] = mesh_contents(thing.data)
     if thing.type == "CAMERA":
         found["camera"] = {name: getattr(thing.data, name) for name in CAMERA} | {"keys": keys(thing.data)}
+    if thing.type == "LIGHT":
+        found["light"] = {"energy": thing.data.energy, "color": plain(thing.data.color)}
+    if thing.type == "FONT":
+        found["text"] = thing.data.body
     return found
+
+
+def scene_contents(scene):
+    editor = scene.sequence_editor
+    strips = (editor.strips if hasattr(editor, "strips") else editor.sequences) if editor else ()
+    return {
+        "camera": plain(scene.camera),
+        "frames": [scene.frame_start, scene.frame_end],
+        "world": plain(scene.world),
+        "markers": {str(marker.frame): plain(marker.camera) for marker in scene.timeline_markers},
+        "strips": {strip.name: plain(getattr(strip, "scene_camera", None)) for strip in strips},
+    }
 
 
 def contents():
@@ -74,8 +91,17 @@ def contents():
         },
         "objects": {thing.name: object_contents(thing) for thing in bpy.data.objects},
         "images": {image.name: checksum(image.packed_file.data) for image in bpy.data.images if image.packed_file},
-        "scenes": {
-            scene.name: {"camera": scene.camera.name, "frames": [scene.frame_start, scene.frame_end]}
-            for scene in bpy.data.scenes
-        },
+        "scenes": {scene.name: scene_contents(scene) for scene in bpy.data.scenes},
     }
+
+
+def assert_holds(found, stored, path="file"):
+    """Later releases may add settings, but lose or change none."""
+    if isinstance(stored, dict):
+        for name, value in stored.items():
+            assert name in found, f"{path} lacks {name}"
+            assert_holds(found[name], value, f"{path} > {name}")
+    elif np.asarray(stored).dtype != float:
+        assert found == stored, path
+    else:
+        assert found == pytest.approx(stored, rel=1e-5, abs=1e-6), path
