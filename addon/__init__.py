@@ -7,41 +7,41 @@ import bpy
 
 from . import connection
 
-# In order of registration. Each lists its CLASSES and may have a register() and an unregister() of its own.
-MODULES = (
-    "ui.properties",
-    "ui.handlers",
-    "ui.progress",
-    "ui.timers",
-    "ui.setup_operators",
-    "ui.preferences",
-    "ui.first_run",
-    "ui.import_operators",
-    "ui.adjust_operators",
-    "ui.object_operators",
-    "ui.mask_picking",
-    "ui.painting",
-    "ui.export_operator",
-    "ui.relief_operators",
-    "ui.scene_operators",
-    "ui.panel",
-    "ui.object_panel",
-    "ui.own_things",
-    "ui.shot_properties",
-    "ui.shot_operators",
-    "ui.video_operators",
-    "ui.shot_panel",
-    "ui.command_line",
-)
+# In order of registration, with a panel after its parent. Each may have a register() and an unregister() of its own.
+# They import numpy only inside functions, so that enabling the add-on is instant.
+MODULES = {
+    "": ("properties", "handlers"),
+    "controls": ("progress", "timers"),
+    "setup": ("operators", "preferences", "first_run"),
+    "sidebar": ("operators", "panel"),
+    "importing": ("operators",),
+    "building": ("operators", "panel"),
+    "looks": ("panel",),
+    "objects": ("operators", "mask_picking", "panel"),
+    "touch_up": ("painting", "clean_plate", "panel"),
+    "lighting": ("operators", "panel"),
+    "titles": ("operators",),
+    "shots": ("shot_properties", "operators", "panel"),
+    "video": ("operators", "panel", "command_line"),
+    "export": ("operators", "panel"),
+    "relief": ("operators",),
+}
 
 
 def _modules() -> list[ModuleType]:
-    return [importlib.import_module(f".{name}", __package__) for name in MODULES]
+    paths = [f"{package}.{name}".lstrip(".") for package, names in MODULES.items() for name in names]
+    return [importlib.import_module(f".{path}", __package__) for path in paths]
+
+
+def _classes(module: ModuleType) -> list[type]:
+    """Those to register: the module's own whose names start with Unflat's, in the order in which it defines them."""
+    named = [value for name, value in vars(module).items() if name.startswith(("UNFLAT_", "Unflat"))]
+    return [cls for cls in named if isinstance(cls, type) and cls.__module__ == module.__name__]
 
 
 def register() -> None:
     for module in _modules():
-        for cls in module.CLASSES:
+        for cls in _classes(module):
             bpy.utils.register_class(cls)
         if hasattr(module, "register"):
             module.register()
@@ -51,6 +51,6 @@ def unregister() -> None:
     for module in reversed(_modules()):
         if hasattr(module, "unregister"):
             module.unregister()
-        for cls in reversed(module.CLASSES):
+        for cls in reversed(_classes(module)):
             bpy.utils.unregister_class(cls)
     connection.shutdown()

@@ -52,7 +52,7 @@ def logs() -> list[Path]:
 def backend() -> "Backend":
     """Raises BackendError before set-up."""
     global _backend
-    from .backend.client import Backend  # with numpy and http.client, too slow for enabling the add-on
+    from .backend.client import Backend
 
     if not is_set_up():
         raise BackendError("Unflat is not set up yet. Press Set Up in the sidebar's Unflat tab, or in its preferences")

@@ -118,7 +118,7 @@ def main() -> None:
     archive = build_addon.build(FOLDER, with_backend=False)
     bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default", enable_on_install=True)
     bpy.context.preferences.addons[ADDON].preferences.model = "builtin"
-    sys.modules[f"{ADDON}.ui.export_operator"].UNFLAT_OT_export.in_background = lambda self: True  # as in a window
+    sys.modules[f"{ADDON}.export.operators"].UNFLAT_OT_export.in_background = lambda self: True  # as in a window
     rows = ["| Megapixels | Interface | Feature | Seconds | Longest freeze |", "|---|---|---|---|---|"]
     for size in arguments.megapixels:
         write_photo(photo := FOLDER / "photo.jpg", size)

@@ -74,7 +74,7 @@ def speed(path: Path) -> str:
     full = render_patch(scene)
     scene.cycles.samples = PLAIN_SAMPLES
     _, plain_seconds = render(scene, 2)
-    addon("shots.sampling").economise(scene, has_gpu=False)
+    addon("video.sampling").economise(scene, has_gpu=False)
     decibels = 10 * np.log10(255**2 / np.mean((render_patch(scene) - full) ** 2))
     _, seconds = render(scene, 2)
     return f"| {path.name} | {plain_seconds:.1f} | {seconds:.1f} | {decibels:.1f} |"

@@ -97,7 +97,7 @@ def addon(job: Job, started: float) -> Timing:
         lambda: bpy.ops.unflat.import_photo(filepath=job.photo, quality=job.quality.upper()), time.time()
     )
 
-    settings = sys.modules[f"{ADDON}.scene.photos"].active_photo(bpy.context).unflat
+    settings = sys.modules[f"{ADDON}.photo.photos"].active_photo(bpy.context).unflat
     timing.others["Enabling the add-on"] = enabling
     settings.focal_length = 50
     timing.others["Changing the lens in Blender"] = seconds_of(bpy.ops.unflat.rebuild)

@@ -94,7 +94,7 @@ def confirm() -> Story:
 
 
 def is_busy() -> bool:
-    return addon("ui.progress").is_busy()
+    return addon("controls.progress").is_busy()
 
 
 def watch(name: str, until: Callable[[], bool] = lambda: False) -> Story:
@@ -111,11 +111,11 @@ def watch(name: str, until: Callable[[], bool] = lambda: False) -> Story:
 
 
 def progress_is_past(share: float) -> Callable[[], bool]:
-    return lambda: addon("ui.progress")._bars[0].job.progress > share
+    return lambda: addon("controls.progress")._bars[0].job.progress > share
 
 
 def photo() -> bpy.types.Collection:
-    return addon("scene.photos").photos_in(window().scene)[-1]
+    return addon("photo.photos").photos_in(window().scene)[-1]
 
 
 def install() -> Story:

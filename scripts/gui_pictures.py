@@ -9,7 +9,7 @@ from mathutils import Quaternion
 
 def show_only(label: str) -> None:
     """No operator folds a panel, so the others are taken away."""
-    for panel in addon("ui.layouts").PhotoPanel.__subclasses__():
+    for panel in addon("controls.panels").PhotoPanel.__subclasses__():
         if panel.is_registered:
             bpy.utils.unregister_class(panel)
         if panel.bl_label == label:

@@ -70,7 +70,7 @@ def set_up() -> Story:
     press(bpy.ops.unflat.set_up)
     yield from watch("set-up")
     yield from screenshot("04-set-up-done")
-    assert addon("connection").is_set_up(), addon("ui.setup_task").state.error
+    assert addon("connection").is_set_up(), addon("setup.setup_task").state.error
     yield from show_preferences("05-preferences")
     press(bpy.ops.unflat.dismiss_notes)
 
@@ -88,7 +88,7 @@ def rebuild_under_a_grab() -> Story:
 
 def ordinary_work() -> Story:
     """The question about edits, a graded export through the file browser, and the button that restores the scene."""
-    surface = addon("scene.photos").part(photo(), "SURFACE")
+    surface = addon("photo.photos").part(photo(), "SURFACE")
     surface.data.edges[0].use_seam = True
     press(bpy.ops.unflat.rebuild)
     yield from screenshot("11-question")
@@ -98,7 +98,7 @@ def ordinary_work() -> Story:
     assert not surface.data.edges[0].use_seam
 
     tree = surface.active_material.node_tree
-    graph, reroute = addon("scene.nodes").Graph(tree), tree.nodes["Unflat Colour"].inputs[0]
+    graph, reroute = addon("blender.nodes").Graph(tree), tree.nodes["Unflat Colour"].inputs[0]
     graph.feed(reroute, graph.output("ShaderNodeGamma", {0: reroute.links[0].from_socket, 1: 1.5}))
     model = FOLDER / "scene.glb"
     model.unlink(missing_ok=True)

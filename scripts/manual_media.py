@@ -36,7 +36,7 @@ def make_clip(photo: Path, profile: Path) -> None:
     bpy.context.preferences.system.use_online_access = True  # the built-in model may have to be fetched
     target = MEDIA / "parallax.webp"
     words = ["video", str(photo.resolve()), "-o", str(target), "--overwrite", *CLIP_OPTIONS.split()]
-    if sys.modules["bl_ext.user_default.unflat.ui.command_line"].main(words) != 0:
+    if sys.modules["bl_ext.user_default.unflat.video.command_line"].main(words) != 0:
         sys.exit("The clip was not made")
 
 

@@ -107,8 +107,8 @@ def test_no_import_crosses_a_boundary(package):
 @pytest.mark.parametrize(
     ("module", "source"),
     [
-        ("addon.scene.images", "def load():\n    from PIL import Image"),
-        ("addon.shots.video", "import threading"),
+        ("addon.blender.images", "def load():\n    from PIL import Image"),
+        ("addon.video.rendering", "import threading"),
         ("addon.backend.client", "import bpy"),
         ("addon.backend.client", "from .. import connection"),
         ("unflat.pipeline", "import torch.nn"),

@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ..scene import affine, photos, roles
+from ..blender import affine
+from ..photo import photos, roles
 from .export_scene import ExportScene
 from .files import plain_name
 

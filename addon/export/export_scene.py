@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import bpy
 from mathutils import Matrix
 
-from ..scene import photos, roles
-from .scratch_scene import ScratchScene
+from ..blender.scratch_scene import ScratchScene
+from ..photo import photos, roles
 
 
 class ExportScene(ScratchScene):

@@ -13,7 +13,7 @@ import bpy
 from ..backend.files import scratch_folder
 from ..backend.jobs import JobError, Status, Steps
 from ..background.launching import BLEND, report, second_blender
-from ..scene import edits, photos, roles
+from ..photo import edits, photos, roles
 from . import camera, files, geometry, writing
 from .export_scene import ExportScene
 

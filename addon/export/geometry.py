@@ -7,9 +7,12 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..scene import looks, meshes, photos, points, roles
-from ..scene.edits import BUILT_POSITION
-from ..scene.materials import NORMAL_ATTRIBUTE, PICTURE_ATTRIBUTE
+from ..blender import meshes, slots
+from ..blender.attributes import NORMAL_ATTRIBUTE
+from ..building import points
+from ..photo import photos, roles
+from ..photo.edits import BUILT_POSITION
+from ..photo.materials import PICTURE_ATTRIBUTE
 from .export_scene import ExportScene
 from .files import plain_name
 
@@ -67,7 +70,7 @@ def _item(stage: ExportScene, original: bpy.types.Object, evaluated: bpy.types.O
     role, mesh = photos.role_of(stage.photo, original), stage.own(bpy.data.meshes.new_from_object(evaluated))
     materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
     if role == roles.POINTS:
-        materials = looks.materials_of(original)[-1:]  # the modifier's
+        materials = slots.materials_of(original)[-1:]  # the modifier's
         mesh.materials.clear()
     for slot, material in enumerate(materials):  # clearing the slots would reset each face's
         if slot == len(mesh.materials):

@@ -4,8 +4,14 @@ from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
+import bpy
+
+from ..backend.client import Backend
 from ..backend.files import scratch_folder
-from ..backend.jobs import JobError
+from ..backend.jobs import JobError, Steps
+from ..building import rebuilding
+from ..photo import kinds, requests
+from ..pictures import textures
 from .files import plain_name
 
 
@@ -20,3 +26,10 @@ def write(files: Mapping[str, bytes], parent: Path, photo_name: str) -> Path:
             return draft.rename(next(folder for folder in folders if not folder.exists()))
     except OSError as error:
         raise JobError(f"Cannot write into {parent}: {error.strerror}") from error
+
+
+def layer_files(backend: Backend, photo: bpy.types.Collection) -> Steps[dict[str, bytes]]:
+    """The photo taken apart, by file name. It changes nothing."""
+    request = requests.rebuild_request(photo, {"mode": kinds.MESH.id}) | {"kind": "layers"}
+    manifest, arrays = yield from backend.submit(*rebuilding.job_of(photo, request, {}, textures.painting_of(photo)))
+    return {name: arrays[name].tobytes() for name in manifest["files"]}

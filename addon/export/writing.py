@@ -5,11 +5,11 @@ from typing import Any
 
 import bpy
 
-from . import vertex_colours
+from ..blender.scratch_scene import ScratchScene
+from .colours import vertex_colours
+from .colours.portable_materials import PortableMaterials
 from .exporters import run_exporter
 from .geometry import Item
-from .portable_materials import PortableMaterials
-from .scratch_scene import ScratchScene
 
 WITHOUT_TEXTURES = {"PLY", "STL"}
 

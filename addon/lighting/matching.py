@@ -7,24 +7,12 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..backend.jobs import JobError
-from ..scene import (
-    canvases,
-    images,
-    looks,
-    materials,
-    panoramas,
-    photos,
-    placement,
-    replaced,
-    roles,
-    sharing,
-    srgb,
-    surface,
-    textures,
-    worlds,
-)
-from ..scene.displaced import frame_of
-from ..scene.nodes import Graph
+from ..blender import images, srgb
+from ..blender.nodes import Graph
+from ..looks import looks
+from ..photo import materials, panoramas, photos, placement, replaced, roles, sharing, surface
+from ..photo.optics import frame_of
+from ..pictures import canvases, made, textures, worlds
 from . import sunlight, surroundings
 from .surroundings import LUMINANCE, View
 
@@ -38,6 +26,10 @@ SAME_THING = 1.05  # in distance
 MATCHED = "unflat_matched"  # custom property of the sun
 
 Point = tuple[float, float]  # across and down the photo
+SUN_ROTATION = (math.radians(45), 0, math.radians(-35))
+# A lit floor is then about as bright as in the photo, with what bounces off the walls.
+SUN_STRENGTH = 0.85 * math.pi / math.cos(SUN_ROTATION[0])
+SOFT_SUN_WIDTH = math.radians(10)  # soft shadows forgive a rough surface
 
 
 def match(scene: bpy.types.Scene, photo: bpy.types.Collection, shadow_points: tuple[Point, Point] | None) -> None:
@@ -115,7 +107,7 @@ def _set_world(
     if world.node_tree is None:
         world.use_nodes = True
     world.node_tree.nodes.clear()
-    graph, image = Graph(world.node_tree), images.from_values(world.name, environment, is_float=True)
+    graph, image = Graph(world.node_tree), made.from_values(world.name, environment, is_float=True)
     outward = graph.output("ShaderNodeTexCoord")
     direction = graph.output("ShaderNodeMapping", {0: outward, "Rotation": to_world.to_euler()}, vector_type="TEXTURE")
     colour = graph.output("ShaderNodeTexEnvironment", {"Vector": direction}, image=image)
@@ -125,7 +117,7 @@ def _set_world(
     replaced.assign(scene, {"world": world})
     if old is not None and not old.users and materials.EXTRA_ALBEDO in old:
         maps = [node.image for node in old.node_tree.nodes if node.type == "TEX_ENVIRONMENT" and node.image]
-        bpy.data.batch_remove([old, *(each for each in maps if each.users == 1 and not images.is_painted(each))])
+        bpy.data.batch_remove([old, *(each for each in maps if each.users == 1 and not made.is_painted(each))])
 
 
 def _set_sun(
@@ -150,3 +142,14 @@ def _set_sun(
     sun.hide_render = sun.hide_viewport = False
     sun.rotation_euler = (to_world.to_3x3() @ Vector(shadow.to_sun)).to_track_quat("Z", "Y").to_euler()
     sun.data.color, sun.data.energy = on_floor / on_floor.max(), on_floor.max() / shadow.to_sun[2]
+
+
+def add_sun(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
+    """It lights the whole scene, so it belongs to no photo."""
+    sun = bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))
+    sun.data.energy, sun.data.angle, sun.rotation_euler = SUN_STRENGTH, SOFT_SUN_WIDTH, SUN_ROTATION
+    if (root := photos.part(photo, roles.ROOT)) is not None:
+        sun.location = root.matrix_world.translation
+        sun.rotation_euler.rotate(root.matrix_world.to_quaternion())
+    sun.location.z += SUN_HEIGHT_METRES * photo.unflat.units_per_metre
+    context.scene.collection.objects.link(sun)

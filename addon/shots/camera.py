@@ -8,13 +8,16 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 
+from .. import staging
 from ..backend.jobs import JobError
-from ..scene import panoramas, photos, placement, replaced, roles, staging
-from . import heading, keyframes, lens, panning, raycast, shapes, strips
-from .depth_grid import DepthGrid
-from .moves import MOVES, Shot
-from .planning import Request, plan
-from .subject import find_subject
+from ..blender import keyframes, transforms
+from ..photo import panoramas, photos, placement, replaced, roles
+from ..planning import panning
+from ..planning.depth_grid import DepthGrid
+from ..planning.moves import MOVES, Shot
+from ..planning.planning import Request, plan
+from ..planning.subject import find_subject
+from . import heading, lens, raycast, shapes, strips
 
 DEFAULT_BLUR = 0.012  # the widest circle of confusion at Blur 1, as a share of the frame's longer side
 CROWDED = "The subject is larger than this shot can hold. Another frame, or Whole Photo, would keep more of it"
@@ -124,7 +127,7 @@ def _new_camera(photo: bpy.types.Collection) -> None:
     camera = photo.unflat_shot.camera = bpy.data.objects.new(name, bpy.data.cameras.new(name))
     camera.data.passepartout_alpha = 1
     camera.parent = photos.part(photo, roles.ROOT)
-    camera.matrix_parent_inverse = placement.world_matrix(camera.parent).inverted_safe() @ placement.built_to_world(
+    camera.matrix_parent_inverse = transforms.world_matrix(camera.parent).inverted_safe() @ placement.built_to_world(
         photo
     )
     photo.objects.link(camera)

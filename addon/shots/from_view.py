@@ -4,8 +4,8 @@ import bpy
 from mathutils import Matrix
 
 from ..backend.jobs import JobError
+from ..blender import keyframes
 from . import camera as shot_camera
-from . import keyframes
 
 LENS_PATHS = ("lens", "shift_x", "shift_y")
 VIEWPORT_SENSOR_MM = 72  # along a viewport's longer side

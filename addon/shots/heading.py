@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ..scene import panoramas, photos, placement, roles
-from ..scene.displaced import frame_of
-from .moves import look_at
+from ..photo import panoramas, photos, placement, roles
+from ..photo.optics import frame_of
+from ..planning.moves import look_at
 
 STEEPEST = math.radians(75)  # an upright camera cannot look straight up or down
 OWN_TURN = math.radians(25)  # a move turns its own camera by less than this

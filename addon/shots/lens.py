@@ -12,11 +12,12 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..scene import photos
-from ..scene.building import FAR_CLIP, NEAR_CLIP
-from . import heading, keyframes, raycast, shapes
-from .depth_grid import DepthGrid
-from .moves import Shot
+from ..blender import keyframes
+from ..photo import photos
+from ..photo.optics import FAR_CLIP, NEAR_CLIP
+from ..planning.depth_grid import DepthGrid
+from ..planning.moves import Shot
+from . import heading, raycast, shapes
 
 FRAMING = ("lens", "sensor_fit", "sensor_width", "shift_x", "shift_y")
 DEPTH_OF_FIELD = ("dof.use_dof", "dof.aperture_fstop", "dof.focus_distance")

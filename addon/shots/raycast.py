@@ -7,11 +7,12 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..backend.jobs import JobError
-from ..scene import meshes, panoramas, photos, placement, roles
-from ..scene.affine import transformed
-from ..scene.displaced import frame_of
+from ..blender import meshes
+from ..blender.affine import transformed
+from ..photo import panoramas, photos, placement, roles
+from ..photo.optics import frame_of
+from ..planning.depth_grid import GRID, DepthGrid, grid_tangents, rim, unproject
 from . import heading
-from .depth_grid import GRID, DepthGrid, grid_tangents, rim, unproject
 
 MAX_POINTS = 200_000
 UNFILLED_MOVE = 0.05  # of the middle depth, where nothing was filled in and so any move opens gaps

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from ..scene import panoramas, replaced
+from ..photo import panoramas, replaced
 
 ASPECTS = {"WIDE": 16 / 9, "TALL": 9 / 16, "SQUARE": 1.0, "PORTRAIT": 4 / 5}
 SHORT_SIDE_PIXELS = 1080

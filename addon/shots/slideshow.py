@@ -11,9 +11,11 @@ from typing import Any
 
 import bpy
 
+from .. import staging
 from ..backend.jobs import JobError
-from ..scene import photos, replaced, staging
-from . import camera, keyframes, shapes, strips
+from ..blender import editors, keyframes
+from ..photo import photos, replaced
+from . import camera, shapes, strips
 
 VARIED_MOVES = ("PUSH_IN", "ORBIT", "PULL_OUT", "SLIDE", "DOLLY_ZOOM", "CRANE")  # forward and sideways take turns
 MARKER_PREFIX = "Slide: "
@@ -128,5 +130,5 @@ def _watch(shown: list[bpy.types.Collection]) -> None:
     """The viewport follows the markers only through the scene's own camera."""
     for photo in reversed(shown):
         staging.look_through(bpy.context, photo, camera.current(photo))
-    if (area := staging.main_viewport(bpy.context)) is not None:
+    if (area := editors.main_viewport(bpy.context)) is not None:
         replaced.assign(bpy.context.scene, {f"{replaced.VIEWPORT}use_local_camera": False}, area.spaces.active)

@@ -47,7 +47,7 @@ def pytest_unconfigure(config):
 
 @pytest.fixture(scope="session")
 def addon(tmp_path_factory):
-    """Imports a module of the installed add-on by its name there: addon("scene.photos")."""
+    """Imports a module of the installed add-on by its name there: addon("photo.photos")."""
     archive = runpy.run_path(str(ROOT / "build_addon.py"))["build"](tmp_path_factory.mktemp("zip"), with_backend=False)
     bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default", enable_on_install=True)
     assert PACKAGE in bpy.context.preferences.addons
@@ -96,7 +96,7 @@ def import_room(addon, scene, make_photo):
             focal_length = 0.9 * max(picture.size) * np.hypot(36, 24) / np.hypot(*picture.size)
         defaults = {"depth_path": str(path.with_suffix(".npy")), "focal_length": focal_length, "faces": 4000}
         assert bpy.ops.unflat.import_photo(filepath=str(path), **defaults | options) == {"FINISHED"}
-        return addon("scene.photos").active_photo(bpy.context)
+        return addon("photo.photos").active_photo(bpy.context)
 
     return run
 
@@ -104,7 +104,7 @@ def import_room(addon, scene, make_photo):
 @pytest.fixture(params=["here", "in a second Blender"])
 def either_exporter(request, addon, monkeypatch):
     """From a window, an export is written by a second Blender."""
-    operator = addon("ui.export_operator").UNFLAT_OT_export
+    operator = addon("export.operators").UNFLAT_OT_export
     monkeypatch.setattr(operator, "in_background", lambda self: request.param != "here")
 
 

@@ -9,7 +9,7 @@ BOX = (0.5, 0.6)  # across and down the photo
 
 @pytest.fixture
 def part(addon):
-    photos = addon("scene.photos")
+    photos = addon("photo.photos")
     return lambda role: photos.part(photos.active_photo(bpy.context), role)
 
 
@@ -22,9 +22,9 @@ def click(addon, part):
         camera = part("CAMERA")
         top_right, _, bottom_left, _ = camera.data.view_frame(scene=bpy.context.scene)
         ray = Vector(((2 * across - 1) * top_right.x, (2 * down - 1) * bottom_left.y, top_right.z))
-        photo = addon("scene.photos").active_photo(bpy.context)
+        photo = addon("photo.photos").active_photo(bpy.context)
         origin, direction = camera.matrix_world.translation, camera.matrix_world.to_3x3() @ ray
-        return addon("scene.surface").hit(photo, depsgraph, origin, direction)
+        return addon("photo.surface").hit(photo, depsgraph, origin, direction)
 
     return at
 
@@ -42,7 +42,7 @@ def reopen(tmp_path):
 
 
 def image_of(addon, part):
-    return addon("scene.looks").texture_nodes_of(part)[0].image
+    return addon("photo.materials").texture_nodes_of(part)[0].image
 
 
 def test_settings_apply_after_reopening_with_the_photo_gone(
@@ -52,20 +52,20 @@ def test_settings_apply_after_reopening_with_the_photo_gone(
     import_room(path)
     path = path.rename(tmp_path / "elsewhere.png")
     reopen(tmp_path)
-    photo, is_due = bpy.data.collections["room"], addon("scene.requests").is_rebuild_due
+    photo, is_due = bpy.data.collections["room"], addon("photo.requests").is_rebuild_due
     assert not is_due(photo)
     photo.unflat.faces, photo.unflat.focal_length, photo.unflat.level = 1000, 50, False
     assert is_due(photo)
     bpy.ops.unflat.rebuild()
     assert not is_due(photo)
-    assert sum(len(each.data.polygons) for each in addon("scene.photos").geometry(photo)) <= 1000
+    assert sum(len(each.data.polygons) for each in addon("photo.photos").geometry(photo)) <= 1000
     assert part("CAMERA").data.lens == pytest.approx(50, rel=1e-3)
     assert psnr(render(), path) >= 33
 
 
 def test_a_new_lens_gives_the_same_scene_as_importing_with_it_and_can_be_reset(scene, make_photo, part, addon):
     def positions():
-        return addon("scene.meshes").positions_of(part("SURFACE").data)
+        return addon("blender.meshes").positions_of(part("SURFACE").data)
 
     options = {"filepath": str(make_photo()), "quality": "DRAFT", "faces": 2000}
     bpy.ops.unflat.import_photo(**options, focal_length=70)
@@ -159,7 +159,7 @@ def test_changing_mode_and_back_brings_the_same_objects(addon, scene, import_roo
     for mode, role in (("POINTS", "POINTS"), ("DISPLACED", "DISPLACED"), ("MESH", "SURFACE")):
         photo.unflat.mode = mode
         bpy.ops.unflat.rebuild()
-        assert set(addon("scene.photos").parts(photo, ("POINTS", "DISPLACED", "SURFACE"))) == {role}
+        assert set(addon("photo.photos").parts(photo, ("POINTS", "DISPLACED", "SURFACE"))) == {role}
     assert part("SURFACE").modifiers.keys() == ["Mine"]
     assert psnr(render(), path) >= 33
 

@@ -99,7 +99,7 @@ def test_a_click_finds_its_point_of_the_picture_after_a_new_origin(addon, work):
     work.run(bpy.ops.object.origin_set, work.main(), type="ORIGIN_GEOMETRY")
     camera = work.part("CAMERA").matrix_world
     ray = camera.translation, -camera.col[2].xyz
-    hit = addon("scene.surface").hit(work.photo, bpy.context.evaluated_depsgraph_get(), *ray)
+    hit = addon("photo.surface").hit(work.photo, bpy.context.evaluated_depsgraph_get(), *ray)
     assert hit.picture == pytest.approx((0.5, 0.5), abs=1e-3)
 
 
@@ -110,7 +110,7 @@ def test_a_click_lands_anywhere_on_the_photo_also_on_its_wisps_and_pieces(addon,
     camera, depsgraph = work.part("CAMERA").matrix_world, bpy.context.evaluated_depsgraph_get()
     for across in np.linspace(0.02, 0.98, 150):
         ray = camera.translation, camera.to_3x3() @ Vector(((across - 0.5) / 0.9, -0.05, -1))
-        assert addon("scene.surface").hit(work.photo, depsgraph, *ray).picture[0] == pytest.approx(across, abs=1e-3)
+        assert addon("photo.surface").hit(work.photo, depsgraph, *ray).picture[0] == pytest.approx(across, abs=1e-3)
 
 
 def test_an_applied_displacement_is_asked_about_and_comes_back_live(work, render):
@@ -219,7 +219,7 @@ def test_a_real_size_is_in_the_units_that_the_scene_has_now(work, tmp_path):
 def test_a_displaced_grid_of_the_first_release_takes_the_new_nodes_and_keeps_its_keys(work):
     bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).parents[1] / "released" / "photos.blend"))
     scene = bpy.context.window.scene = bpy.data.scenes["displaced"]
-    nodes, modifier = work.addon("scene.nodes"), work.main().modifiers[0]
+    nodes, modifier = work.addon("blender.nodes"), work.main().modifiers[0]
     owner, name = nodes.input_property(modifier, "Edge Cutting")
     for frame, value in ((9, 0.25), (1, 0.5)):
         nodes.set_input(modifier, "Edge Cutting", value)
@@ -240,7 +240,7 @@ def test_deleted_parts_come_back_in_place(work):
     work.run(bpy.ops.object.delete, work.part("ROOT"))
     work.rebuild()
     assert fill.users_collection
-    placed = work.addon("scene.placement").part_to_world
+    placed = work.addon("photo.placement").part_to_world
     assert np.allclose(placed(work.photo, "FILL"), placed(work.photo, "SURFACE"), atol=1e-4)
 
 
@@ -255,13 +255,13 @@ def test_a_grade_follows_the_photo_through_every_mode(work, render):
         assert np.median(np.abs(render()[20:, :, :3] - graded[20:])) <= 1
 
     work.rebuild(mode="DISPLACED")
-    work.addon("scene.grades").give(work.main(), work.addon("scene.grades").PLAIN)
+    work.addon("looks.grades").give(work.main(), work.addon("looks.grades").PLAIN)
     work.rebuild(mode="MESH")
     assert np.abs(render()[..., :3] - plain).mean() < 0.5
 
 
 def test_a_part_with_a_grade_of_its_own_keeps_it(work):
-    grades = work.addon("scene.grades")
+    grades = work.addon("looks.grades")
     work.grade(work.start().part("FILL"))
     own = grades.of_part(work.part("FILL"))
     work.rebuild(mode="POINTS")
@@ -372,6 +372,6 @@ def test_an_affine_map_is_found_among_edited_points(addon, seed, is_flat):
     points = rng.normal(size=(3000, 3)) * (5, 5, 0 if is_flat else 5) + (0, 20, 3)
     scale = (2, 2, 2) if is_flat else rng.uniform(0.2, 3, 3)
     matrix = np.array(Matrix.LocRotScale(rng.normal(size=3) * 9, Vector(rng.normal(size=3)).to_track_quat(), scale))
-    moved = addon("scene.affine").transformed(points, matrix)
+    moved = addon("blender.affine").transformed(points, matrix)
     moved[:600] += rng.normal(size=(600, 3))
-    assert addon("scene.affine").fit(points, moved) == pytest.approx(matrix, abs=1e-3)
+    assert addon("blender.affine").fit(points, moved) == pytest.approx(matrix, abs=1e-3)

@@ -24,7 +24,7 @@ def of_type(kind):
 def world_positions(addon, part):
     evaluated = part.evaluated_get(bpy.context.evaluated_depsgraph_get())
     mesh = evaluated.data if len(evaluated.data.vertices) else part.data  # points leave no mesh behind
-    return addon("scene.affine").transformed(addon("scene.meshes").positions_of(mesh), evaluated.matrix_world)
+    return addon("blender.affine").transformed(addon("blender.meshes").positions_of(mesh), evaluated.matrix_world)
 
 
 def extent(addon, objects):
@@ -76,7 +76,7 @@ def moving_camera(scene):
 @pytest.mark.parametrize("suffix", IMPORTERS)
 @pytest.mark.usefixtures("either_exporter")
 def test_a_mesh_comes_back_with_all_its_format_can_hold(addon, import_room, moving_camera, folder, suffix):
-    parts = addon("scene.photos").geometry(import_room())
+    parts = addon("photo.photos").geometry(import_room())
     poses, box, faces = moving_camera(), extent(addon, parts), sum(len(part.data.polygons) for part in parts)
     picture = np.array(bpy.data.images["room"].pixels)
     round_trip(folder / f"my room.{suffix}")
@@ -116,14 +116,14 @@ def test_points_come_back_with_their_colours(addon, import_room, folder, suffix)
     def colours(mesh):
         return np.array([each.color_srgb for each in mesh.color_attributes[0].data])
 
-    before = colours(addon("scene.photos").part(import_room(mode="POINTS", points=1000), "POINTS").data)
+    before = colours(addon("photo.photos").part(import_room(mode="POINTS", points=1000), "POINTS").data)
     round_trip(folder / f"room.{suffix}")
     assert np.allclose(colours(of_type("MESH")[0].data), before, atol=0.01)
 
 
 def test_a_displaced_grid_in_centimetres_is_exported_in_metres_and_unlit(addon, scene, import_room, folder):
     scene.unit_settings.scale_length = 0.01
-    box = extent(addon, addon("scene.photos").geometry(import_room(mode="DISPLACED")))
+    box = extent(addon, addon("photo.photos").geometry(import_room(mode="DISPLACED")))
     round_trip(folder / "room.glb")
     assert np.allclose(extent(addon, of_type("MESH")), box / 100, atol=1e-3)
     data = (folder.with_name("sent on") / "room.glb").read_bytes()

@@ -89,14 +89,14 @@ def graded(work):
 
 def graded_after_the_reroute(work):
     tree = work.main().active_material.node_tree
-    graph = work.addon("scene.nodes").Graph(tree)
+    graph = work.addon("blender.nodes").Graph(tree)
     inverted = graph.output("ShaderNodeInvert", {"Color": tree.nodes["Unflat Colour"].outputs[0]})
     graph.feed(tree.nodes["Unflat Shader"].inputs[0], graph.output("ShaderNodeEmission", {0: inverted, 1: 0.5}))
 
 
 def with_a_vignette(work):
     tree = work.main().active_material.node_tree
-    graph, reroute = work.addon("scene.nodes").Graph(tree), tree.nodes["Unflat Colour"].inputs[0]
+    graph, reroute = work.addon("blender.nodes").Graph(tree), tree.nodes["Unflat Colour"].inputs[0]
     falloff = graph.output("ShaderNodeTexGradient", {0: graph.output("ShaderNodeUVMap")}, gradient_type="SPHERICAL")
     graph.feed(reroute, graph.vector_math("MULTIPLY", reroute.links[0].from_socket, falloff))
 
@@ -130,12 +130,12 @@ def with_a_material_on_the_object(work):
 
 
 def with_vertex_paint_that_nothing_shows(work):
-    work.addon("scene.meshes").set_colours(work.main().data, np.zeros((len(work.main().data.vertices), 3), np.uint8))
+    work.addon("blender.meshes").set_colours(work.main().data, np.zeros((len(work.main().data.vertices), 3), np.uint8))
 
 
 def with_a_title(work):
     bpy.ops.object.text_add(location=(-1, 3, 1), rotation=(1.57, 0, 0))
-    material, graph = work.addon("scene.materials").new_graph("Title")
+    material, graph = work.addon("photo.materials").new_graph("Title")
     graph.add("ShaderNodeOutputMaterial", {0: graph.output("ShaderNodeRGB")})
     bpy.context.object.data.materials.append(material)
     bpy.context.object.parent = work.part("ROOT")
@@ -158,7 +158,7 @@ def with_a_title(work):
     ],
 )
 def test_a_glb_shows_the_artists_work(addon, work, difference, monkeypatch, mode, change):
-    monkeypatch.setattr(addon("export.baking"), "STRIP_TEXELS", 2500)
+    monkeypatch.setattr(addon("export.colours.baking"), "STRIP_TEXELS", 2500)
     change(work.start(mode=mode))
     assert difference() < ALIKE
 
@@ -176,7 +176,7 @@ def test_a_grade_is_in_vertex_colours(addon, work, tmp_path, mode, suffix):
 
     plain = work.start(mode=mode, points=1000) and linear_colours()
     tree = work.main().active_material.node_tree
-    graph, reroute = addon("scene.nodes").Graph(tree), tree.nodes["Unflat Colour"].inputs[0]
+    graph, reroute = addon("blender.nodes").Graph(tree), tree.nodes["Unflat Colour"].inputs[0]
     graph.feed(reroute, graph.output("ShaderNodeInvert", {"Color": reroute.links[0].from_socket}))
     bpy.ops.unflat.share_grade()
     assert linear_colours() == pytest.approx(1 - plain, abs=0.025)
@@ -189,7 +189,7 @@ def test_a_grade_is_in_every_formats_texture(work, render, tmp_path, suffix):
     seen = render()[..., :3] / 255
     with work.imported(work.export(tmp_path / f"room.{suffix}")) as scene:
         nodes = next(thing for thing in scene.objects if "Surface" in thing.name).active_material.node_tree.nodes
-        texture = work.addon("scene.images").pixels_of(next(node.image for node in nodes if node.type == "TEX_IMAGE"))
+        texture = work.addon("blender.images").pixels_of(next(node.image for node in nodes if node.type == "TEX_IMAGE"))
     assert np.median(np.abs(texture - seen)) <= 1 / 255
 
 

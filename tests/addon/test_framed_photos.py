@@ -20,7 +20,7 @@ def test_the_dialog_overrules_the_depth_kind(addon, import_room):
     distances = []
     for kind in ("METRES", "MILLIMETRES"):
         photo = import_room(depth_kind=kind)
-        distances.append(addon("scene.photos").part(photo, "SURFACE").dimensions.y)
+        distances.append(addon("photo.photos").part(photo, "SURFACE").dimensions.y)
     assert distances[0] == pytest.approx(1000 * distances[1], rel=0.05)
 
 

@@ -10,7 +10,7 @@ ASPECTS = [None, 16 / 9, 9 / 16, 1, 4 / 5]
 @pytest.fixture
 def draw(addon):
     """Figures (across, top, bottom, head radius) 2 m before a wall at 6 m. Gives the grid and their cells."""
-    grids = addon("shots.depth_grid")
+    grids = addon("planning.depth_grid")
 
     def run(aspect, *figures):
         down, across = np.meshgrid(*[np.linspace(0, 1, grids.GRID)] * 2, indexing="ij")
@@ -30,9 +30,9 @@ def draw(addon):
 @pytest.fixture
 def plan(addon):
     def run(grid, move, aspect, **more):
-        planning, aspect = addon("shots.planning"), aspect or grid.half_tangents[0] / grid.half_tangents[1]
-        request = planning.Request(addon("shots.moves").MOVES[move], aspect, **more)
-        return planning.plan(grid, addon("shots.subject").find_subject(grid, request.pivot), request)
+        planning, aspect = addon("planning.planning"), aspect or grid.half_tangents[0] / grid.half_tangents[1]
+        request = planning.Request(addon("planning.moves").MOVES[move], aspect, **more)
+        return planning.plan(grid, addon("planning.subject").find_subject(grid, request.pivot), request)
 
     return run
 
@@ -95,7 +95,7 @@ def test_a_hat_stays_in_frame_but_a_branch_behind_the_head_does_not_count(addon,
 
     grid, _, _ = draw(3 / 4, (0.5, 0.25, 1.1, 0.15))
     grid.depth[:] = np.where(hat, 10, np.where(grid.depth > 2, 40, 2))
-    assert addon("shots.subject").find_subject(grid).top[0, 2] == -2
+    assert addon("planning.subject").find_subject(grid).top[0, 2] == -2
 
 
 def test_a_frame_stays_out_of_the_margin_where_the_subject_has_room(draw, plan):
@@ -124,7 +124,7 @@ def test_a_picked_pivot_stays_in_a_narrow_frame(draw, plan):
 
 
 def test_in_any_scene_and_at_any_strength_the_frame_stays_inside_the_photo(addon, plan):
-    grids, random = addon("shots.depth_grid"), np.random.default_rng(5)
+    grids, random = addon("planning.depth_grid"), np.random.default_rng(5)
     for index in range(32):
         blocks = np.exp(random.uniform(0, random.uniform(0.1, 5), (4, 4)))
         depth = np.kron(blocks, np.ones((grids.GRID // 4,) * 2)) * 10 ** random.uniform(-2, 3)

@@ -75,18 +75,18 @@ def test_one_bad_photo_does_not_stop_the_others_and_one_undo_removes_them_all(ad
     before = contents()
     bpy.ops.ed.undo_push()
     bpy.ops.unflat.import_photo("EXEC_DEFAULT", True, directory=str(folder), files=files, quality="DRAFT", faces=2000)
-    assert [photo.name for photo in addon("scene.photos").photos_in(scene)] == ["first", "second"]
+    assert [photo.name for photo in addon("photo.photos").photos_in(scene)] == ["first", "second"]
     bpy.ops.ed.undo()
     assert contents() == before
 
 
 def test_photos_are_added_one_at_a_time_and_cancelling_between_them_leaves_nothing(addon, scene, make_photo):
-    importing, before = addon("scene.importing"), contents()
-    values = {option.name: option.definition.keywords["default"] for option in addon("scene.options").IMPORT_OPTIONS}
+    importing, before = addon("importing.importing"), contents()
+    values = {option.name: option.definition.keywords["default"] for option in addon("photo.options").IMPORT_OPTIONS}
     choices = importing.Choices(values | {"quality": "DRAFT", "faces": 2000})
     sources = [importing.file_source(make_photo())] * 3
     job = addon("backend.jobs").Job(importing.import_photos(addon("connection").backend(), sources, choices, tuple))
-    while not (added := addon("scene.photos").photos_in(scene)):
+    while not (added := addon("photo.photos").photos_in(scene)):
         assert not job.poll()
     assert len(added) == 1
     job.cancel()
@@ -122,7 +122,7 @@ def test_importing_from_edit_mode_keeps_the_edit(import_room):
 def test_a_scene_in_centimetres_gets_real_sizes(addon, scene, import_room, render, mode):
     scene.unit_settings.scale_length = 0.01
     photo = import_room(mode=mode)
-    assert addon("scene.photos").part(photo, "CAMERA").matrix_world.translation.z == pytest.approx(150, rel=0.02)
+    assert addon("photo.photos").part(photo, "CAMERA").matrix_world.translation.z == pytest.approx(150, rel=0.02)
     scene.render.film_transparent = True
     assert (render()[..., 3] == 255).all()
 
@@ -148,7 +148,7 @@ def test_scene_settings_change_only_under_the_checkbox(scene, import_room):
 
 def test_it_ends_in_camera_view_with_the_textures_showing(addon, import_room):
     import_room()
-    space = addon("scene.staging").main_viewport(bpy.context).spaces.active
+    space = addon("blender.editors").main_viewport(bpy.context).spaces.active
     assert (space.region_3d.view_perspective, space.shading.color_type) == ("CAMERA", "TEXTURE")
 
 

@@ -18,8 +18,8 @@ LONGEST_JOB_SECONDS = 120
 
 @pytest.fixture
 def classes(addon):
-    package = sys.modules[addon("ui").__name__.rpartition(".")[0]]
-    registered = [cls for module in package._modules() for cls in module.CLASSES]
+    package = sys.modules[addon("connection").__name__.rpartition(".")[0]]
+    registered = [cls for module in package._modules() for cls in package._classes(module)]
     return lambda *bases: [cls for cls in registered if issubclass(cls, bases)]
 
 
@@ -28,7 +28,7 @@ def viewport(addon):
     """The context of a button in the sidebar."""
 
     def enter():
-        area = addon("scene.staging").main_viewport(bpy.context)
+        area = addon("blender.editors").main_viewport(bpy.context)
         return bpy.context.temp_override(area=area, region=next(each for each in area.regions if each.type == "UI"))
 
     return enter
@@ -84,7 +84,7 @@ def test_every_panel_draws_what_applies(classes, drawn, scene, work):
 
 def test_the_preferences_and_set_up_draw(addon, scene, viewport, drawn, monkeypatch, tmp_path):
     def preferences():
-        real = addon("ui.setup_operators").preferences()
+        real = addon("setup.operators").preferences()
         with viewport():
             page = Instance(type(real), device=real.device, python=real.python)
             page.draw(bpy.context)
@@ -94,7 +94,7 @@ def test_the_preferences_and_set_up_draw(addon, scene, viewport, drawn, monkeypa
     assert "unflat.choose_model" in preferences()
     monkeypatch.delenv("UNFLAT_EXECUTABLE")
     monkeypatch.setenv("UNFLAT_HOME", str(tmp_path))
-    monkeypatch.setattr(addon("ui.setup_task").state, "error", "The disk is full")
+    monkeypatch.setattr(addon("setup.setup_task").state, "error", "The disk is full")
     assert {"unflat.set_up", "python", "The disk is full"} <= set(preferences())
     assert "unflat.set_up" in drawn() and "unflat.import_photo" not in drawn()
 
@@ -133,11 +133,11 @@ class Press:
 
 @pytest.fixture
 def press(addon, classes, monkeypatch):
-    module = addon("ui.job_operator")
+    module = addon("controls.job_operator")
     monkeypatch.setattr(module, "bpy", Overlay(bpy, app=Overlay(bpy.app, background=False)))
     by_name = {cls.bl_idname.removeprefix("unflat."): cls for cls in classes(bpy.types.Operator)}
     yield lambda name, **properties: Press(by_name[name], **properties)
-    addon("ui.timers").unregister()  # the bpy module fires none, so a warm-up would never end
+    addon("controls.timers").unregister()  # the bpy module fires none, so a warm-up would never end
 
 
 def test_every_operator_can_be_started_and_left_and_changes_nothing(classes, work, press, viewport):
@@ -160,13 +160,13 @@ def test_every_operator_can_be_started_and_left_and_changes_nothing(classes, wor
             else:
                 assert pressed.result == {"CANCELLED"} and pressed.operator.reports, f"{cls} does not say why it ends"
         assert set(bpy.data.user_map()) == before, cls
-        assert not work.addon("ui.progress").is_busy(), cls
+        assert not work.addon("controls.progress").is_busy(), cls
 
 
 def test_the_model_is_loaded_while_the_file_browser_is_open(addon, scene, press):
     assert press("import_photo").opened == ["fileselect_add"]
-    [warming] = addon("ui.timers")._ticks
-    assert warming.result() is None and not addon("ui.progress").is_busy()
+    [warming] = addon("controls.timers")._ticks
+    assert warming.result() is None and not addon("controls.progress").is_busy()
     assert addon("connection").backend().server.is_running
 
 
@@ -223,7 +223,7 @@ def test_a_click_picks_what_is_under_it_and_a_miss_asks_again(work, press, viewp
 
 def test_clicks_shape_a_mask_that_is_shown_and_only_enter_makes_the_object(work, press, viewport, drawn, monkeypatch):
     def click(across, down, **keys):
-        ray[:] = work.addon("scene.surface").ray_at(work.photo, (across, down))
+        ray[:] = work.addon("photo.surface").ray_at(work.photo, (across, down))
         pressed.operator.modal(pressed.context, Overlay(event("LEFTMOUSE"), **keys))
 
     def shown():

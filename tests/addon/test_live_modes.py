@@ -7,11 +7,11 @@ import pytest
 def grid(addon, import_room, make_photo):
     """A displaced room. Calling it sets the modifier's inputs and gives the mesh that comes out."""
     path = make_photo()
-    part = addon("scene.photos").part(import_room(path, mode="DISPLACED"), "DISPLACED")
+    part = addon("photo.photos").part(import_room(path, mode="DISPLACED"), "DISPLACED")
 
     def shaped(**inputs):
         for name, value in inputs.items():
-            addon("scene.nodes").set_input(part.modifiers[0], name.replace("_", " ").title(), value)
+            addon("blender.nodes").set_input(part.modifiers[0], name.replace("_", " ").title(), value)
         return part.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
 
     shaped.path, shaped.part = path, part
@@ -53,7 +53,7 @@ def test_a_flat_relief_has_straight_sides(grid):
 
 
 def test_depth_strength_can_be_animated(addon, scene, grid):
-    owner, name = addon("scene.nodes").input_property(grid.part.modifiers[0], "Depth Strength")
+    owner, name = addon("blender.nodes").input_property(grid.part.modifiers[0], "Depth Strength")
     for frame, strength in ((1, 0.0), (10, 1.0)):
         grid(depth_strength=strength)
         owner.keyframe_insert(name, frame=frame)
@@ -64,8 +64,8 @@ def test_depth_strength_can_be_animated(addon, scene, grid):
 
 
 def test_point_size_is_live(addon, scene, import_room, render):
-    cloud = addon("scene.photos").part(import_room(mode="POINTS", points=1000), "POINTS")
+    cloud = addon("photo.photos").part(import_room(mode="POINTS", points=1000), "POINTS")
     scene.render.film_transparent = True
     assert render()[..., 3].mean() > 250
-    addon("scene.nodes").set_input(cloud.modifiers[0], "Point Size", 0.3)
+    addon("blender.nodes").set_input(cloud.modifiers[0], "Point Size", 0.3)
     assert render()[..., 3].mean() < 128

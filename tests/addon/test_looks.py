@@ -27,7 +27,7 @@ def test_sky_and_fill_cast_no_shadow_and_the_sky_takes_no_light(addon, import_ro
     sky = render()[:10]
     for look, expected in (("CATCHER", {"SURFACE"}), ("LIT", set())):
         photo.unflat.look = look
-        assert {role for role, part in addon("scene.photos").parts(photo).items() if part.visible_shadow} == expected
+        assert {role for role, part in addon("photo.photos").parts(photo).items() if part.visible_shadow} == expected
     assert np.array_equal(render()[:10], sky)
 
 
@@ -52,13 +52,13 @@ def test_leaving_the_catcher_restores_the_scene(addon, scene, import_room, make_
     photo.unflat.look = "UNLIT"
     assert not scene.render.film_transparent
     assert not scene.view_layers[0].aovs
-    assert addon("scene.catcher")._compositor(scene) is None
+    assert addon("looks.catcher")._compositor(scene) is None
     assert np.abs(render()[..., :3].astype(int) - np.asarray(Image.open(path))).mean() < 2
 
 
 def test_the_catcher_joins_the_artists_own_compositing(addon, scene, import_room, render):
     photo = import_room()
-    graph = addon("scene.nodes").Graph(addon("scene.catcher")._new_compositor(scene))
+    graph = addon("blender.nodes").Graph(addon("looks.catcher")._new_compositor(scene))
     source, target = next((link.from_socket, link.to_socket) for link in graph.tree.links)
     graph.feed(target, graph.output("CompositorNodeInvert", {"Color": source}))
     inverted = render().astype(float)
@@ -75,7 +75,7 @@ def test_the_catcher_leaves_wisps_see_through(addon, import_room, make_photo, re
     Image.fromarray(np.select([head, hair], [30, 60], 230).astype(np.uint8)).convert("RGB").save(path)
     np.save(path.with_suffix(".npy"), np.where(head, 2, 8).astype(np.float32))
     photo = import_room(path, faces=60_000)
-    assert addon("scene.photos").part(photo, "WISPS") is not None
+    assert addon("photo.photos").part(photo, "WISPS") is not None
     plain = render(4)[..., :3].astype(float)
     photo.unflat.look = "CATCHER"
     bpy.ops.unflat.add_sun()

@@ -111,12 +111,12 @@ def test_an_object_takes_the_look_without_a_dark_rim(work, box, render, look):
 
 def test_remove_leaves_no_trace_in_any_mode_or_in_the_file_and_keeps_painting(work, box, render, tmp_path):
     work.rebuild(mode="DISPLACED").rebuild(mode="MESH")
-    canvas = work.addon("scene.canvases").depth_canvas(work.photo)
+    canvas = work.addon("pictures.canvases").depth_canvas(work.photo)
     work.paint(canvas, *ON_WALL, 0.9)
     bpy.ops.unflat.remove_object()
     assert not work.photo.unflat.picks and not any("Subject" in thing.name for thing in bpy.data.objects)
     work.reopen(tmp_path)
-    images = work.addon("scene.images")
+    images = work.addon("blender.images")
     counts = {image.name: is_red(images.rgba_of(image)).sum() for image in bpy.data.images if image.size[0]}
     assert {name: count for name, count in counts.items() if count > 20} == {}  # a faint rim may have any colour
     painted = images.pixels_of(work.photo.unflat.depth_canvas)[..., 0]
@@ -141,7 +141,7 @@ def test_export_layers_writes_a_new_folder_each_time(work, box, tmp_path):
     )
     assert subject[ON_BOX][3] == 255 and not subject[ON_WALL].any() and not is_red(background).any()
     depth = bpy.data.images.load(str(tmp_path / "room_layers" / "Depth.exr"))
-    metres = work.addon("scene.images").pixels_of(depth)[ON_BOX][0]
+    metres = work.addon("blender.images").pixels_of(depth)[ON_BOX][0]
     assert metres == pytest.approx(corners(box)[:, 1].mean() - work.part("CAMERA").matrix_world.translation.y, rel=0.05)
 
 

@@ -17,7 +17,7 @@ CHROME = {"colour": (0.9,) * 3, "metallic": 1.0, "roughness": 0.0}
 
 def add_painted(addon, add, colour, metallic=0.0, roughness=1.0, **shape):
     add(**shape)
-    material, graph = addon("scene.materials").new_graph("Paint")
+    material, graph = addon("photo.materials").new_graph("Paint")
     surface = {"Base Color": (*colour, 1), "Metallic": metallic, "Roughness": roughness, "Specular IOR Level": 0.0}
     graph.add("ShaderNodeOutputMaterial", {0: graph.output("ShaderNodeBsdfPrincipled", surface)})
     bpy.context.object.data.materials.append(material)
@@ -54,7 +54,7 @@ def ball_light(addon, render):
         rows, columns = np.mgrid[: SIZE[1], : SIZE[0]] + 0.5
         is_ball = np.hypot(columns - across * SIZE[0], rows - down * SIZE[1]) < 12
         bpy.data.objects.remove(ball)
-        return addon("scene.srgb").to_light(pixels[is_ball, :3] / 255).mean(axis=0)
+        return addon("blender.srgb").to_light(pixels[is_ball, :3] / 255).mean(axis=0)
 
     return measure
 

@@ -22,7 +22,7 @@ def import_sphere(addon, scene, sphere):
     def run(path=sphere, **options):
         known = {"depth_path": str(sphere.with_suffix(".npy")), "depth_kind": "METRES", "quality": "DRAFT"}
         assert bpy.ops.unflat.import_photo(filepath=str(path), faces=20_000, **known | options) == {"FINISHED"}
-        return addon("scene.photos").active_photo(bpy.context)
+        return addon("photo.photos").active_photo(bpy.context)
 
     return run
 
@@ -60,7 +60,7 @@ def test_an_ordinary_camera_sees_the_panorama_all_round(scene, import_sphere, re
 
 def test_the_world_is_the_sphere_until_it_is_restored(addon, scene, import_sphere, render, panorama_room):
     own = scene.world = bpy.data.worlds.new("Own")
-    for part in addon("scene.photos").geometry(import_sphere()):
+    for part in addon("photo.photos").geometry(import_sphere()):
         part.hide_render = True
     turn_camera(scene, 140, 10)
     assert error_against_room(scene, render, panorama_room) < 2
@@ -99,7 +99,7 @@ def test_a_move_starts_from_where_the_artist_looks(scene, import_sphere, preset)
 
 def test_a_move_follows_a_free_viewport(addon, scene, import_sphere):
     import_sphere()
-    view = addon("scene.staging").main_viewport(bpy.context).spaces.active.region_3d
+    view = addon("blender.editors").main_viewport(bpy.context).spaces.active.region_3d
     view.view_perspective, view.view_rotation = "PERSP", Euler((math.pi / 2, 0, math.pi / 2)).to_quaternion()
     bpy.ops.unflat.add_camera_move(preset="PUSH_IN")
     assert yaw_at(scene, 1) == pytest.approx(-90, abs=1)
@@ -140,8 +140,8 @@ def test_look_around_is_refused_for_a_photo(import_room):
 
 
 def test_a_click_behind_the_camera_lands_on_its_place_in_the_picture(addon, import_sphere):
-    photo, surface = import_sphere(), addon("scene.surface")
-    hit = surface.hit_at(photo, addon("scene.placement").built_to_world(photo), (0.9, 0.6))
+    photo, surface = import_sphere(), addon("photo.surface")
+    hit = surface.hit_at(photo, addon("photo.placement").built_to_world(photo), (0.9, 0.6))
     assert hit.picture == pytest.approx((0.9, 0.6), abs=1e-3) and hit.world.y < 0 < hit.world.x
 
 
@@ -150,7 +150,7 @@ def test_it_is_saved_rebuilt_as_points_and_exported(addon, import_sphere, tmp_pa
     bpy.ops.unflat.add_camera_move(preset="LOOK_AROUND")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
-    photos = addon("scene.photos")
+    photos = addon("photo.photos")
     photo = photos.active_photo(bpy.context)
     assert bpy.ops.unflat.export(filepath=str(tmp_path / "room.glb")) == {"FINISHED"}
     photo.unflat.mode, photo.unflat.points = "POINTS", 30_000

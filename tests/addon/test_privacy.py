@@ -41,7 +41,7 @@ def with_secret(work, make_photo):
 @pytest.mark.parametrize("then", ["nothing", "rebuild", "reopen", "edit the surface", "paint the fill", "duplicate"])
 def test_what_is_painted_out_is_in_no_exported_texture(with_secret, tmp_path, then):
     work = with_secret
-    assert secret_pixels(255 * work.addon("scene.images").pixels_of(work.image("FILL")))
+    assert secret_pixels(255 * work.addon("blender.images").pixels_of(work.image("FILL")))
     work.paint(work.image(), *SECRET_PLACE, 0.6)
     work.photo.unflat.faces = 500  # not applied, and an export must not apply it
     if then == "rebuild":
@@ -55,10 +55,10 @@ def test_what_is_painted_out_is_in_no_exported_texture(with_secret, tmp_path, th
     if then in ("reopen", "paint the fill"):
         work.reopen(tmp_path)
     assert not any(secret_pixels(texture) for texture in textures_of(work.export(tmp_path / "room.glb")))
-    assert work.addon("scene.requests").is_rebuild_due(work.photo) == (then != "rebuild")
+    assert work.addon("photo.requests").is_rebuild_due(work.photo) == (then != "rebuild")
     assert (work.main().data.vertices[0].co.z == 99) == (then == "edit the surface")
     if then == "paint the fill":
-        assert work.addon("scene.images").pixels_of(work.image("FILL"))[1, 1].tolist() == [0, 1, 0]
+        assert work.addon("blender.images").pixels_of(work.image("FILL"))[1, 1].tolist() == [0, 1, 0]
 
 
 def test_it_is_gone_from_points_from_the_displaced_grid_and_from_the_blend(with_secret, render):
@@ -71,8 +71,8 @@ def test_it_is_gone_from_points_from_the_displaced_grid_and_from_the_blend(with_
         assert not secret_pixels(render())
         assert not secret_pixels(Image.open(io.BytesIO(work.photo.unflat.picture)))
         stored = [image for image in bpy.data.images if image.packed_file and not image.is_float]
-        assert not any(secret_pixels(work.addon("scene.images").rgba_of(image)) for image in stored)
-    assert not secret_pixels(4 * work.addon("scene.images").rgba_of(work.photo.unflat.sky_canvas).astype(int))
+        assert not any(secret_pixels(work.addon("blender.images").rgba_of(image)) for image in stored)
+    assert not secret_pixels(4 * work.addon("blender.images").rgba_of(work.photo.unflat.sky_canvas).astype(int))
     assert work.part("SKY")
 
 
@@ -80,7 +80,7 @@ def test_a_retouched_copy_counts_as_painting_and_leaves_without_its_metadata(wit
     work, exif = with_secret, Image.Exif()
     exif[0x013B] = "Private Author"
     Image.open(make_photo()).save(tmp_path / "retouched.jpg", exif=exif)
-    work.addon("scene.looks").texture_nodes_of(work.main())[0].image = bpy.data.images.load(
+    work.addon("photo.materials").texture_nodes_of(work.main())[0].image = bpy.data.images.load(
         str(tmp_path / "retouched.jpg")
     )
     path = work.export(tmp_path / "room.glb")
@@ -119,7 +119,7 @@ def test_coverage_holds_every_triangle_and_little_else(addon, seed):
     drawn = Image.new("L", (300, 200))
     for triangle in uv:
         ImageDraw.Draw(drawn).polygon([(300 * u - 0.5, 200 * (1 - v) - 0.5) for u, v in triangle], 255)
-    covered = addon("export.coverage").covered(uv, 300, 200)
+    covered = addon("export.colours.blanking").covered(uv, 300, 200)
     assert covered[np.asarray(drawn.filter(ImageFilter.MinFilter(3))) > 0].all()
     assert covered[np.asarray(drawn.filter(ImageFilter.MaxFilter(11))) == 0].mean() < 0.005
 
@@ -130,7 +130,7 @@ def test_no_export_names_the_blend_or_a_folder(work, tmp_path, suffix):
     folder = tmp_path / "Acme Confidential"
     (folder / "out").mkdir(parents=True)
     Image.new("RGB", (8, 8)).save(folder / "wood.png")
-    material, graph = work.start().addon("scene.materials").new_graph("Wood")
+    material, graph = work.start().addon("photo.materials").new_graph("Wood")
     texture = graph.output("ShaderNodeTexImage", image=bpy.data.images.load(str(folder / "wood.png")))
     graph.add("ShaderNodeOutputMaterial", {0: graph.output("ShaderNodeBsdfPrincipled", {0: texture})})
     work.part("FILL").data.materials[0] = material

@@ -23,7 +23,7 @@ class Artist:
         return things[self.rng.integers(len(things))]
 
     def any_mesh(self):
-        return self.choose(self.work.addon("scene.photos").members(self.work.photo))
+        return self.choose(self.work.addon("photo.photos").members(self.work.photo))
 
     def transform(self):
         root = self.work.part("ROOT")
@@ -128,11 +128,11 @@ class Artist:
 
     def check(self):
         assert self.names <= set(bpy.data.objects.keys())
-        picture = self.work.addon("scene.textures").picture_image(self.work.photo)
+        picture = self.work.addon("pictures.textures").picture_image(self.work.photo)
         for stroke in self.strokes:
-            assert (self.work.addon("scene.images").pixels_of(picture)[stroke] == GREEN).all()
+            assert (self.work.addon("blender.images").pixels_of(picture)[stroke] == GREEN).all()
         path = self.work.export(self.folder / "scene.glb")
-        seen, roles = self.render(), {role for role, _ in self.work.addon("scene.photos").members(self.work.photo)}
+        seen, roles = self.render(), {role for role, _ in self.work.addon("photo.photos").members(self.work.photo)}
         if "POINTS" not in roles:  # Blender renders no imported points
             with self.work.imported(path):
                 assert difference(self.render(), seen) < ALIKE

@@ -78,8 +78,8 @@ def test_each_photo_rebuilds_in_every_mode_and_keeps_its_settings(open_scene, na
 
 def test_a_rebuild_keeps_the_painting_the_subject_and_its_real_size(addon, open_scene, render):
     def where_it_was_clicked():
-        to_world = addon("scene.placement").built_to_world(photo)
-        return addon("scene.surface").hit_at(photo, to_world, photo.unflat.subject).world
+        to_world = addon("photo.placement").built_to_world(photo)
+        return addon("photo.surface").hit_at(photo, to_world, photo.unflat.subject).world
 
     photo = open_scene("otter")
     before = where_it_was_clicked()

@@ -45,7 +45,7 @@ def test_all_comes_back_after_two_imports_a_catcher_and_reopening(addon, working
     bpy.ops.unflat.restore_scene()
     assert settings() == SETTINGS
     assert bpy.context.scene.camera.name == "Camera"
-    assert addon("scene.staging").main_viewport(bpy.context).spaces.active.overlay.show_floor
+    assert addon("blender.editors").main_viewport(bpy.context).spaces.active.overlay.show_floor
     assert not bpy.ops.unflat.restore_scene.poll()
 
 

@@ -38,7 +38,7 @@ def test_a_saved_file_renders_the_same_without_the_addon(import_room, make_photo
 
 def test_a_photo_from_a_newer_release_is_left_alone(addon, import_room):
     photo = import_room()
-    assert photo.unflat.format_version == addon("scene.photos").FORMAT_VERSION
+    assert photo.unflat.format_version == addon("photo.photos").FORMAT_VERSION
     photo.unflat.format_version += 1
     with pytest.raises(RuntimeError, match="newer Unflat"):
         bpy.ops.unflat.rebuild()

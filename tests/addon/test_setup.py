@@ -98,7 +98,7 @@ def bundle(addon, tmp_path, monkeypatch):
     monkeypatch.setattr(addon("backend.torch_build"), "size_for", lambda _: addon("backend.torch_build").Size(0.1, 0.1))
     for name in ("UNFLAT_EXECUTABLE", "UV_TORCH_BACKEND", *addon("backend.torch_build").MIRROR_VARIABLES):
         monkeypatch.delenv(name, raising=False)
-    preferences = addon("ui.setup_operators").preferences()
+    preferences = addon("setup.operators").preferences()
     preferences.python = sys.executable
     bpy.context.preferences.system.use_online_access = True
     yield bundle
@@ -114,7 +114,7 @@ def state(addon):
 
 def device(addon):
     bpy.ops.unflat.list_models()
-    return addon("ui.setup_task").state.report.device
+    return addon("setup.setup_task").state.report.device
 
 
 def test_set_up_finishes_with_the_built_in_model_when_moge_is_out_of_reach(addon, bundle, state):
@@ -125,7 +125,7 @@ def test_set_up_finishes_with_the_built_in_model_when_moge_is_out_of_reach(addon
         bpy.ops.unflat.list_models()
     assert bpy.ops.unflat.set_up() == {"FINISHED"}
     assert state() == "READY"
-    [note] = addon("ui.setup_task").state.notes
+    [note] = addon("setup.setup_task").state.notes
     assert "MoGe-2 could not be installed, so Unflat uses its built-in model. The hub is out of reach." in note
     assert device(addon) == "first"
 
@@ -274,7 +274,7 @@ def test_the_general_torch_is_taken_only_when_pytorchs_server_was_never_reached(
         bpy.ops.unflat.set_up()
     bundle.fail_uv(refusal, if_given="--torch-backend")
     bpy.ops.unflat.set_up()
-    assert "general build" in addon("ui.setup_task").state.notes[0]
+    assert "general build" in addon("setup.setup_task").state.notes[0]
     monkeypatch.setenv("UV_TORCH_BACKEND", "cu126")  # a build that was asked for is never swapped
     with pytest.raises(RuntimeError, match="the download failed"):
         bpy.ops.unflat.set_up()
@@ -283,7 +283,7 @@ def test_the_general_torch_is_taken_only_when_pytorchs_server_was_never_reached(
 @pytest.mark.parametrize("python", ["/no/such/python", "python3"])
 def test_a_wrong_python_is_refused_before_anything_is_touched(addon, bundle, state, python):
     bpy.ops.unflat.set_up()
-    addon("ui.setup_operators").preferences().python = python
+    addon("setup.operators").preferences().python = python
     with pytest.raises(RuntimeError, match="no Python program"):
         bpy.ops.unflat.repair()
     assert state() == "READY"
@@ -298,7 +298,7 @@ def test_too_small_a_disk_is_refused_at_once(addon, bundle, state, monkeypatch):
 
 def test_the_real_backend_lists_models_with_size_and_licence(addon):
     bpy.ops.unflat.list_models()
-    report = addon("ui.setup_task").state.report
+    report = addon("setup.setup_task").state.report
     assert report.device
     assert {"builtin", "moge-2-s"} <= {model.name for model in report.models}
     for model in report.models:

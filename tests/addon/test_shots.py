@@ -60,7 +60,7 @@ def test_a_default_move_is_visible_holds_the_subject_and_shows_no_hole(
     assert travel(apart) > 0.03
 
     # The backdrop would hide a hole by showing through it.
-    if sky := addon("scene.photos").part(photo, "SKY"):
+    if sky := addon("photo.photos").part(photo, "SKY"):
         sky.hide_render = True
     assert uncovered_pixels(scene, render, (0, 0.25, 0.75, 1)) == 0
 
@@ -76,7 +76,7 @@ def test_each_shape_of_a_portrait_photo_shows_no_edge(scene, import_room, make_p
 @pytest.mark.parametrize("mode", ["MESH", "DISPLACED", "POINTS"])
 def test_the_subject_is_found_in_every_mode(addon, import_room, mode):
     grid = addon("shots.raycast").depth_grid(import_room(mode=mode))
-    assert -addon("shots.subject").find_subject(grid).centre[2] == pytest.approx(4.5, rel=0.02)
+    assert -addon("planning.subject").find_subject(grid).centre[2] == pytest.approx(4.5, rel=0.02)
 
 
 def test_a_move_has_its_own_camera_a_few_keys_and_sets_the_range(addon, scene, import_room):
@@ -87,7 +87,7 @@ def test_a_move_has_its_own_camera_a_few_keys_and_sets_the_range(addon, scene, i
     shot = add_move(seconds=2)
     assert shot != own and own.animation_data is None and own.matrix_world == before
     assert (scene.frame_start, scene.frame_end) == (1, 60)
-    assert {len(curve.keyframe_points) for curve in addon("shots.keyframes").curves(shot)} == {5}
+    assert {len(curve.keyframe_points) for curve in addon("blender.keyframes").curves(shot)} == {5}
     assert add_move("SLIDE") == shot
     assert all(action.users for action in bpy.data.actions)
     photo.unflat_shot.seconds = 3
@@ -102,9 +102,9 @@ def test_hand_made_keys_are_kept_also_after_reopening(addon, scene, import_room,
     edited = add_move("CRANE")
     assert edited.name == name
     edited.keyframe_insert("location", frame=17)
-    keyframes = addon("shots.keyframes")
+    keyframes = addon("blender.keyframes")
     fingerprint = keyframes.fingerprint(edited)
-    addon("scene.photos").active_photo(bpy.context).unflat_shot.strength = 2
+    addon("photo.photos").active_photo(bpy.context).unflat_shot.strength = 2
     assert add_move("SLIDE") != edited
     assert keyframes.fingerprint(edited) == fingerprint
 
@@ -155,15 +155,15 @@ def test_a_shot_is_the_same_in_centimetres_on_a_moved_photo_without_its_camera(a
     usual = track(wall)[:, :2]
     scene.unit_settings.scale_length = 0.01
     photo = import_room()
-    root = addon("scene.photos").part(photo, "ROOT")
+    root = addon("photo.photos").part(photo, "ROOT")
     root.rotation_euler, root.scale = (0.2, 0, 1), (3, 3, 3)
-    bpy.data.objects.remove(addon("scene.photos").part(photo, "CAMERA"))
+    bpy.data.objects.remove(addon("photo.photos").part(photo, "CAMERA"))
     add_move()
     assert track(world_point(photo, WALL))[:, :2] == pytest.approx(usual, abs=0.003)
 
 
 def test_a_photo_that_is_switched_off_gives_a_message(addon, import_room):
-    for part in addon("scene.photos").geometry(import_room()):
+    for part in addon("photo.photos").geometry(import_room()):
         part.hide_viewport = True
     with pytest.raises(RuntimeError, match="Unhide its objects"):
         add_move()
@@ -172,7 +172,7 @@ def test_a_photo_that_is_switched_off_gives_a_message(addon, import_room):
 def test_the_viewport_shows_the_blur_and_the_whole_of_a_tall_frame(addon, import_room):
     photo = import_room()
     add_move()
-    space = addon("scene.staging").main_viewport(bpy.context).spaces.active
+    space = addon("blender.editors").main_viewport(bpy.context).spaces.active
     zoom = space.region_3d.view_camera_zoom
     photo.unflat_shot.shape = "TALL"
     assert space.region_3d.view_camera_zoom < zoom
@@ -195,9 +195,9 @@ def test_a_shot_starts_at_the_scenes_first_frame_and_all_is_put_back(addon, scen
     scene.frame_end, scene.frame_start = 1200, 1001
     photo = import_room()
     shot = add_move(seconds=2, shape="TALL", use_fit=True)
-    assert (scene.frame_start, scene.frame_end, addon("shots.keyframes").first_frame(shot)) == (1001, 1048, 1001)
+    assert (scene.frame_start, scene.frame_end, addon("blender.keyframes").first_frame(shot)) == (1001, 1048, 1001)
     photo.unflat_shot.seconds = 1
-    assert (scene.frame_start, scene.frame_end, addon("shots.keyframes").last_frame(shot)) == (1001, 1024, 1024)
+    assert (scene.frame_start, scene.frame_end, addon("blender.keyframes").last_frame(shot)) == (1001, 1024, 1024)
     bpy.ops.unflat.restore_scene()
     assert (scene.frame_start, scene.frame_end, scene.camera) == (1001, 1200, None)
     assert (scene.render.resolution_x, scene.render.use_border) == (1920, False)
@@ -227,7 +227,7 @@ def test_the_last_frame_comes_from_the_view_and_the_first_stays(addon, scene, im
     shot = add_move()
     scene.frame_set(1)
     first, lens = shot.matrix_world.copy(), shot.data.lens
-    view = addon("scene.staging").main_viewport(bpy.context).spaces.active.region_3d
+    view = addon("blender.editors").main_viewport(bpy.context).spaces.active.region_3d
     view.view_perspective, view.view_rotation = "PERSP", first.to_quaternion()
     view.view_location, view.view_distance = (0.2, 4, 1.4), 3
     bpy.ops.unflat.set_shot_end(end="LAST")

@@ -67,7 +67,7 @@ def test_a_dissolve_mixes_neighbours_and_a_second_run_replaces_the_first(addon, 
 
 
 def test_a_shot_keeps_its_turn_through_another_move_and_a_rebuild(addon, scene, three):
-    keyframes = addon("shots.keyframes")
+    keyframes = addon("blender.keyframes")
     bpy.ops.unflat.add_camera_move(preset="SWAY", seconds=2)
     edited = scene.camera
     edited.keyframe_insert("location", frame=17)
@@ -82,7 +82,7 @@ def test_a_shot_keeps_its_turn_through_another_move_and_a_rebuild(addon, scene, 
 
 @pytest.fixture
 def command(addon, scene):
-    return lambda *words: addon("ui.command_line").main(["video", *map(str, words), *QUICK])
+    return lambda *words: addon("video.command_line").main(["video", *map(str, words), *QUICK])
 
 
 def test_one_command_makes_a_slideshow_and_goes_on_past_a_broken_file(command, folder, read_video, tmp_path, capfd):

@@ -61,7 +61,7 @@ def test_each_format_has_its_size_frames_and_colours_and_changes_no_setting(
 
 
 def test_the_file_browsers_name_and_format_follow_each_other(addon):
-    check = addon("ui.video_operators").UNFLAT_OT_render_video.check
+    check = addon("video.operators").UNFLAT_OT_render_video.check
     dialog = SimpleNamespace(filepath="take", format=".mp4")
     assert check(dialog, bpy.context) and dialog.filepath == "take.mp4"
     dialog.format = ".gif"
@@ -78,13 +78,13 @@ def test_sound_strips_are_heard(scene, short_shot, tmp_path, addon):
     scene.sequence_editor_create()
     addon("shots.strips").of(scene).new_sound("Tone", str(tmp_path / "tone.wav"), 1, 1)
     for name in ("take.mp4", "take.mov"):
-        addon("backend.jobs").Job(addon("shots.video").render(scene, tmp_path / name, 32)).result()
+        addon("backend.jobs").Job(addon("video.rendering").render(scene, tmp_path / name, 32)).result()
         with av.open(str(tmp_path / name)) as clip:
             assert max(np.abs(samples.to_ndarray()).max() for samples in clip.decode(audio=0)) > 0.1
 
 
 def test_a_name_gets_a_suffix_only_if_it_names_no_format(addon, short_shot, tmp_path):
-    assert addon("shots.formats").video_path(tmp_path / "take.2").name == "take.2.mp4"
+    assert addon("video.formats").video_path(tmp_path / "take.2").name == "take.2.mp4"
     with pytest.raises(RuntimeError, match=r"no \.avi videos"):
         bpy.ops.unflat.render_video(filepath=str(tmp_path / "take.avi"))
 
@@ -92,7 +92,7 @@ def test_a_name_gets_a_suffix_only_if_it_names_no_format(addon, short_shot, tmp_
 @pytest.fixture
 def render_small(addon, scene, read_video, tmp_path):
     def run(stereo=None):
-        addon("backend.jobs").Job(addon("shots.video").render(scene, tmp_path / "small.mov", 128, stereo)).result()
+        addon("backend.jobs").Job(addon("video.rendering").render(scene, tmp_path / "small.mov", 128, stereo)).result()
         return read_video(tmp_path / "small.mov")
 
     return run
@@ -140,7 +140,7 @@ def test_an_unlit_shot_takes_few_samples_and_matches_a_full_render(addon, scene,
     render.border_min_x, render.border_max_x, render.border_min_y, render.border_max_y = 0.35, 0.45, 0.55, 0.7
     scene.cycles.samples, scene.cycles.use_denoising, render.filepath = 64, False, str(tmp_path / "full.png")
     bpy.ops.render.render(write_still=True)
-    addon("shots.sampling").economise(scene, has_gpu=False)
+    addon("video.sampling").economise(scene, has_gpu=False)
     scene.frame_set(1)
     render.filepath = str(tmp_path / "fast.png")
     bpy.ops.render.render(write_still=True)
@@ -149,7 +149,7 @@ def test_an_unlit_shot_takes_few_samples_and_matches_a_full_render(addon, scene,
 
 
 def test_eevee_is_kept_only_with_a_graphics_card_and_lit_things_keep_their_samples(addon, scene, import_room):
-    economise, eevee = addon("shots.sampling").economise, scene.render.engine
+    economise, eevee = addon("video.sampling").economise, scene.render.engine
     photo = import_room()
     bpy.ops.unflat.add_camera_move(seconds=0.2)
     bpy.ops.mesh.primitive_cube_add(location=(0, 3, 1), size=0.3)
@@ -167,7 +167,7 @@ def test_eevee_is_kept_only_with_a_graphics_card_and_lit_things_keep_their_sampl
 
 
 def test_a_failure_names_its_cause(addon, short_shot, tmp_path, monkeypatch):
-    monkeypatch.setattr(addon("shots.video"), "frame_size", lambda *_: (33, 32))
+    monkeypatch.setattr(addon("video.rendering"), "frame_size", lambda *_: (33, 32))
     with pytest.raises(RuntimeError, match="not divisible by 2"):
         bpy.ops.unflat.render_video(filepath=str(tmp_path / "take.mp4"), size="480")
     assert not list(tmp_path.iterdir())
@@ -185,7 +185,7 @@ def started(addon, scene, short_shot, monkeypatch):
     """A long render that is under way, and its process."""
 
     def run(target):
-        video, launching, processes = addon("shots.video"), addon("background.launching"), []
+        video, launching, processes = addon("video.rendering"), addon("background.launching"), []
         process_class = launching.Process
         monkeypatch.setattr(
             launching, "Process", lambda *given: processes.append(process_class(*given)) or processes[-1]
@@ -211,7 +211,7 @@ def test_a_cancelled_video_ends_its_renderer_and_keeps_the_old_file(started, tmp
 
 
 def test_a_video_whose_name_was_taken_meanwhile_is_kept_beside_it(addon, scene, short_shot, read_video, tmp_path):
-    job = addon("backend.jobs").Job(addon("shots.video").render(scene, tmp_path / "take.mp4", 32, replace=False))
+    job = addon("backend.jobs").Job(addon("video.rendering").render(scene, tmp_path / "take.mp4", 32, replace=False))
     assert not job.poll()  # so short a video may be done before it reports any progress
     (tmp_path / "take.mp4").write_bytes(b"another take")
     with pytest.raises(addon("backend.jobs").JobError, match=r"The new video is take 2\.mp4"):
@@ -222,7 +222,7 @@ def test_a_video_whose_name_was_taken_meanwhile_is_kept_beside_it(addon, scene, 
 @pytest.mark.skipif(os.name != "nt", reason="only Windows keeps an open file from being replaced")
 def test_a_video_that_a_player_has_open_is_refused_before_rendering(addon, scene, short_shot, tmp_path):
     with (tmp_path / "take.mp4").open("wb"), pytest.raises(addon("backend.jobs").JobError, match="has it open"):
-        next(addon("shots.video").render(scene, tmp_path / "take.mp4", 32))
+        next(addon("video.rendering").render(scene, tmp_path / "take.mp4", 32))
 
 
 def test_a_video_for_a_missing_folder_is_refused_before_rendering(short_shot, tmp_path):
@@ -231,11 +231,11 @@ def test_a_video_for_a_missing_folder_is_refused_before_rendering(short_shot, tm
 
 
 def test_a_timer_renders_the_video_and_outlasts_the_file(addon, scene, short_shot, tmp_path):
-    task, target = addon("ui.video_task"), tmp_path / "take.mp4"
+    task, target = addon("video.video_task"), tmp_path / "take.mp4"
     task.render(scene, target, 32, wait=False)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "other.blend"), copy=True)
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "other.blend"))
-    assert addon("ui.progress").is_busy()
+    assert addon("controls.progress").is_busy()
     run_timer(addon)
     assert (task.state.error, task.state.videos[-1], target.exists()) == ("", target, True)
 
@@ -248,19 +248,19 @@ def test_a_timed_video_that_fails_leaves_a_message_and_a_cancelled_one_none(
         yield None
         raise addon("backend.jobs").JobError("No graphics driver")
 
-    task = addon("ui.video_task")
-    monkeypatch.setattr(addon("shots.video"), "render", failing)
+    task = addon("video.video_task")
+    monkeypatch.setattr(addon("video.rendering"), "render", failing)
     task.render(scene, tmp_path / "take.mp4", 32, wait=False)
     if is_cancelled:
         bpy.ops.unflat.cancel_job()
     run_timer(addon)
     assert task.state.error == ("" if is_cancelled else "No graphics driver")
-    assert not addon("ui.progress").is_busy()
+    assert not addon("controls.progress").is_busy()
 
 
 def run_timer(addon):
     """As Blender would: the bpy module fires no timers."""
-    [tick] = addon("ui.timers")._ticks.values()
+    [tick] = addon("controls.timers")._ticks.values()
     assert bpy.app.timers.is_registered(tick)
     bpy.app.timers.unregister(tick)
     while (seconds := tick()) is not None:

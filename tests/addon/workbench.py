@@ -19,7 +19,7 @@ IMPORTERS = {
 class Workbench:
     def __init__(self, addon, import_room, make_photo):
         self.addon, self._import_room, self._make_photo = addon, import_room, make_photo
-        self._photos = addon("scene.photos")
+        self._photos = addon("photo.photos")
 
     def start(self, path=None, sky=False, unit=1, **options):
         """A new file with one photo in it."""
@@ -43,7 +43,7 @@ class Workbench:
         return self._photos.geometry(self.photo)
 
     def image(self, role=None):
-        return self.addon("scene.looks").texture_nodes_of(self.part(role) if role else self.main())[0].image
+        return self.addon("photo.materials").texture_nodes_of(self.part(role) if role else self.main())[0].image
 
     def positions(self, relative_to=None):
         """Of every part's vertices, with modifiers: in the world, or in an object's space."""
@@ -51,8 +51,8 @@ class Workbench:
         to_space = relative_to.matrix_world.inverted() if relative_to else Matrix()
         for part in self.geometry():
             mesh = part.evaluated_get(depsgraph).data
-            local = self.addon("scene.meshes").positions_of(mesh if mesh.vertices else part.data)
-            found.append(self.addon("scene.affine").transformed(local, to_space @ part.matrix_world))
+            local = self.addon("blender.meshes").positions_of(mesh if mesh.vertices else part.data)
+            found.append(self.addon("blender.affine").transformed(local, to_space @ part.matrix_world))
         return np.concatenate(found)
 
     def rebuild(self, **settings):
@@ -94,8 +94,8 @@ class Workbench:
 
     def grade(self, part):
         """As the manual says: colour nodes before the reroute labelled Photo."""
-        tree = self.addon("scene.looks").materials_of(part)[0].node_tree
-        graph = self.addon("scene.nodes").Graph(tree)
+        tree = self.addon("blender.slots").materials_of(part)[0].node_tree
+        graph = self.addon("blender.nodes").Graph(tree)
         reroute = next(node for node in tree.nodes if node.label == "Photo")
         source = reroute.inputs[0].links[0].from_socket
         curves = graph.add(

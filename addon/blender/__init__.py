@@ -1,0 +1,1 @@
+"""Plain helpers for Blender, which know nothing of photos."""

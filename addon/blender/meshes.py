@@ -1,0 +1,95 @@
+"""Arrays into meshes and back. Attributes with float32 and int32 are Blender's fastest way in."""
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from . import srgb
+from .attributes import COLOUR_ATTRIBUTE, NORMAL_ATTRIBUTE, UV_MAP
+
+RADIUS_ATTRIBUTE = "radius"
+
+_SRGB_TO_LINEAR = srgb.to_light(np.arange(256) / 255).astype(np.float32)
+
+
+def _flat(values: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+    return np.ascontiguousarray(values, dtype).ravel()
+
+
+def _with_vertices(name: str, positions: np.ndarray) -> bpy.types.Mesh:
+    mesh = bpy.data.meshes.new(name)
+    mesh.vertices.add(len(positions))
+    mesh.attributes["position"].data.foreach_set("vector", _flat(positions))
+    return mesh
+
+
+def from_faces(name: str, positions: np.ndarray, faces: np.ndarray, uv: np.ndarray) -> bpy.types.Mesh:
+    """positions (n, 3), faces (m, corners), uv (n, 2)."""
+    mesh, corners = _with_vertices(name, positions), _flat(faces, np.int32)
+    mesh.loops.add(len(corners))
+    mesh.polygons.add(len(faces))
+    mesh.attributes[".corner_vert"].data.foreach_set("value", corners)
+    mesh.polygons.foreach_set("loop_start", np.arange(0, len(corners), faces.shape[1], dtype=np.int32))
+    mesh.uv_layers.new(name=UV_MAP, do_init=False).uv.foreach_set("vector", _flat(uv[corners]))
+    mesh.update(calc_edges=True)
+    return mesh
+
+
+def from_points(
+    name: str, positions: np.ndarray, colours: np.ndarray, normals: np.ndarray, radii: np.ndarray
+) -> bpy.types.Mesh:
+    """Loose vertices, since a PointCloud cannot be sized from Python before Blender 5.1."""
+    mesh = _with_vertices(name, positions)
+    set_colours(mesh, colours)
+    mesh.attributes.new(NORMAL_ATTRIBUTE, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", _flat(normals))
+    mesh.attributes.new(RADIUS_ATTRIBUTE, "FLOAT", "POINT").data.foreach_set("value", _flat(radii))
+    mesh.update()
+    return mesh
+
+
+def set_colours(mesh: bpy.types.Mesh, colours: np.ndarray) -> None:
+    """One sRGB colour for each vertex: uint8 (n, 3)."""
+    linear = np.ones((len(colours), 4), np.float32)
+    linear[:, :3] = _SRGB_TO_LINEAR[colours]
+    attribute = mesh.color_attributes.new(COLOUR_ATTRIBUTE, "FLOAT_COLOR", "POINT")
+    attribute.data.foreach_set("color", linear.ravel())
+    mesh.color_attributes.active_color = attribute
+    mesh.color_attributes.render_color_index = mesh.color_attributes.active_color_index
+
+
+def read(mesh: bpy.types.Mesh, name: str, field: str, width: int, dtype: type = np.float32) -> np.ndarray:
+    """An attribute as (n, width); empty if the mesh has none of that name."""
+    attribute = mesh.attributes.get(name)
+    if attribute is None:
+        return np.empty((0, width), dtype)
+    values: np.ndarray = np.empty(len(attribute.data) * width, dtype)
+    attribute.data.foreach_get(field, values)
+    return values.reshape(-1, width)
+
+
+def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
+    return read(mesh, "position", "vector", 3)
+
+
+def corners_of(mesh: bpy.types.Mesh) -> np.ndarray:
+    return read(mesh, ".corner_vert", "value", 1, np.int32).ravel()
+
+
+def centre_of(mesh: bpy.types.Mesh) -> Vector:
+    return Vector(np.median(positions_of(mesh), axis=0))
+
+
+def is_flat_shaded(mesh: bpy.types.Mesh) -> bool:
+    is_sharp = read(mesh, "sharp_face", "value", 1, np.bool_)
+    return bool(is_sharp.size and is_sharp.all())
+
+
+def transform(mesh: bpy.types.Mesh, matrix: Matrix) -> None:
+    """With the normals of points, which Blender takes for plain numbers."""
+    if matrix == Matrix():
+        return
+    mesh.transform(matrix)
+    if NORMAL_ATTRIBUTE in mesh.attributes:
+        normals = read(mesh, NORMAL_ATTRIBUTE, "vector", 3) @ np.array(matrix.to_3x3().inverted_safe())
+        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+        mesh.attributes[NORMAL_ATTRIBUTE].data.foreach_set("vector", _flat(normals))

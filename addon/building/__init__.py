@@ -1,0 +1,1 @@
+"""Building a result of the backend into a photo's objects, and again when a setting changes."""

@@ -1,0 +1,136 @@
+"""Building a photo again from what the .blend holds."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .. import staging
+from ..backend.client import Backend
+from ..backend.jobs import JobError, Steps
+from ..backend.picks import REMOVE, as_arrays, as_fields
+from ..backend.results import SceneResult
+from ..blender import editors, transforms
+from ..photo import edits, kinds, photos, requests, roles
+from ..photo.options import Values
+from ..pictures import canvases, estimates, retouching, textures
+from . import builder, picked_objects, picks
+
+
+def edited_names(photo: bpy.types.Collection) -> str:
+    """The parts whose edits a rebuild would lose, for a message. Leaves Edit Mode, which holds them back."""
+    editors.leave_edit_mode(bpy.context)
+    edits.migrate(photo)  # for one that was appended
+    return ", ".join(f"“{part.name}”" for part in edits.edited_parts(photo).values())
+
+
+def rebuild(
+    backend: Backend,
+    photo: bpy.types.Collection,
+    changes: Values,
+    replace_edited: bool,
+    wait: Callable[[], Steps[None]],
+    model_fields: Values,
+) -> Steps[list[str]]:
+    """Returns notes for the artist. `changes` to the photo's settings are kept only if the rebuild succeeds.
+
+    `wait` runs before the scene is changed. `photo` may be stale afterwards: use photos.find_again.
+    `model_fields` name this computer's model and device, and are sent only if the quality was raised.
+    """
+    _refuse_to_lose_edits(photo, replace_edited)
+    uid, signature, painting = photo.session_uid, requests.signature(photo), textures.painting_of(photo)
+    changes = {**_current_units(photo, changes), **changes}
+    picked = picks.stored(photo)
+    request, arrays = job_of(photo, requests.rebuild_request(photo, changes), changes, painting)
+    if "picks" in changes:
+        request["device"] = model_fields["device"]
+    is_too_coarse = estimates.is_too_coarse(photo, changes)
+    renews = is_too_coarse and not arrays.keys() & canvases.PAINTED_ARRAYS
+    result = yield from backend.build_scene(
+        {**request, **model_fields, "renew_estimate": True} if renews else request, arrays
+    )
+    yield from wait()
+
+    photo = photos.find_again(uid)
+    if requests.signature(photo) != signature or picks.stored(photo) != picked:
+        raise JobError("The settings changed during the rebuild. Press Rebuild again")
+    _refuse_to_lose_edits(photo, replace_edited)
+    wanted = changes.pop("picks", None)
+    for name, value in changes.items():
+        setattr(photo.unflat, name, value)
+    _store_sources(photo, result, painting)
+    photo.unflat.estimated_at = estimates.quality_of(photo)
+    if renews and not canvases.corrections(photo, {}):  # or the artist has begun to paint meanwhile
+        estimates.store(photo, result)
+    if any(pick.use == REMOVE for pick in wanted or ()):
+        retouching.store(photo, result)
+    if result.picks or wanted is not None:
+        picked_objects.delete_dropped(photo, picked, result.picks)
+        picks.store(photo, result.picks)
+    notes = builder.build(photo, result, new_fill="clean_plate" in changes)
+    notes += [estimates.PAINTED_NOTE] * (is_too_coarse and not renews)
+    bpy.context.view_layer.update()
+    if photo.unflat.mode == kinds.POINTS.id:
+        staging.show_colours(bpy.context, photo)
+    return notes
+
+
+def catch_up_with_painting(
+    backend: Callable[[], Backend], photo: bpy.types.Collection, wait: Callable[[], Steps[None]]
+) -> Steps[list[str]]:
+    """Makes anew all that was copied from the picture before the artist painted on it. Changes no setting or edit."""
+    copied = {role for role, _ in photos.members(photo)} - set(roles.WITH_PICTURE)
+    if not copied or (painting := textures.painting_of(photo)) == photo.unflat.built_painting:
+        return []
+    request = requests.built_request(photo)
+    if request is None or photos.why_locked(photo) or roles.POINTS in edits.edited_parts(photo):
+        raise JobError("The photo was painted after it was built, and parts still show it unpainted. Rebuild it first")
+    uid, built = photo.session_uid, photo.unflat.built_request
+    result = yield from backend().build_scene(*job_of(photo, request, {}, painting))
+    yield from wait()
+
+    photo = photos.find_again(uid)
+    if photo.unflat.built_request != built or textures.painting_of(photo) != painting:
+        raise JobError("The photo changed meanwhile. Try again")
+    editors.leave_edit_mode(bpy.context)
+    _store_sources(photo, result, painting)
+    if result.picks:
+        picks.store(photo, result.picks)
+    return builder.refresh(photo, result)
+
+
+def _current_units(photo: bpy.types.Collection, changes: Values) -> Values:
+    """A real size is typed in the scene's units, which may not be those of the import any more."""
+    if changes.get("size_from", photo.unflat.size_from) == "AUTO":
+        return {}
+    return {"units_per_metre": transforms.units_per_metre(bpy.context.scene)}
+
+
+def _store_sources(photo: bpy.types.Collection, result: SceneResult, painting: str) -> None:
+    """Both come back without metadata, and the picture without what was painted out."""
+    settings = photo.unflat
+    if painting != settings.built_painting:
+        settings.picture, settings.built_painting = result.picture.data, painting
+        canvases.renew_backdrop(photo)
+    settings.clean_plate = result.clean_plate
+
+
+def job_of(
+    photo: bpy.types.Collection, request: dict[str, Any], changes: Values, painting: str
+) -> tuple[dict[str, Any], dict[str, np.ndarray | bytes]]:
+    """The request with the photo's picks, and its arrays."""
+    wanted = [picked_objects.with_outline(photo, pick) for pick in changes.get("picks", picks.stored(photo))]
+    if request["kind"] != "mesh":  # what is known only by a click can wait
+        wanted = [pick for pick in wanted if not pick.clicks]
+    settings, picture = photo.unflat, textures.picture_file(photo, painting)
+    arrays = {"photo": picture, "estimate": settings.estimate, **canvases.corrections(photo, changes)}
+    if clean_plate := changes.get("clean_plate", settings.clean_plate):
+        arrays["clean_plate"] = clean_plate
+    return request | {"name": photo.name} | as_fields(wanted), arrays | as_arrays(wanted)
+
+
+def _refuse_to_lose_edits(photo: bpy.types.Collection, replace_edited: bool) -> None:
+    edited = edited_names(photo)
+    if edited and not replace_edited:
+        raise JobError(f"You have edited {edited}, so nothing was rebuilt. Allow Replace Edited Meshes to go on")

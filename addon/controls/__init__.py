@@ -1,0 +1,1 @@
+"""What every feature's operators and panels are built on."""

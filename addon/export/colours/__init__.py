@@ -1,0 +1,1 @@
+"""Materials, textures and vertex colours as other programs can read them."""

@@ -1,0 +1,102 @@
+"""One button for every format."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from .. import connection, properties
+from ..backend.jobs import JobError, Steps
+from ..blender.file_choice import ONCE, path_of
+from ..controls.job_operator import JobOperator
+from ..controls.photo_operator import NeedsPhoto, photo_of
+from ..photo import photos
+
+FORMATS = [name for name, *_ in properties.EXPORT_FORMATS]
+
+
+def _format_of(path: Path) -> str | None:
+    named = path.suffix[1:].upper()
+    return named if named in FORMATS else None
+
+
+class UNFLAT_OT_export(NeedsPhoto, JobOperator):
+    """Save the photo's 3D scene for other programs"""
+
+    bl_idname = "unflat.export"
+    bl_label = "Export"
+    bl_options = {"UNDO"}  # it may first bring textures up to date with the painting
+    changes_photo = False
+
+    filepath: StringProperty(subtype="FILE_PATH", options=ONCE)
+    file_format: EnumProperty(name="Format", items=properties.EXPORT_FORMATS, options={"SKIP_SAVE"})
+    filter_glob: StringProperty(default=";".join(f"*.{name.lower()}" for name in FORMATS), options={"HIDDEN"})
+    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
+
+    def _target(self) -> Path:
+        """A script may leave the format to the suffix; in the file browser the suffix follows the format."""
+        path = path_of(self.filepath)
+        if not self.properties.is_property_set("file_format"):
+            self.file_format = _format_of(path) or self.file_format
+        if _format_of(path) == self.file_format:
+            return path
+        stem = path.stem if _format_of(path) else path.name
+        return path.parent / f"{stem}.{self.file_format.lower()}"
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        photo = photo_of(context)
+        self.file_format = photo.unflat.export_format
+        self.filepath = f"{bpy.path.clean_name(photo.name)}.{self.file_format.lower()}"
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: bpy.types.Context) -> bool:
+        """Keeps the name in the file browser true, so that its warning about overwriting is about the right file."""
+        before, self.filepath = self.filepath, str(self._target())
+        return self.filepath != before
+
+    def in_background(self) -> bool:
+        """A script waits in any case, and would only lose the time that a second Blender takes to start."""
+        return self.is_interactive()
+
+    def work(self, context: bpy.types.Context) -> Steps[None]:
+        from ..blender import editors
+        from ..building import rebuilding
+        from . import exporting
+
+        if not self.filepath:
+            raise JobError("Choose a file to export to")
+        editors.leave_edit_mode(context)
+        path, photo = self._target(), photo_of(context)
+        uid = photo.session_uid
+        notes = yield from rebuilding.catch_up_with_painting(connection.backend, photo, self.wait_for_gesture)
+        photo = photos.find_again(uid)
+        notes += yield from exporting.export(context, photo, path, self.file_format, self.in_background())
+        self.report({"INFO"}, f"Exported {path.name}")
+        for note in notes:
+            self.report({"WARNING"}, note)
+
+
+class UNFLAT_OT_export_layers(NeedsPhoto, JobOperator):
+    """Write each object, the filled background and the depth as full-size pictures with alpha, into a new folder"""
+
+    bl_idname = "unflat.export_layers"
+    bl_label = "Export Layers"
+    changes_photo = False
+    suits_panorama = False
+
+    directory: StringProperty(subtype="DIR_PATH", options=ONCE)
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def work(self, context: bpy.types.Context) -> Steps[None]:
+        from . import layers
+
+        if not self.directory:
+            raise JobError("Choose a folder to export to")
+        photo, parent = photo_of(context), path_of(self.directory)
+        name = photo.name
+        files = yield from layers.layer_files(connection.backend(), photo)
+        self.report({"INFO"}, f"Exported {len(files)} pictures to {layers.write(files, parent, name).name}")

@@ -1,0 +1,1 @@
+"""Bringing photos into the scene."""

@@ -1,0 +1,1 @@
+"""Unlit, lit or shadow catcher, and colour grades."""

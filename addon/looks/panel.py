@@ -1,0 +1,40 @@
+"""Choosing the look, and sharing a grade."""
+
+import bpy
+
+from ..blender.layouts import draw_hint, split
+from ..controls.photo_operator import NeedsPhoto, photo_of
+from ..photo import materials
+from . import grades
+
+
+def draw_look(layout: bpy.types.UILayout, context: bpy.types.Context, settings: bpy.types.PropertyGroup) -> None:
+    split(layout).prop(settings, "look")
+    if settings.look == "CATCHER" and context.scene.render.engine != "CYCLES":
+        layout.label(text="Only Cycles catches shadows", icon="ERROR")
+        split(layout).prop(context.scene.render, "engine", text="Engine")
+    elif settings.look == "CATCHER" and context.space_data.shading.type != "RENDERED":
+        draw_hint(layout, "Shadows show in Rendered view", "RIGHT")
+    # Material Preview has lights of its own, which hides that a render would be dark.
+    has_sun = any(light.type == "SUN" and light.users for light in bpy.data.lights)
+    world = context.scene.world
+    is_matched = world is not None and (materials.EXTRA_ALBEDO in world or world == settings.world)
+    if settings.look != "UNLIT" and not has_sun and not is_matched:
+        is_sweep = settings.projection and settings.world is None
+        layout.operator("unflat.add_sun" if is_sweep else "unflat.match_light", icon="WORLD")
+
+
+class UNFLAT_OT_share_grade(NeedsPhoto, bpy.types.Operator):
+    """Give all of the photo's parts the colour nodes that its surface has before the reroute labelled Photo"""
+
+    bl_idname = "unflat.share_grade"
+    bl_label = "Grade All Parts Alike"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..photo import sharing
+
+        photo = photo_of(context)
+        sharing.make_single_user(photo)
+        grades.share(photo)
+        return {"FINISHED"}

@@ -1,0 +1,1 @@
+"""Picking things in the photo, to make them objects, sky, or gone."""

@@ -1,0 +1,156 @@
+"""The photo's materials. Each holds the nodes of every look; switching the look only moves a link."""
+
+from typing import Any
+
+import bpy
+
+from ..blender.attributes import COLOUR_ATTRIBUTE, NORMAL_ATTRIBUTE
+from ..blender.nodes import Graph, Socket
+from ..blender.slots import materials_of
+
+PICTURE_ATTRIBUTE = "picture_position"  # (u·z, v·z, z)
+PHOTO_PASS = "Unflat Photo"
+# A custom property of a matched world. The photo's colours hold its light already, so to be lit again they are
+# multiplied by one plus this.
+EXTRA_ALBEDO = "unflat_extra_albedo"
+ALBEDO_NODE = "Unflat Albedo"
+
+# Names of nodes. An artist's colour correction between the first two acts on every look.
+_TEXTURE, _COLOUR, _LIT, _SHADER = "Unflat Texture", "Unflat Colour", "Unflat Lit", "Unflat Shader"
+_CATCHER_NODES = ("Unflat Catcher", "Unflat Catcher Output", "Unflat Catcher Pass")
+_LOOK = "unflat_look"  # custom property of a material: the look that it is wired for
+_RIM = "unflat_rim"  # another: it is that of a picked object's soft rim
+
+
+def new_graph(name: str) -> tuple[bpy.types.Material, Graph]:
+    material = bpy.data.materials.new(name)
+    if material.node_tree is None:
+        material.use_nodes = True
+    material.node_tree.nodes.clear()
+    return material, Graph(material.node_tree)
+
+
+def textured(name: str, image: bpy.types.Image, *, has_alpha: bool, projected: bool = False) -> bpy.types.Material:
+    """`projected` divides by depth at each pixel, so that no face, however deep, bends the picture."""
+    material, graph = new_graph(name)
+    texture = graph.add("ShaderNodeTexImage", name=_TEXTURE, image=image, extension="EXTEND")
+    if projected:
+        position = graph.add("ShaderNodeAttribute", attribute_name=PICTURE_ATTRIBUTE).outputs["Vector"]
+        graph.feed(texture.inputs["Vector"], graph.vector_math("DIVIDE", position, graph.split(position)[2]))
+    _add_looks(material, graph, texture.outputs["Color"], texture.outputs["Alpha"] if has_alpha else None)
+    graph.tree.nodes.active = texture  # the one that Solid view shows and Texture Paint paints
+    return material
+
+
+def for_points(name: str) -> bpy.types.Material:
+    material, graph = new_graph(name)
+    colour = graph.add("ShaderNodeAttribute", attribute_name=COLOUR_ATTRIBUTE).outputs["Color"]
+    normal = graph.add("ShaderNodeAttribute", attribute_name=NORMAL_ATTRIBUTE).outputs["Vector"]
+    spaces = {"vector_type": "NORMAL", "convert_from": "OBJECT", "convert_to": "WORLD"}
+    _add_looks(material, graph, colour, None, graph.output("ShaderNodeVectorTransform", {0: normal}, **spaces))
+    return material
+
+
+def lit_shader(graph: Graph, colour: Socket) -> bpy.types.Node:
+    return graph.add("ShaderNodeBsdfPrincipled", {"Base Color": colour, "Roughness": 0.9, "Specular IOR Level": 0.1})
+
+
+def add_output(graph: Graph, shader: Socket, alpha: Socket | None) -> None:
+    if alpha is not None:
+        shader = graph.output(
+            "ShaderNodeMixShader", {0: alpha, 1: graph.output("ShaderNodeBsdfTransparent"), 2: shader}
+        )
+    graph.add("ShaderNodeOutputMaterial", {"Surface": shader})
+    graph.arrange()
+
+
+def _add_looks(
+    material: bpy.types.Material, graph: Graph, colour: Socket, alpha: Socket | None, normal: Socket | None = None
+) -> None:
+    colour = graph.output("NodeReroute", {0: colour}, name=_COLOUR, label="Photo")
+    lit = lit_shader(graph, colour)
+    lit.name = _LIT
+    if normal is not None:
+        graph.feed(lit.inputs["Normal"], normal)
+    add_output(graph, graph.output("NodeReroute", {0: lit.outputs[0]}, name=_SHADER, label="Look"), alpha)
+    if hasattr(material, "cycles"):
+        material.cycles.emission_sampling = "NONE"  # else every triangle becomes a lamp to sample
+
+
+def _node(material: bpy.types.Material | None, name: str) -> bpy.types.Node | None:
+    return material.node_tree.nodes.get(name) if material and material.node_tree else None
+
+
+def texture_node(material: bpy.types.Material | None) -> bpy.types.Node | None:
+    """None in a material of the artist's own."""
+    return _node(material, _TEXTURE)
+
+
+def source_node(material: bpy.types.Material | None) -> Any:
+    """Where its colours come from: the texture, or the attribute of points. None unless it is ours."""
+    nodes = material.node_tree.nodes if material and material.node_tree else ()
+    attributes = (node for node in nodes if node.type == "ATTRIBUTE" and node.attribute_name == COLOUR_ATTRIBUTE)
+    return texture_node(material) or next(attributes, None)
+
+
+def colour_node(material: bpy.types.Material | None) -> Any:
+    """The reroute labelled Photo, which has those colours after any grade."""
+    return _node(material, _COLOUR)
+
+
+def is_ours(material: bpy.types.Material | None) -> bool:
+    return colour_node(material) is not None and source_node(material) is not None
+
+
+def mark_as_rim(material: bpy.types.Material) -> None:
+    material[_RIM] = True
+
+
+def is_rim(material: bpy.types.Material | None) -> bool:
+    return material is not None and _RIM in material
+
+
+def has_alpha(material: bpy.types.Material) -> bool:
+    return material.node_tree.nodes[_TEXTURE].outputs["Alpha"].is_linked
+
+
+def set_look(material: bpy.types.Material | None, look: str) -> None:
+    colour, lit, shader = (_node(material, name) for name in (_COLOUR, _LIT, _SHADER))
+    if material is None or colour is None or lit is None or shader is None:
+        return
+    if material.get(_LOOK) == look:  # and the artist may have added to its wiring
+        return
+    material[_LOOK], graph = look, Graph(material.node_tree)
+    # A colour wired straight to the output is emission, and is what glTF exports as unlit.
+    graph.feed(shader.inputs[0], (lit if look == "LIT" else colour).outputs[0])
+    for name in _CATCHER_NODES:
+        if (node := _node(material, name)) is not None:
+            graph.tree.nodes.remove(node)
+    if look == "CATCHER":  # for Cycles alone: EEVEE goes on showing the photo
+        diffuse = graph.add("ShaderNodeBsdfDiffuse", {"Color": colour.outputs[0]})
+        output = graph.add("ShaderNodeOutputMaterial", {"Surface": diffuse.outputs[0]}, target="CYCLES")
+        photo_pass = graph.add("ShaderNodeOutputAOV", {"Color": colour.outputs[0]})
+        for row, (node, name) in enumerate(zip((diffuse, output, photo_pass), _CATCHER_NODES, strict=True)):
+            node.name = name
+            node.location = (shader.location.x + 200 * row, 250)
+        photo_pass.aov_name = PHOTO_PASS
+
+
+def allow_for_matched_light(material: bpy.types.Material) -> None:
+    """Under any other world this changes nothing."""
+    colour, diffuse = _node(material, _COLOUR), (_node(material, name) for name in (_LIT, _CATCHER_NODES[0]))
+    if colour is None:
+        return
+    graph, albedo = Graph(material.node_tree), _node(material, ALBEDO_NODE)
+    if albedo is None:
+        extra = graph.add("ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name=EXTRA_ALBEDO)
+        inputs: dict[str | int, Any] = {0: colour.outputs[0], 1: extra.outputs["Vector"], 2: colour.outputs[0]}
+        albedo = graph.add("ShaderNodeVectorMath", inputs, operation="MULTIPLY_ADD", name=ALBEDO_NODE, label="Albedo")
+        extra.location, albedo.location = (colour.location.x - 220, -420), (colour.location.x, -420)
+    for shader in filter(None, diffuse):
+        if [link.from_node for link in shader.inputs[0].links] == [colour]:
+            graph.feed(shader.inputs[0], albedo.outputs[0])
+
+
+def texture_nodes_of(part: bpy.types.Object) -> list[bpy.types.Node]:
+    return [node for material in materials_of(part) if (node := texture_node(material))]

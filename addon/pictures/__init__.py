@@ -1,0 +1,1 @@
+"""A photo's picture, and all that is made from it."""

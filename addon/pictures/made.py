@@ -1,0 +1,55 @@
+"""The owner of all that is made from a photo's picture."""
+
+import bpy
+import numpy as np
+
+from ..blender import images
+from ..photo.photos import ORIGINAL_IMAGE
+
+
+def from_file_bytes(name: str, data: bytes, suffix: str | None = None) -> bpy.types.Image:
+    image = images.packed(name, data, suffix)
+    image[ORIGINAL_IMAGE] = images.checksum(data)
+    return image
+
+
+def from_values(name: str, values: np.ndarray, *, is_float: bool) -> bpy.types.Image:
+    """From float (h, w) or (h, w, 3): exact data if `is_float`, else an ordinary 8-bit picture."""
+    height, width = values.shape[:2]
+    image = bpy.data.images.new(name, width, height, float_buffer=is_float, is_data=is_float)
+    images.repaint(image, values)
+    image[ORIGINAL_IMAGE] = images.checksum(image.packed_file.data)
+    return image
+
+
+def is_pristine(image: bpy.types.Image) -> bool:
+    """Whether it is ours and still as we made it, packed or not."""
+    return ORIGINAL_IMAGE in image and not image.is_dirty and started_as(image, images.file_bytes(image))
+
+
+def is_painted(image: bpy.types.Image) -> bool:
+    """Whether it may hold the artist's work: it is not ours, or was changed, or was unpacked to be edited."""
+    if image.is_dirty or image.packed_file is None:
+        return True
+    return image.get(ORIGINAL_IMAGE) != images.checksum(image.packed_file.data)
+
+
+def started_as(image: bpy.types.Image, data: bytes) -> bool:
+    """Whether it started as this file."""
+    return image.get(ORIGINAL_IMAGE) == images.checksum(data)
+
+
+def release(
+    photo: bpy.types.Collection, old: bpy.types.Image | None, successor: bpy.types.Image, is_superseded: bool = False
+) -> None:
+    """Hands its name on if nothing uses it any more. Painting stays with the photo, unless the successor has it."""
+    if old is None:
+        return
+    if is_painted(old) and not is_superseded:
+        images.keep_strokes(old)
+        photo.unflat.kept_images.add().image = old
+    elif not old.users:
+        name = old.name
+        bpy.data.images.remove(old)
+        if successor.users == 1:
+            successor.name = name

@@ -1,0 +1,1 @@
+"""The photo as a plaque for 3D printing."""

@@ -1,0 +1,82 @@
+"""The photo as a plaque for 3D printing."""
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, StringProperty
+
+from .. import connection
+from ..backend.jobs import JobError, Steps
+from ..backend.results import Layer
+from ..blender.file_choice import ONCE, path_of
+from ..controls.job_operator import JobOperator
+from ..controls.photo_operator import NeedsPhoto, photo_of
+
+
+class _Relief(NeedsPhoto):
+    changes_photo = False
+    suits_panorama = False
+
+    width_mm: FloatProperty(name="Width (mm)", default=100, min=1, soft_min=20, soft_max=400, max=10_000, precision=0)
+    strength: FloatProperty(
+        name="Depth Strength",
+        description="At 1 the picture rises by a tenth of its longer side",
+        default=1,
+        min=0,
+        soft_max=2,
+        max=4,
+    )
+
+    def carve(self, context: bpy.types.Context) -> Steps[Layer]:
+        from . import reliefs
+
+        return reliefs.relief(connection.backend(), photo_of(context), self.width_mm, self.strength)
+
+
+class UNFLAT_OT_add_relief(_Relief, JobOperator):
+    """Carve the photo into a solid plaque, and add it to the scene at the 3D cursor"""
+
+    bl_idname = "unflat.add_relief"
+    bl_label = "Add Relief"
+    bl_options = {"UNDO"}
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self, confirm_text="Carve")
+
+    def work(self, context: bpy.types.Context) -> Steps[None]:
+        from .. import staging
+        from ..blender import editors
+        from . import reliefs
+
+        name = f"{photo_of(context).name} Relief"
+        relief = yield from self.carve(context)
+        yield from self.wait_for_gesture()
+        editors.leave_edit_mode(context)
+        staging.show_from_above(context, reliefs.add(context, name, relief))
+
+
+class UNFLAT_OT_export_relief(_Relief, JobOperator):
+    """Carve the photo into a solid plaque, and save it as an STL in millimetres, for a 3D printer"""
+
+    bl_idname = "unflat.export_relief"
+    bl_label = "Export Relief"
+
+    filepath: StringProperty(subtype="FILE_PATH", options=ONCE)
+    filter_glob: StringProperty(default="*.stl", options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        self.filepath = f"{bpy.path.clean_name(photo_of(context).name)}_relief.stl"
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: bpy.types.Context) -> bool:
+        before, self.filepath = self.filepath, bpy.path.ensure_ext(self.filepath, ".stl")
+        return self.filepath != before
+
+    def work(self, context: bpy.types.Context) -> Steps[None]:
+        from . import reliefs
+
+        if not self.filepath:
+            raise JobError("Choose a file for the relief")
+        path = path_of(bpy.path.ensure_ext(self.filepath, ".stl"))
+        reliefs.write_stl((yield from self.carve(context)), path)
+        self.report({"INFO"}, f"Exported {path.name}")

@@ -1,0 +1,46 @@
+"""A relief from the backend, as an object to work on or as a file to print."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..backend.client import Backend
+from ..backend.files import disk_errors_explained, scratch_folder
+from ..backend.jobs import Steps
+from ..backend.results import Layer
+from ..blender import meshes, transforms
+from ..building import rebuilding
+from ..photo import kinds, requests
+from ..pictures import textures
+
+STL_HEADER = b"Unflat relief, in millimetres".ljust(80)
+
+
+def add(context: bpy.types.Context, name: str, relief: Layer) -> bpy.types.Object:
+    """At its real size, on the 3D cursor. It is no part of the photo, so a rebuild leaves it alone."""
+    vertices = relief.vertices * (transforms.units_per_metre(context.scene) / 1000)
+    mesh = meshes.from_faces(name, vertices, relief.faces, relief.uv)
+    mesh.shade_flat()  # as it will be printed
+    thing = bpy.data.objects.new(name, mesh)
+    thing.location = context.scene.cursor.location
+    context.scene.collection.objects.link(thing)
+    return thing
+
+
+def write_stl(relief: Layer, path: Path) -> None:
+    corners = relief.vertices[relief.faces]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    rows = np.zeros(len(corners), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+    rows["normal"], rows["corners"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30), corners
+    with disk_errors_explained(), scratch_folder(path.parent) as folder:
+        (folder / "relief").write_bytes(STL_HEADER + len(rows).to_bytes(4, "little") + rows.tobytes())
+        (folder / "relief").replace(path)
+
+
+def relief(backend: Backend, photo: bpy.types.Collection, width_mm: float, strength: float) -> Steps[Layer]:
+    """A closed plaque of the photo as it is painted now, in millimetres. It changes nothing."""
+    request = requests.rebuild_request(photo, {"mode": kinds.MESH.id, "depth_strength": strength})
+    request |= {"kind": "relief", "relief_width_mm": width_mm}
+    result = yield from backend.build_scene(*rebuilding.job_of(photo, request, {}, textures.painting_of(photo)))
+    return result.layers[0]

@@ -1,1 +1,0 @@
-"""Building, finding and changing photos in a Blender scene. Operators and scripts call the same functions."""

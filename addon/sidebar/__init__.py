@@ -1,0 +1,1 @@
+"""The top of the Unflat tab: which photo is worked on, and the scene's settings."""

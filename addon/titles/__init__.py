@@ -1,0 +1,1 @@
+"""Titles behind a thing in the photo."""

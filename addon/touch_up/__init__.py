@@ -1,0 +1,1 @@
+"""Correcting what was estimated: painted depth and sky, and a clean plate."""

@@ -1,0 +1,1 @@
+"""Rendering shots to video files, from a button or the command line."""

@@ -1,0 +1,57 @@
+"""This session's videos, and how the last render in the background ended."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import bpy
+
+from ..backend.jobs import Job, JobError, Steps
+from ..controls import timers
+from . import formats
+
+
+@dataclass
+class VideoState:
+    videos: list[Path] = field(default_factory=list)  # the last one last. A path to open never comes from a .blend.
+    error: str = ""
+
+
+state = VideoState()
+
+
+def render(scene: bpy.types.Scene, target: Path, short_side: int, stereo: str | None = None, *, wait: bool) -> None:
+    """Raises JobError for a failure before it returns. A later one is kept for the panel."""
+    job = Job(_recorded(scene, target, short_side, stereo))
+    if not wait and not job.poll():  # the first poll copies the scene, which needs the operator's context
+        timers.drive(job)
+        return
+    try:
+        job.result()
+    finally:
+        state.error = ""  # the caller reports it
+
+
+def free_path(scene: bpy.types.Scene) -> Path:
+    """Beside the last video or the .blend, under a name that no file has yet."""
+    videos = state.videos
+    neighbour = videos[-1] if videos else Path(bpy.data.filepath) if bpy.data.filepath else None
+    folder = neighbour.parent if neighbour else Path.home()
+    stem = bpy.path.clean_name(scene.camera.name)
+    suffix = videos[-1].suffix if videos else formats.MP4
+    path, number = folder / f"{stem}{suffix}", 1
+    while path.exists():
+        number += 1
+        path = folder / f"{stem}_{number}{suffix}"
+    return path
+
+
+def _recorded(scene: bpy.types.Scene, target: Path, short_side: int, stereo: str | None) -> Steps[None]:
+    from . import rendering
+
+    state.error = ""
+    try:
+        yield from rendering.render(scene, target, short_side, stereo)
+    except JobError as error:
+        state.error = str(error)
+        raise
+    state.videos.append(target)
