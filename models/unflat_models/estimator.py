@@ -9,6 +9,7 @@ import numpy as np
 
 from unflat_models import loaded, manager
 from unflat_models.base import Progress, Quality, UnflatError, silent
+from unflat_models.budgets import BUDGETS
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import fit_size, resize_area, size_of
 from unflat_models.refinement.vanishing_points import with_lens_from_lines
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from unflat_models.refinement.refine import Refiner
     from unflat_models.runtime.devices import Device
 
-INPUT_SIZES = {Quality.DRAFT: 512, Quality.STANDARD: 1024, Quality.BEST: 1536}
 DISPARITY_MODEL = "depth map"  # what an estimate names as its model when the user's map stood in
 
 Result = TypeVar("Result")
@@ -31,7 +31,7 @@ class ModelUnavailable(UnflatError):
 
 def input_size(quality: Quality) -> int:
     """The longest side worth passing in. A larger picture is shrunk to it."""
-    return INPUT_SIZES[quality]
+    return BUDGETS[quality].input_size
 
 
 def estimate(
@@ -84,7 +84,7 @@ def _run_stages(
         progress("Estimating depth", 0.0)
         if disparity is None:
             coarse = replace(source(rgb, quality), model=located.name)
-            if located.path is None and quality != Quality.DRAFT:
+            if located.path is None and not BUDGETS[quality].is_hurried:
                 coarse = with_lens_from_lines(rgb, coarse)
         else:
             shaped = loaded.builtin(located, place).shape_disparity(rgb, _shrink(disparity, quality), quality)
@@ -113,13 +113,13 @@ def with_model(
 
 
 def located_model(model: str, quality: Quality, device: str, progress: Progress = silent) -> catalogue.Located:
-    model = BUILTIN if _is_hurried(model, quality, device) else model
+    model = BUILTIN if _needs_builtin(model, quality, device) else model
     return catalogue.locate(manager.best_working(device, progress) if model == AUTO else model)
 
 
-def _is_hurried(model: str, quality: Quality, device: str) -> bool:
+def _needs_builtin(model: str, quality: Quality, device: str) -> bool:
     """On a processor, only the built-in model is quick enough for a draft."""
-    if model != AUTO or quality != Quality.DRAFT:
+    if model != AUTO or not BUDGETS[quality].is_hurried:
         return False
     from unflat_models.runtime import devices
 

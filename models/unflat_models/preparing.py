@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from unflat_models import loaded, soft_outlines
+from unflat_models import loaded
 from unflat_models.base import Quality
+from unflat_models.budgets import BUDGETS
 from unflat_models.estimator import located_model
 from unflat_models.store.catalogue import AUTO, has_untested_model, stages_of
 
@@ -23,8 +24,9 @@ def prepare(model: str, quality: Quality, device: str) -> None:
     def load(place: "Device", quality: Quality) -> None:
         loaded.source(located, place)
         loaded.builtin(located, place).pass_for(quality if located.path is None else Quality.DRAFT)
-        if quality in soft_outlines.COVERAGE_SIZES:
+        if not BUDGETS[quality].is_hurried:
             loaded.refiner(located, place).load()
+        if BUDGETS[quality].coverage_size:
             loaded.matting(located.stages, place)
 
     loaded.runner().run(load, devices.choose(device), quality)

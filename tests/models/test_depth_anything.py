@@ -1,18 +1,20 @@
 """Our DINOv2 and Depth Anything V2 against transformers, on the same weights."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 import transformers
 from unflat_models.base import Quality, UnflatError
+from unflat_models.budgets import BUDGETS
 from unflat_models.checks import self_test
 from unflat_models.checks.random_models import authors_depth_anything
 from unflat_models.networks import dinov2
 from unflat_models.runtime.devices import Device
 from unflat_models.sources.model_files import load_source
-from unflat_models.sources.source import DEPTH_ANYTHING_TOKENS, DepthAnythingSource
+from unflat_models.sources.source import DepthAnythingSource
 from unflat_models.store import hub
 from unflat_models.store.backbones import load_backbone
 from unflat_models.store.weight_files import with_weights
@@ -39,7 +41,7 @@ def published(tmp_path_factory):
 def test_disparity_agrees_with_transformers(published, rgb, monkeypatch):
     model, folder = published
     assert model.num_parameters() == 24_785_089
-    monkeypatch.setitem(DEPTH_ANYTHING_TOKENS, Quality.DRAFT, 5)
+    monkeypatch.setitem(BUDGETS, Quality.DRAFT, replace(BUDGETS[Quality.DRAFT], depth_anything_tokens=5))
     source = load_source("depth anything", folder / "model.safetensors", CPU, guide=None)
     pixels = source.pixels(rgb, Quality.DRAFT)
     theirs = model(dinov2.normalise(pixels)).predicted_depth

@@ -9,10 +9,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from unflat_models.base import Quality
+from unflat_models.budgets import BUDGETS
 from unflat_models.checks import random_models, self_test
 from unflat_models.networks import configs, si
 from unflat_models.networks.dinov2 import PATCH, SIZES, TAPS, DinoV2, normalise
-from unflat_models.networks.high_resolution import CELL, STANDARD_TOKENS, HighResolution
+from unflat_models.networks.high_resolution import CELL, HighResolution
 from unflat_models.networks.matting import GUIDES, MattingNetwork
 from unflat_models.networks.whole_picture import WholePicture, WholePictureConfig, token_grid
 from unflat_models.picking import sam
@@ -25,6 +26,7 @@ from unflat_models.sources.source import DepthAnythingSource, MoGeSource, moge_t
 Pass = Callable[[np.ndarray], np.ndarray]
 
 QUALITY = Quality.STANDARD
+TOKENS = BUDGETS[QUALITY].high_resolution_tokens
 
 
 def _on_device(device: Device, network: Callable[[Tensor], Tensor]) -> Pass:
@@ -57,9 +59,7 @@ def _whole_picture(config: WholePictureConfig, device: Device) -> Pass:
 def _high_resolution(device: Device) -> Pass:
     config = configs.HIGH_RESOLUTION
     backbone, decoder = device.place(DinoV2(*SIZES[config.backbone])), device.place(HighResolution(config))
-    return _on_device(
-        device, lambda pixels: decoder(_on_grid(pixels, STANDARD_TOKENS, CELL), backbone).log_inverse_depth
-    )
+    return _on_device(device, lambda pixels: decoder(_on_grid(pixels, TOKENS, CELL), backbone).log_inverse_depth)
 
 
 def _si(device: Device) -> Pass:

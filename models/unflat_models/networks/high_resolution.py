@@ -17,7 +17,6 @@ from unflat_models.networks.layers import Readout, Residual, convolution, pixel_
 from unflat_models.networks.lora import LoRA
 
 CELL = 16  # pixels along a side of the coarsest feature, which is one token
-STANDARD_TOKENS = 2300  # the most that standard quality has time for
 FEATURE_GAIN = 0.3  # a backbone's features are several times larger than 1
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from unflat_models import estimator, loaded
 from unflat_models.base import Progress, Quality, silent
+from unflat_models.budgets import BUDGETS
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, fit_size, nearest_fill, resize_linear, size_of
 from unflat_models.panorama.joining import Sightings, joined
@@ -66,7 +67,7 @@ def estimate(
         coarse = coarse_estimate(rgb, panorama, look, progress)
         refine = partial(loaded.refiner(located, place).refine, quality=quality)
         size = estimate_size(size_of(rgb), round(input_size(panorama, quality) / DETAIL))
-        if quality == Quality.DRAFT:  # no network sharpens a draft, so the projection does not matter
+        if BUDGETS[quality].is_hurried:  # no network sharpens a draft, so the projection does not matter
             return replace(refine(resize_linear(rgb, size), coarse), model=located.name)
         return replace(
             sharpened(rgb, coarse, size, refine, estimator.input_size(quality), progress), model=located.name

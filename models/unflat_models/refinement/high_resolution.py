@@ -6,17 +6,16 @@ import numpy as np
 import torch
 
 from unflat_models.base import Quality
+from unflat_models.budgets import BUDGETS
 from unflat_models.imaging import resize_photo
 from unflat_models.networks.dinov2 import normalise
-from unflat_models.networks.high_resolution import CELL, STANDARD_TOKENS, Detail, HighResolution
+from unflat_models.networks.high_resolution import CELL, Detail, HighResolution
 from unflat_models.networks.whole_picture import token_grid
 from unflat_models.refinement.content_size import content_size
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels
 from unflat_models.store.backbones import load_stage
 from unflat_models.store.stage_files import SHIPPED, Stage, stage_file
-
-MOST_TOKENS = {Quality.DRAFT: 700, Quality.STANDARD: STANDARD_TOKENS, Quality.BEST: 4000}
 
 
 class HighResolutionPass:
@@ -30,7 +29,8 @@ class HighResolutionPass:
         height, width = rgb.shape[:2]
         r20 = content_size(rgb, 20, self.decoder.config.receptive_field)
         tokens_at_r20 = (r20 / CELL) ** 2 * min(width, height) / max(width, height)
-        rows, columns = token_grid(width / height, round(min(max(tokens_at_r20, 16), MOST_TOKENS[quality])))
+        tokens = min(max(tokens_at_r20, 16), BUDGETS[quality].high_resolution_tokens)
+        rows, columns = token_grid(width / height, round(tokens))
         pixels = as_pixels(resize_photo(rgb, (CELL * columns, CELL * rows))).to(self.device.torch)
         with self.device.autocast():
             return self.decoder(normalise(pixels), self.backbone)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from unflat_models.base import Quality
+from unflat_models.budgets import BUDGETS
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, min_max_normalise, resize_nearest, resize_photo, size_of
 from unflat_models.networks import si
@@ -50,13 +51,13 @@ class Refiner:
     def refine(self, rgb: np.ndarray, coarse: Estimate, quality: Quality) -> Estimate:
         """The estimate at rgb's size, with its large shapes kept and the picture's outlines put in."""
         refined = replace(coarse, is_coarse=False)
-        if quality == Quality.DRAFT:
+        if BUDGETS[quality].is_hurried:
             return along_outlines(replace(refined, inverse_depth=np.exp(continue_under_sky(coarse))), rgb)
         picture = resize_photo(rgb, _si_size(rgb))
         low, high = coarse, np.zeros((1, 1), np.float32)
         if self.network.config.high_input:
             low, high = self._boosted(picture, coarse, quality)
-        sharp, sky = self._sharpen(picture, low, high, flip_average=quality == Quality.BEST)
+        sharp, sky = self._sharpen(picture, low, high, flip_average=BUDGETS[quality].sharpens_mirror_image)
         # Picking pixels keeps outlines sharp, but would leave ripples on slopes.
         nearest, linear = resize_nearest(sharp, size_of(rgb)), cv2.resize(sharp, size_of(rgb))
         log_inverse_depth = np.where(np.abs(linear - nearest) < si.TYPICAL_STEP / 4, linear, nearest)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import torch
 
 from unflat_models.base import Quality, UnflatError
+from unflat_models.budgets import BUDGETS
 from unflat_models.runtime import devices
 from unflat_models.runtime.devices import Device
 
@@ -93,9 +94,9 @@ class Runner:
                     if not is_full:
                         raise
                     raise UnflatError("Out of memory. Choose a lower quality or a smaller model.") from error
-                if is_full and quality == Quality.BEST:
-                    log.warning("The GPU ran out of memory, so Unflat tries again at standard quality.")
-                    quality = Quality.STANDARD
+                if is_full and (lower := BUDGETS[quality].when_out_of_memory):
+                    log.warning("The GPU ran out of memory, so Unflat tries again at %s quality.", lower)
+                    quality = lower
                 else:
                     cause = "ran out of memory" if is_full else f"failed ({textwrap.shorten(str(error), 120)})"
                     log.warning("The GPU %s, so Unflat tries again on the CPU, which is slower.", cause)

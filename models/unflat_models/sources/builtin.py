@@ -7,14 +7,13 @@ import numpy as np
 
 from unflat_models.alignment import shaped_like
 from unflat_models.base import Quality
+from unflat_models.budgets import BUDGETS
 from unflat_models.estimate import Estimate
 from unflat_models.refinement.boost import boost
 from unflat_models.refinement.sky import settled
 from unflat_models.runtime.devices import Device
 from unflat_models.sources.whole_picture import WholePicturePass
 from unflat_models.store.stage_files import SHIPPED, whole_picture_file
-
-SECOND_PASS_TOKENS = {Quality.STANDARD: 1700, Quality.BEST: 3000}
 
 
 class Builtin:
@@ -31,10 +30,10 @@ class Builtin:
         return self._passes[path]
 
     def __call__(self, rgb: np.ndarray, quality: Quality) -> Estimate:
-        run = self.pass_for(quality)
-        estimate = run(rgb, flip_average=quality != Quality.DRAFT)
-        if run.network.config.second_pass and quality in SECOND_PASS_TOKENS:
-            estimate = boost(estimate, run(rgb, SECOND_PASS_TOKENS[quality]))
+        run, budget = self.pass_for(quality), BUDGETS[quality]
+        estimate = run(rgb, flip_average=not budget.is_hurried)
+        if run.network.config.second_pass and budget.second_pass_tokens:
+            estimate = boost(estimate, run(rgb, budget.second_pass_tokens))
         return replace(estimate, sky=settled(estimate.sky))
 
     def glance(self, rgb: np.ndarray, quality: Quality) -> Estimate:

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from unflat_models.base import Quality
+from unflat_models.budgets import BUDGETS
 from unflat_models.estimate import Estimate
 from unflat_models.networks.depth_anything import DepthAnything
 from unflat_models.networks.dinov2 import PATCH
@@ -18,14 +19,10 @@ from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import as_pixels, to_numpy
 from unflat_models.sources.pinhole import Pinhole, fit_pinhole, focal_for
 
-# How far into its trained range of token counts MoGe-2 goes.
-MOGE_TOKEN_SHARE = {Quality.DRAFT: 0.0, Quality.STANDARD: 0.25, Quality.BEST: 1.0}
 CAMERA_SAMPLES = (64, 64)
 FEWEST_CAMERA_SAMPLES = 32  # with fewer solid ones, the lens is the guide's
 PLAUSIBLE_FOV_DEGREES = (2.0, 150.0)
 TRIAL_ZOOM = 1.25  # the other lens with which a point map's response to lenses is measured
-# Tokens along the short side. Depth Anything was trained at 37.
-DEPTH_ANYTHING_TOKENS = {Quality.DRAFT: 20, Quality.STANDARD: 37, Quality.BEST: 37}
 LONGEST_ASPECT = 2.5  # longer panoramas are shrunk, so that their cost stays bounded
 
 
@@ -41,7 +38,8 @@ class Guide(Source, Protocol):
 
 
 def moge_tokens(network: MoGe2, quality: Quality) -> int:
-    return int(network.fewest_tokens + MOGE_TOKEN_SHARE[quality] * (network.most_tokens - network.fewest_tokens))
+    share = BUDGETS[quality].moge_token_share
+    return int(network.fewest_tokens + share * (network.most_tokens - network.fewest_tokens))
 
 
 class MoGeSource:
@@ -105,7 +103,7 @@ class DepthAnythingSource:
     def pixels(rgb: np.ndarray, quality: Quality) -> Tensor:
         """The network's input: the picture in 0..1 at a size of whole tokens."""
         short, long = sorted(rgb.shape[:2])
-        tokens_per_pixel = DEPTH_ANYTHING_TOKENS[quality] / max(short, long / LONGEST_ASPECT)
+        tokens_per_pixel = BUDGETS[quality].depth_anything_tokens / max(short, long / LONGEST_ASPECT)
         size = [max(1, round(side * tokens_per_pixel)) * PATCH for side in rgb.shape[:2]]
         return functional.interpolate(as_pixels(rgb), size, mode="bicubic", antialias=True)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from torch import Tensor, nn
 
 from unflat_models.base import Quality, UnflatError
+from unflat_models.budgets import BUDGETS
 from unflat_models.networks import dinov2, resnet
 from unflat_models.networks.high_resolution import HighResolution
 from unflat_models.networks.whole_picture import WholePicture
@@ -46,7 +47,7 @@ def backbone_called(name: str) -> Backbone:
 def backbone_files(folder: Path, quality: Quality) -> list[hub.HubFile]:
     """What the folder's networks stand on at this quality."""
     stages: dict[Stage, type] = {Stage.DRAFT: WholePicture}
-    if quality != Quality.DRAFT:
+    if not BUDGETS[quality].is_hurried:
         stages |= {Stage.WHOLE_PICTURE: WholePicture, Stage.HIGH_RESOLUTION: HighResolution}
     names = dict.fromkeys(read_config(stage_file(stage, folder), kind).backbone for stage, kind in stages.items())
     return [backbone_called(name).file for name in names]

@@ -4,6 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from unflat_models.base import Quality
+from unflat_models.budgets import BUDGETS
 
 SHIPPED = Path(__file__).parents[1] / "weights"
 
@@ -32,4 +33,4 @@ def stage_file(stage: Stage, folder: Path) -> Path:
 
 
 def whole_picture_file(quality: Quality, folder: Path) -> Path:
-    return stage_file(Stage.DRAFT if quality == Quality.DRAFT else Stage.WHOLE_PICTURE, folder)
+    return stage_file(Stage.DRAFT if BUDGETS[quality].is_hurried else Stage.WHOLE_PICTURE, folder)
