@@ -9,7 +9,7 @@ from unflat_models.training.scenes import assets
 from unflat_models.training.scenes.figures import strands
 from unflat_models.training.scenes.figures.body import random_body
 from unflat_models.training.scenes.figures.surfaces import UP, arc, lathe, length
-from unflat_models.training.scenes.pmd import read_pmd, read_psa
+from unflat_models.training.scenes.modelling.pmd import read_pmd, read_psa
 
 needs_assets = pytest.mark.skipif(not assets.installed(), reason=f"needs anny, and Debian's {assets.PACKAGES}")
 

@@ -21,8 +21,8 @@ import sys
 from pathlib import Path
 import numpy as np
 from unflat_models.training.scenes import generate
-from unflat_models.training.scenes.cameras import Setting, Viewpoint
-from unflat_models.training.scenes.scene import Pose
+from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint
+from unflat_models.training.scenes.modelling.scene import Pose
 
 def broken(scene):
     raise ValueError("unlucky")

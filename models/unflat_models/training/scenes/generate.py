@@ -12,11 +12,11 @@ import numpy as np
 from unflat_models.base import Progress, UnflatError, silent
 from unflat_models.training.frames import SPHERE_META, write_frame
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes import close_ups, outdoors, portraits, rooms, streets
 from unflat_models.training.scenes.assets import Assets
-from unflat_models.training.scenes.cameras import Setting, Viewpoint
-from unflat_models.training.scenes.render import preview_depth, render_frame, render_sphere, set_up_renderer
-from unflat_models.training.scenes.scene import Scene
+from unflat_models.training.scenes.modelling.scene import Scene
+from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint
+from unflat_models.training.scenes.photography.render import preview_depth, render_frame, render_sphere, set_up_renderer
+from unflat_models.training.scenes.settings import close_ups, outdoors, portraits, rooms, streets
 
 TRIES_A_VIEW = 4
 LEAST_CONTRAST = 10  # levels in 255

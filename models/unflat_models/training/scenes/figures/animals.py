@@ -11,9 +11,9 @@ from unflat_models.training.scenes.figures import accessories
 from unflat_models.training.scenes.figures.figure import Figure, finish
 from unflat_models.training.scenes.figures.fur import add_fur, add_whiskers
 from unflat_models.training.scenes.figures.surfaces import Surface, length, placing, ramp, texels
-from unflat_models.training.scenes.model_meshes import model_mesh, points_of
-from unflat_models.training.scenes.pmd import GameMesh, read_pmd, read_psa
-from unflat_models.training.scenes.scene import Scene
+from unflat_models.training.scenes.modelling.model_meshes import model_mesh, points_of
+from unflat_models.training.scenes.modelling.pmd import GameMesh, read_pmd, read_psa
+from unflat_models.training.scenes.modelling.scene import Scene
 
 
 @dataclass(frozen=True)

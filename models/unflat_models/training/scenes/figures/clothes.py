@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unflat_models.training.scenes import textures
 from unflat_models.training.scenes.figures.body import Body
 from unflat_models.training.scenes.figures.figure import Figure, finish
 from unflat_models.training.scenes.figures.makehuman import template
@@ -20,7 +19,8 @@ from unflat_models.training.scenes.figures.surfaces import (
     unit,
     waves,
 )
-from unflat_models.training.scenes.scene import Material, Scene
+from unflat_models.training.scenes.modelling import textures
+from unflat_models.training.scenes.modelling.scene import Material, Scene
 
 STOCKING, SKIRT = "helper-tights", "helper-skirt"  # the template's groups that clothes are made from
 # Places on the template.

@@ -13,15 +13,15 @@ from PIL import Image
 
 from unflat_models.base import Progress, silent
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes import plants
 from unflat_models.training.scenes.assets import Assets
-from unflat_models.training.scenes.cameras import heading
 from unflat_models.training.scenes.figures.animals import animal
 from unflat_models.training.scenes.figures.figure import Figure
 from unflat_models.training.scenes.figures.people import person
 from unflat_models.training.scenes.figures.pets import pet
-from unflat_models.training.scenes.render import Passes, set_up_renderer, trace
-from unflat_models.training.scenes.scene import Material, Pose, Scene
+from unflat_models.training.scenes.modelling.scene import Material, Pose, Scene
+from unflat_models.training.scenes.photography.cameras import heading
+from unflat_models.training.scenes.photography.render import Passes, set_up_renderer, trace
+from unflat_models.training.scenes.things import plants
 
 SIDE = 512
 SAMPLES = 8

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from unflat_models.training.rng import linear
 from unflat_models.training.scenes.figures.surfaces import Surface, apply
-from unflat_models.training.scenes.scene import Material, Pose, Scene, new_image
+from unflat_models.training.scenes.modelling.scene import Material, Pose, Scene, new_image
 
 HAIR_ROUGHNESS = (0.3, 0.6)
 

@@ -10,7 +10,7 @@ from unflat_models.training.scenes.figures.clothes import Tailor, cloth
 from unflat_models.training.scenes.figures.figure import Figure
 from unflat_models.training.scenes.figures.poses import Stance
 from unflat_models.training.scenes.figures.surfaces import apply, joined, lathe, placing, rotation
-from unflat_models.training.scenes.scene import Pose, Scene
+from unflat_models.training.scenes.modelling.scene import Pose, Scene
 
 MOST_PASSERS_BY = 4  # more than these are copies
 HEAD_MIDDLE, HEAD_HEIGHT = (0, -0.08, 0.735), 0.235  # on the template

@@ -30,7 +30,7 @@ from unflat_models.training.scenes.figures.surfaces import (
     unit,
     waves,
 )
-from unflat_models.training.scenes.scene import Scene
+from unflat_models.training.scenes.modelling.scene import Scene
 
 Limb = tuple[tuple[float, float, float], tuple[float, float, float], float]  # two ends and a radius; mirrored in X
 BODIES: dict[str, tuple[Limb, ...]] = {

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unflat_models.training.rng import Rng
+from unflat_models.training.scenes.modelling.shapes import grid_faces, revolved
 
 UP = np.array([0.0, 0, 1])
 FORWARD = np.array([0.0, -1, 0])
@@ -109,12 +110,10 @@ def triangles(quads: np.ndarray) -> np.ndarray:
 
 def lathe(profile: ArrayLike, sides: int = 28, gap: float = 0) -> Surface:
     """(radius, height) pairs, from the bottom up, turned about Z; open by `gap` radians either side of the front."""
-    radius, height = np.asarray(profile, float).T[:, :, None]
+    radius, height = np.asarray(profile, float).T
     angle = np.linspace(gap, math.tau - gap, sides + 1)
-    grid = np.dstack([radius * np.sin(angle), -radius * np.cos(angle), height + 0 * angle])
-    index = np.arange(grid.size // 3).reshape(grid.shape[:2])
-    quads = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1)
-    return Surface(grid.reshape(-1, 3), triangles(quads.reshape(-1, 4)))
+    grid = revolved(radius, height, np.sin(angle), -np.cos(angle))
+    return Surface(grid.reshape(-1, 3), triangles(grid_faces(grid)))
 
 
 def arc(start: float, end: float, count: int) -> np.ndarray:

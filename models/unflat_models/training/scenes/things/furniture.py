@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from unflat_models.training.scenes import materials, procedural, thin
 from unflat_models.training.scenes.assets import Model
-from unflat_models.training.scenes.props import INDOORS, Props
-from unflat_models.training.scenes.scene import WHITE, Pose, Scene, Triple
+from unflat_models.training.scenes.modelling import materials, procedural
+from unflat_models.training.scenes.modelling.scene import WHITE, Pose, Scene, Triple
+from unflat_models.training.scenes.things import thin
+from unflat_models.training.scenes.things.props import INDOORS, Props
 
 HAS_A_TOP = ("table", "desk", "cabinet", "island", "chest", "dresser", "workbench", "stand")
 

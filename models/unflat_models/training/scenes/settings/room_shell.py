@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from unflat_models.training.scenes import materials, procedural, textures
-from unflat_models.training.scenes.furniture import Furnisher
-from unflat_models.training.scenes.scene import Material, Pose, Triple
-from unflat_models.training.scenes.sky import add_sky
+from unflat_models.training.scenes.modelling import materials, procedural, textures
+from unflat_models.training.scenes.modelling.scene import Material, Pose, Triple
+from unflat_models.training.scenes.photography.sky import add_sky
+from unflat_models.training.scenes.things.furniture import Furnisher
 
 THICKNESS = 0.24  # of walls
 DOOR = (0.92, 2.05)

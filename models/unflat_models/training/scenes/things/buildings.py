@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from unflat_models.training.scenes import materials, textures, thin
-from unflat_models.training.scenes.scene import WHITE, Material, Pose, Scene, Triple
+from unflat_models.training.scenes.modelling import materials, textures
+from unflat_models.training.scenes.modelling.scene import WHITE, Material, Pose, Scene, Triple
+from unflat_models.training.scenes.things import thin
 
 STOREY = 3.0  # metres
 REVEAL = 0.18  # how far windows lie behind the wall's face

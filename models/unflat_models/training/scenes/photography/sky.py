@@ -8,9 +8,9 @@ import numpy as np
 
 from unflat_models.imaging import resize_area
 from unflat_models.training.rng import Rng, linear
-from unflat_models.training.scenes.cameras import heading
-from unflat_models.training.scenes.scene import Scene, new_image
-from unflat_models.training.scenes.textures import fractal_noise
+from unflat_models.training.scenes.modelling.scene import Scene, new_image
+from unflat_models.training.scenes.modelling.textures import fractal_noise
+from unflat_models.training.scenes.photography.cameras import heading
 
 STRIP_DEGREES = 42
 STRIP_SIZE = (2560, 300)

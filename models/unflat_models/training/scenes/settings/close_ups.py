@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes import materials, plants, procedural, thin
-from unflat_models.training.scenes.cameras import Setting, Viewpoint, framing, heading
-from unflat_models.training.scenes.furniture import Furnisher
-from unflat_models.training.scenes.props import NOT_FIXTURES, Props
-from unflat_models.training.scenes.room import Room
-from unflat_models.training.scenes.scene import Pose, Scene
-from unflat_models.training.scenes.sky import add_sky
+from unflat_models.training.scenes.modelling import materials, procedural
+from unflat_models.training.scenes.modelling.scene import Pose, Scene
+from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint, framing, heading
+from unflat_models.training.scenes.photography.sky import add_sky
+from unflat_models.training.scenes.settings.room import Room
+from unflat_models.training.scenes.things import plants, thin
+from unflat_models.training.scenes.things.furniture import Furnisher
+from unflat_models.training.scenes.things.props import NOT_FIXTURES, Props
 
 OPEN_WORK = "bicycle|bike$|scooter|yamaha|chair|stool|plant|ficus|guitar|ladder|clothes horse|racket|stroller|basket"
 

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from unflat_models.training.rng import Colour
-from unflat_models.training.scenes import materials, plants, procedural, textures, thin
-from unflat_models.training.scenes.scene import WHITE, Pose, Scene
-from unflat_models.training.scenes.shapes import grid_faces
+from unflat_models.training.scenes.modelling import materials, procedural, textures
+from unflat_models.training.scenes.modelling.scene import WHITE, Pose, Scene
+from unflat_models.training.scenes.modelling.shapes import grid_faces
+from unflat_models.training.scenes.things import plants, thin
 
 NOT_FIXTURES = "^(?!.*(plug|switch|socket|wall|hood|cooker|cooktop|rack|intercom|sign|detector|cctv|hanging|ceiling))"
 INDOORS = "^(?!Doors|Vehicles|Exterior)"

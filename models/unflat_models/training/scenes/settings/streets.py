@@ -4,15 +4,16 @@ import math
 
 import numpy as np
 
-from unflat_models.training.scenes import materials, plants, procedural, textures, thin
-from unflat_models.training.scenes.buildings import Builder
-from unflat_models.training.scenes.cameras import Setting, Viewpoint, everyday_fov, heading, looking
-from unflat_models.training.scenes.districts import BANK_PROFILE, COUNTRY, DISTRICTS, OLD_TOWN, PARK, Bank
 from unflat_models.training.scenes.figures.people import add_people
-from unflat_models.training.scenes.roadside import Roadside
-from unflat_models.training.scenes.scene import Pose, Scene
-from unflat_models.training.scenes.shapes import grid_faces
-from unflat_models.training.scenes.sky import add_sky
+from unflat_models.training.scenes.modelling import materials, procedural, textures
+from unflat_models.training.scenes.modelling.scene import Pose, Scene
+from unflat_models.training.scenes.modelling.shapes import grid_faces
+from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint, everyday_fov, heading, looking
+from unflat_models.training.scenes.photography.sky import add_sky
+from unflat_models.training.scenes.settings.districts import BANK_PROFILE, COUNTRY, DISTRICTS, OLD_TOWN, PARK, Bank
+from unflat_models.training.scenes.things import plants, thin
+from unflat_models.training.scenes.things.buildings import Builder
+from unflat_models.training.scenes.things.roadside import Roadside
 
 BEHIND = -30  # metres: where the road starts
 DRIVEN = 70  # cameras stand between 0 and here

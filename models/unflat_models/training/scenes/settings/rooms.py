@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from unflat_models.training.scenes import materials, textures, thin
-from unflat_models.training.scenes.cameras import Setting
-from unflat_models.training.scenes.room import CHAIRS, Room
-from unflat_models.training.scenes.scene import Pose, Scene
+from unflat_models.training.scenes.modelling import materials, textures
+from unflat_models.training.scenes.modelling.scene import Pose, Scene
+from unflat_models.training.scenes.photography.cameras import Setting
+from unflat_models.training.scenes.settings.room import CHAIRS, Room
+from unflat_models.training.scenes.things import thin
 
 
 def home(scene: Scene) -> Setting:

@@ -6,16 +6,17 @@ from collections.abc import Callable
 import numpy as np
 
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes import landmarks, materials, plants, procedural, textures, thin
 from unflat_models.training.scenes.assets import game_files
-from unflat_models.training.scenes.buildings import Builder
-from unflat_models.training.scenes.cameras import Setting, Viewpoint, everyday_fov, looking
 from unflat_models.training.scenes.figures.people import add_people
-from unflat_models.training.scenes.monuments import game_monument
-from unflat_models.training.scenes.roadside import Roadside
-from unflat_models.training.scenes.scene import Pose, Scene
-from unflat_models.training.scenes.sky import add_sky
-from unflat_models.training.scenes.terrain import Terrain
+from unflat_models.training.scenes.modelling import materials, procedural, textures
+from unflat_models.training.scenes.modelling.scene import Pose, Scene
+from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint, everyday_fov, looking
+from unflat_models.training.scenes.photography.sky import add_sky
+from unflat_models.training.scenes.settings.terrain import Terrain
+from unflat_models.training.scenes.things import landmarks, plants, thin
+from unflat_models.training.scenes.things.buildings import Builder
+from unflat_models.training.scenes.things.monuments import game_monument
+from unflat_models.training.scenes.things.roadside import Roadside
 
 COVERS = ("grass",) * 5 + ("field", "forest", "dirt", "sand", "snow", "rock")
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from unflat_models.training.rng import linear
-from unflat_models.training.scenes import textures
 from unflat_models.training.scenes.assets import panoramas, picture
-from unflat_models.training.scenes.scene import WHITE, Material, Scene, new_image, read_exr
+from unflat_models.training.scenes.modelling import textures
+from unflat_models.training.scenes.modelling.scene import WHITE, Material, Scene, new_image, read_exr
 
 # Photographed surfaces among the furniture's textures.
 WOODS = "tileable$|^(american_oak|ash|beech|cherry|dark_wood|mahagoni|oak|pine-wood|pear_wood|wood\\d+|wood_013.*)$"

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from unflat_models.training.scenes import thin
-from unflat_models.training.scenes.buildings import Builder
-from unflat_models.training.scenes.scene import Material, Pose, Scene
-from unflat_models.training.scenes.shapes import grid_faces
+from unflat_models.training.scenes.modelling.scene import Material, Pose, Scene
+from unflat_models.training.scenes.modelling.shapes import grid_faces
+from unflat_models.training.scenes.things import thin
+from unflat_models.training.scenes.things.buildings import Builder
 
 
 def bridge(scene: Scene, middle: Pose, span: float) -> None:

@@ -13,8 +13,8 @@ from mathutils import Matrix, Vector
 
 from unflat_models.training.rng import Colour, Rng, linear
 from unflat_models.training.scenes.assets import Assets, Model
-from unflat_models.training.scenes.model_meshes import SMOOTHEST, model_mesh
-from unflat_models.training.scenes.shapes import TEMPLATES, Placement, instantiate
+from unflat_models.training.scenes.modelling.model_meshes import SMOOTHEST, model_mesh
+from unflat_models.training.scenes.modelling.shapes import TEMPLATES, Placement, instantiate
 
 Triple = Sequence[float]
 Point = Triple | np.ndarray

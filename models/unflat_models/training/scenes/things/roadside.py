@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from unflat_models.training.scenes import thin
-from unflat_models.training.scenes.buildings import Builder
-from unflat_models.training.scenes.scene import Pose, Scene
+from unflat_models.training.scenes.modelling.scene import Pose, Scene
+from unflat_models.training.scenes.things import thin
+from unflat_models.training.scenes.things.buildings import Builder
 
 CARS = "seat|peugeot|renault|suv|van|smart|sedan 01|beetle|ford"
 STREET_THINGS = "bench|bank|trashcan|hydrant|flower box|plant box|scooter|yamaha|cone|barrel|cafe|stroller|letters"

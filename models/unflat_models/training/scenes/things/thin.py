@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from unflat_models.training.scenes.scene import Material, Point, Pose, Scene
+from unflat_models.training.scenes.modelling.scene import Material, Point, Pose, Scene
 
 PIXEL_ANGLE = 0.0022  # radians; what is thinner than a pixel is rendered as a row of dots
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from unflat_models.training.scenes import textures
-from unflat_models.training.scenes.scene import Material, Pose, Scene
-from unflat_models.training.scenes.shapes import grid_faces
+from unflat_models.training.scenes.modelling import textures
+from unflat_models.training.scenes.modelling.scene import Material, Pose, Scene
+from unflat_models.training.scenes.modelling.shapes import grid_faces
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from unflat_models.training.rng import Colour, Rng
-from unflat_models.training.scenes.procedural import unit
-from unflat_models.training.scenes.scene import WHITE, Pose, Scene
+from unflat_models.training.scenes.modelling.procedural import unit
+from unflat_models.training.scenes.modelling.scene import WHITE, Pose, Scene
 
 TREES = "acacia|pine$|coconut|cypress|sycamore|poplar|palm|beech"
 UP = np.array([0.0, 0, 1])

@@ -10,16 +10,18 @@ import numpy as np
 from mathutils import Vector
 
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes import close_ups, materials, outdoors, plants, rooms, streets
-from unflat_models.training.scenes.cameras import Setting, Viewpoint, heading
 from unflat_models.training.scenes.figures.animals import animal, furniture_animal
 from unflat_models.training.scenes.figures.figure import Figure
 from unflat_models.training.scenes.figures.people import add_people, person
 from unflat_models.training.scenes.figures.pets import pet
 from unflat_models.training.scenes.figures.poses import Stance
 from unflat_models.training.scenes.figures.surfaces import UP, apply, unit
-from unflat_models.training.scenes.scene import Pose, Scene
-from unflat_models.training.scenes.sky import add_sky
+from unflat_models.training.scenes.modelling import materials
+from unflat_models.training.scenes.modelling.scene import Pose, Scene
+from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint, heading
+from unflat_models.training.scenes.photography.sky import add_sky
+from unflat_models.training.scenes.settings import close_ups, outdoors, rooms, streets
+from unflat_models.training.scenes.things import plants
 
 Builder = Callable[[Scene], Setting]
 STANCES: tuple[Stance, ...] = ("standing",) * 6 + ("walking", "sitting", "sitting", "squatting")

@@ -7,9 +7,9 @@ import numpy as np
 
 from unflat_models.imaging import resize_area
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes.cameras import Setting
-from unflat_models.training.scenes.sky import sample_sky
-from unflat_models.training.scenes.textures import fractal_noise
+from unflat_models.training.scenes.modelling.textures import fractal_noise
+from unflat_models.training.scenes.photography.cameras import Setting
+from unflat_models.training.scenes.photography.sky import sample_sky
 
 BLUE_SCATTERS_MORE = np.array([0.8, 1.0, 1.3], np.float32)
 LOST = 0.015  # land that shows less than this counts as sky

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from unflat_models.training.scenes import materials, textures
-from unflat_models.training.scenes.cameras import heading
-from unflat_models.training.scenes.scene import Pose, Scene
-from unflat_models.training.scenes.shapes import grid_faces
+from unflat_models.training.scenes.modelling import materials, textures
+from unflat_models.training.scenes.modelling.scene import Pose, Scene
+from unflat_models.training.scenes.modelling.shapes import grid_faces
+from unflat_models.training.scenes.photography.cameras import heading
 
 RADIUS = 14000  # metres
 FOREST = np.array([0.17, 0.26, 0.14])

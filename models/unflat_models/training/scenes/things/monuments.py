@@ -3,8 +3,8 @@
 import numpy as np
 
 from unflat_models.training.scenes.assets import actor_parts, game_file, picture
-from unflat_models.training.scenes.pmd import read_pmd
-from unflat_models.training.scenes.scene import Pose, Scene
+from unflat_models.training.scenes.modelling.pmd import read_pmd
+from unflat_models.training.scenes.modelling.scene import Pose, Scene
 
 
 def game_monument(scene: Scene, actor: str, middle: Pose, width: float) -> None:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unflat_models.training.scenes import procedural, textures, thin
-from unflat_models.training.scenes.cameras import Setting, Viewpoint, everyday_fov, heading, looking
 from unflat_models.training.scenes.figures.people import add_people
-from unflat_models.training.scenes.furniture import Furnisher
-from unflat_models.training.scenes.props import INDOORS
-from unflat_models.training.scenes.room_shell import Shell
-from unflat_models.training.scenes.scene import Material, Pose, Scene, Triple
+from unflat_models.training.scenes.modelling import procedural, textures
+from unflat_models.training.scenes.modelling.scene import Material, Pose, Scene, Triple
+from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint, everyday_fov, heading, looking
+from unflat_models.training.scenes.settings.room_shell import Shell
+from unflat_models.training.scenes.things import thin
+from unflat_models.training.scenes.things.furniture import Furnisher
+from unflat_models.training.scenes.things.props import INDOORS
 
 CHAIRS = "^(?!.*(deck|beach|high|relax|wheel|arm)).*(chair|seat$|stool)"
 ON_WALLS = "wall (light|flat|hanger|spot)|clock|extinguisher|towel|kitchen tools|internal unit|dart|emergency|heater"

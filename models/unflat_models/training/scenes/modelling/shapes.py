@@ -29,15 +29,19 @@ def grid_faces(grids: np.ndarray) -> np.ndarray:
     return np.stack(corners, axis=-1).reshape(-1, 4)
 
 
-def _lathe(*profiles: Sequence[tuple[float, float]], sides: int = 20) -> Template:
-    """A surface of revolution. Each profile is a smooth run of (diameter, height); creases lie between them."""
+def revolved(radius: np.ndarray, height: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The lathe: a (profile, ring, 3) grid, of a profile turned about Z through these points of the unit circle."""
+    return np.dstack(np.broadcast_arrays(np.outer(radius, x), np.outer(radius, y), height[:, None]))
+
+
+def _turned(*profiles: Sequence[tuple[float, float]], sides: int = 20) -> Template:
+    """Each profile is a smooth run of (diameter, height); creases lie between them."""
     angles = np.arange(sides + 1) * math.tau / sides
     vertices: list[np.ndarray] = []
     faces = []
     for profile in profiles:
-        radius, height = np.array(profile).T[..., None]
-        radius = np.maximum(radius, 0.002) / 2
-        grid = np.dstack([radius * np.cos(angles), radius * np.sin(angles), height + 0 * angles])
+        diameter, height = np.array(profile).T
+        grid = revolved(np.maximum(diameter, 0.002) / 2, height, np.cos(angles), np.sin(angles))
         faces.append(grid_faces(grid) + sum(map(len, vertices)))
         vertices.append(grid.reshape(-1, 3))
     return Template(np.vstack(vertices), np.vstack(faces), smooth=True)
@@ -70,26 +74,26 @@ TEMPLATES = {
     "ball": _superellipsoid(1, 1),
     "pad": _superellipsoid(0.2, 0.3),
     "pillow": _superellipsoid(0.35, 1.2),
-    "rod": _lathe([(1, 0), (1, 1)], sides=6),
-    "cylinder": _lathe([(0, 0), (1, 0)], [(1, 0), (1, 1)], [(1, 1), (0, 1)]),
-    "cone": _lathe([(0, 0), (1, 0)], [(1, 0), (0.3, 1)], [(0.3, 1), (0, 1)]),
-    "dome": _lathe([(1, 0), (0.95, 0.3), (0.78, 0.62), (0.45, 0.88), (0.1, 0.99), (0, 1)]),
-    "parasol": _lathe([(1, 0), (1, 0.2)], [(1, 0.2), (0.5, 0.7), (0, 1)], sides=8),
-    "bottle": _lathe([(0.95, 0), (1, 0.05), (1, 0.55), (0.85, 0.66), (0.4, 0.78), (0.34, 1)], [(0.34, 1), (0, 1)]),
-    "vase": _lathe([(0.5, 0), (0.85, 0.15), (1, 0.4), (0.8, 0.65), (0.45, 0.82), (0.6, 1)], [(0.6, 1), (0.3, 0.7)]),
-    "cup": _lathe(
+    "rod": _turned([(1, 0), (1, 1)], sides=6),
+    "cylinder": _turned([(0, 0), (1, 0)], [(1, 0), (1, 1)], [(1, 1), (0, 1)]),
+    "cone": _turned([(0, 0), (1, 0)], [(1, 0), (0.3, 1)], [(0.3, 1), (0, 1)]),
+    "dome": _turned([(1, 0), (0.95, 0.3), (0.78, 0.62), (0.45, 0.88), (0.1, 0.99), (0, 1)]),
+    "parasol": _turned([(1, 0), (1, 0.2)], [(1, 0.2), (0.5, 0.7), (0, 1)], sides=8),
+    "bottle": _turned([(0.95, 0), (1, 0.05), (1, 0.55), (0.85, 0.66), (0.4, 0.78), (0.34, 1)], [(0.34, 1), (0, 1)]),
+    "vase": _turned([(0.5, 0), (0.85, 0.15), (1, 0.4), (0.8, 0.65), (0.45, 0.82), (0.6, 1)], [(0.6, 1), (0.3, 0.7)]),
+    "cup": _turned(
         [(0.6, 0), (0.84, 0.2), (0.95, 0.55), (1, 1)],
         [(1, 1), (0.91, 1)],
         [(0.91, 1), (0.86, 0.55), (0.72, 0.22), (0, 0.1)],
         sides=40,
     ),
-    "bowl": _lathe(
+    "bowl": _turned(
         [(0.4, 0), (0.7, 0.25), (0.9, 0.62), (1, 1)],
         [(1, 1), (0.96, 1)],
         [(0.96, 1), (0.85, 0.64), (0.62, 0.3), (0.35, 0.16), (0, 0.15)],
         sides=48,
     ),
-    "bucket": _lathe([(0.78, 0), (1, 1)], [(1, 1), (0.94, 1)], [(0.94, 1), (0.74, 0.06)], [(0.74, 0.06), (0, 0.06)]),
+    "bucket": _turned([(0.78, 0), (1, 1)], [(1, 1), (0.94, 1)], [(0.94, 1), (0.74, 0.06)], [(0.74, 0.06), (0, 0.06)]),
 }
 
 

@@ -11,11 +11,11 @@ from mathutils import Matrix, Vector
 from unflat_models.estimate import half_width
 from unflat_models.training.frames import Frame
 from unflat_models.training.rng import Rng
-from unflat_models.training.scenes import sensor
-from unflat_models.training.scenes.atmosphere import through_air
-from unflat_models.training.scenes.cameras import Setting, Viewpoint
-from unflat_models.training.scenes.scene import read_exr
-from unflat_models.training.scenes.sky import sphere_rays
+from unflat_models.training.scenes.modelling.scene import read_exr
+from unflat_models.training.scenes.photography import sensor
+from unflat_models.training.scenes.photography.atmosphere import through_air
+from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint
+from unflat_models.training.scenes.photography.sky import sphere_rays
 
 FARTHEST = 50_000  # metres
 PREVIEW_PIXELS = 2500

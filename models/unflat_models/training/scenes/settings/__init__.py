@@ -1,0 +1,1 @@
+"""The kinds of scene. Each builder fills a `Scene` and returns its `Setting`."""

@@ -1,0 +1,1 @@
+"""What stands in a scene, from clutter to buildings."""
