@@ -20,7 +20,7 @@ from unflat_models.checks.metrics import measure
 from unflat_models.imaging import resize_nearest, size_of
 from unflat_models.panorama import stages
 from unflat_models.projection import Panorama
-from unflat_models.training.frames import SPHERE_META, read_frame
+from unflat_models.training.views import SPHERE_META, read_view
 
 from benchmarks.inputs import GRAIN, write_photo
 
@@ -31,20 +31,20 @@ PHOTO_MEGAPIXELS = 12
 
 def sphere_figures(folder: Path, model: str) -> tuple[float, float, float]:
     """AbsRel with every direction counted alike; and the mean step in log depth across the join, and beside it."""
-    frame = read_frame(folder, SPHERE_META)
-    estimate = stages.estimate(np.array(frame.rgb), Panorama(), model=model)
-    height = len(frame.depth)
+    view = read_view(folder, SPHERE_META)
+    estimate = stages.estimate(np.array(view.rgb), Panorama(), model=model)
+    height = len(view.depth)
     rows = (Panorama().v_of(np.arcsin(1 - (2 * np.arange(height) + 1) / height)) * height).astype(int)
-    metres = resize_nearest(estimate.metres(), size_of(frame.depth))
+    metres = resize_nearest(estimate.metres(), size_of(view.depth))
     round_join = np.roll(estimate.metres(), 2, axis=1)[:, :4]
     steps = np.abs(np.diff(np.log(round_join[np.isfinite(round_join).all(axis=1)]), axis=1)).mean(axis=0)
-    return measure(metres[rows], frame.depth[rows], frame.focal)["absrel"], steps[1], steps[::2].mean()
+    return measure(metres[rows], view.depth[rows], view.focal)["absrel"], steps[1], steps[::2].mean()
 
 
 def view_error(folder: Path, model: str) -> float:
-    frame = read_frame(folder)
-    estimate = estimator.estimate(np.array(frame.rgb), model=model).through_lens(frame.fov_x_degrees)
-    return measure(estimate.metres(), frame.depth, frame.focal)["absrel"]
+    view = read_view(folder)
+    estimate = estimator.estimate(np.array(view.rgb), model=model).through_lens(view.fov_x_degrees)
+    return measure(estimate.metres(), view.depth, view.focal)["absrel"]
 
 
 def accuracy(folder: Path, model: str) -> None:

@@ -23,8 +23,8 @@ COVERAGE_SIZES = {quality: budget.coverage_size for quality, budget in BUDGETS.i
 def coverage(
     rgb: np.ndarray, sides: Sides, *, measured: bool = False, folder: Path = SHIPPED, device: str = AUTO
 ) -> np.ndarray:
-    """uint8 at the size of uint8 (H, W, 3), and 0 off the band. `folder` may hold a network from `unflat train`."""
-    if not sides.band.any():
+    """uint8 at the size of uint8 (H, W, 3), and 0 off the rim. `folder` may hold a network from `unflat train`."""
+    if not sides.rim.any():
         return np.zeros(rgb.shape[:2], np.uint8)
     from unflat_models.runtime import devices
 
@@ -42,5 +42,5 @@ def coverage(
 def coverage_of_mask(rgb: np.ndarray, mask: np.ndarray, device: str = AUTO) -> np.ndarray:
     """An object's coverage of the whole picture, uint8 at rgb's size, from its rough mask in 0..1, of any size."""
     sides, size = sides_of_mask(mask), size_of(rgb)
-    beyond = resize_nearest((mask > 0.5) & ~sides.band, size)
+    beyond = resize_nearest((mask > 0.5) & ~sides.rim, size)
     return np.where(beyond, np.uint8(255), coverage(rgb, sides, device=device))

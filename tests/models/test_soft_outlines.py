@@ -1,4 +1,4 @@
-"""The two sides of an outline, and the shipped outline network on drawn pictures whose coverage is known."""
+"""The two sides of an outline, and the shipped matting network on drawn pictures whose coverage is known."""
 
 import cv2
 import numpy as np
@@ -32,12 +32,12 @@ def test_each_outline_has_the_two_surfaces_that_meet_at_it():
     near, far = (np.where(sky > 0.5, 0, depth).take(side)[150] for side in (sides.near_at, sides.far_at))
     assert (near[180:190] == 0.25).all() and (far[180:190] == 0).all() and sides.before_sky[150, 180:190].all()
     assert (near[195:205] == 1).all() and (far[195:205] == 0.25).all()
-    assert not sides.band[:, :160].any() and not sides.band[:, 225:].any()
+    assert not sides.rim[:, :160].any() and not sides.rim[:, 225:].any()
 
 
 def test_a_slope_or_a_crease_is_no_outline():
     floor_and_wall = np.maximum(np.linspace(-3, 3, 300, dtype=np.float32), 0.2)[:, None].repeat(400, axis=1)
-    assert not sides_of_depth(floor_and_wall, np.zeros_like(floor_and_wall)).band.any()
+    assert not sides_of_depth(floor_and_wall, np.zeros_like(floor_and_wall)).rim.any()
 
 
 def test_pixels_on_a_ramp_take_the_depth_of_either_end():
@@ -52,9 +52,9 @@ def test_the_network_finds_strands_and_an_outline_that_the_depth_misses(before_s
     rgb, truth, mask = hairy_ball()
     sides = sides_of_depth(1 + mask * (not before_sky), (1 - mask) * before_sky)
     found = soft_outlines.coverage(rgb, sides, device="cpu") / 255
-    band, rough = (cv2.resize(each, truth.shape[::-1], interpolation=0) for each in (sides.band * 1.0, mask))
-    assert np.abs(found - truth)[band > 0].mean() < 0.4 * np.abs(rough - truth)[band > 0].mean()
-    assert not found[band == 0].any()
+    rim, rough = (cv2.resize(each, truth.shape[::-1], interpolation=0) for each in (sides.rim * 1.0, mask))
+    assert np.abs(found - truth)[rim > 0].mean() < 0.4 * np.abs(rough - truth)[rim > 0].mean()
+    assert not found[rim == 0].any()
 
 
 def test_an_objects_mask_becomes_its_coverage_of_the_whole_picture():

@@ -105,7 +105,7 @@ def _strengthened(inverse_depth: np.ndarray, subject: float, strength: float) ->
 
 
 def _drawn_in(inverse_depth: np.ndarray, subject: float) -> np.ndarray:
-    """A soft knee from half the far limit on. No move tells a horizon from there, and a viewer can frame the scene."""
+    """A soft knee from half the far limit on. No move tells a horizon from there, and a viewer can show it all."""
     limit = np.float32(subject / FAR_LIMIT)
     return np.where(inverse_depth < 2 * limit, limit + np.square(inverse_depth) / (4 * limit), inverse_depth)
 

@@ -29,14 +29,14 @@ def plaque(photo: Photo, surface: Surface, camera: Camera, options: SceneOptions
     height = width * photo.height / photo.width
     size = size_of(surface.land)
     rgb = resize_linear(photo.rgb(max(size)), size)
-    top, rim = _top(bas_relief.heights(surface.inverse_depth, surface.land, surface.jump, rgb), options.faces)
+    top, boundary = _top(bas_relief.heights(surface.inverse_depth, surface.land, surface.jump, rgb), options.faces)
     base = max(BASE * width, THINNEST_BASE_MM)
 
-    # Under each vertex of the rim stands one on the bed, and the underside is a fan round the middle.
+    # Under each vertex of the boundary stands one on the bed, and the underside is a fan round the middle.
     count = len(top.uv)
     under = np.zeros(count, np.int64)
-    under[rim[:, 0]] = count + np.arange(len(rim))
-    (start, end), middle = rim.T, np.full(len(rim), count + len(rim))
+    under[boundary[:, 0]] = count + np.arange(len(boundary))
+    (start, end), middle = boundary.T, np.full(len(boundary), count + len(boundary))
     closing = [(end, start, under[start]), (end, under[start], under[end]), (under[end], under[start], middle)]
     faces = np.vstack([top.faces, *map(np.column_stack, closing)])
     uv = np.vstack([top.uv, top.uv[start], (0.5, 0.5)]) * (1, -1) + (0, 1)
@@ -53,14 +53,14 @@ def plaque(photo: Photo, surface: Surface, camera: Camera, options: SceneOptions
 
 
 def _top(heights: np.ndarray, budget: int) -> tuple[Sheet, np.ndarray]:
-    """The picture side, whose inverse depth is 1 + height, and the int (n, 2) edges of its rim, anticlockwise."""
-    share = budget - 3 * math.isqrt(8 * budget)  # each edge of the rim brings three more faces
+    """The picture side, whose inverse depth is 1 + height, and the int (n, 2) edges of its boundary, anticlockwise."""
+    share = budget - 3 * math.isqrt(8 * budget)  # each edge of the boundary brings three more faces
     while True:
         sheet = mesh_sheet(1 + heights, max(share, 8), MESHING)
         edges = np.column_stack([sheet.faces.ravel(), np.roll(sheet.faces, -1, axis=1).ravel()])
         start, end = sheet.uv[edges.T]
-        rim = edges[((start == end) & ((start == 0) | (start == 1))).any(axis=1)]
-        excess = len(sheet.faces) + 3 * len(rim) - budget
+        boundary = edges[((start == end) & ((start == 0) | (start == 1))).any(axis=1)]
+        excess = len(sheet.faces) + 3 * len(boundary) - budget
         if excess <= 0:
-            return sheet, rim
+            return sheet, boundary
         share = min(share, len(sheet.faces)) - max(excess // 2, 1)

@@ -1,4 +1,4 @@
-"""Runs the outline network: once over the whole picture, then at full size in the tiles that an outline crosses."""
+"""Runs the matting network: once over the whole picture, then at full size in the tiles that an outline crosses."""
 
 from pathlib import Path
 
@@ -29,7 +29,7 @@ class MattingPass:
 
     @torch.inference_mode()
     def __call__(self, rgb: np.ndarray, sides: Sides, measured: bool = False) -> np.ndarray:
-        """uint8 at the size of uint8 (H, W, 3): the near side's coverage, and 0 off the band."""
+        """uint8 at the size of uint8 (H, W, 3): the near side's coverage, and 0 off the rim."""
         (width, height), place = size_of(rgb), self.device.torch
         padded = cv2.copyMakeBorder(rgb, 0, -height % TILE, 0, -width % TILE, cv2.BORDER_REPLICATE)
         half = resize_linear(padded, (padded.shape[1] // 2, padded.shape[0] // 2))
@@ -51,22 +51,22 @@ class MattingPass:
             with self.device.autocast():
                 logits = self.network.refine(tile_pixels / 255, *tile_maps)
             written[rows.tolist(), :, columns.tolist()] = _levels(logits[:, 0, MARGIN:-MARGIN, MARGIN:-MARGIN])
-        return without_unseen_tips(coverage[:height, :width] * resize_nearest(sides.band, (width, height)), rgb)
+        return without_unseen_tips(coverage[:height, :width] * resize_nearest(sides.rim, (width, height)), rgb)
 
 
 def _guides(sides: Sides, measured: bool, picture_size: tuple[int, int], size: tuple[int, int]) -> np.ndarray:
     """float32 (h, w, GUIDES) of this size: at half the picture's scale, and continued over its padding."""
-    maps = [sides.rough, sides.steepness, *(each.astype(np.float32) for each in (sides.band, sides.before_sky))]
+    maps = [sides.rough, sides.steepness, *(each.astype(np.float32) for each in (sides.rim, sides.before_sky))]
     width, height = ((side + 1) // 2 for side in picture_size)
     scaled = resize_linear(cv2.merge(maps), (width, height))
     padded = cv2.copyMakeBorder(scaled, 0, size[1] - height, 0, size[0] - width, cv2.BORDER_REPLICATE)
     return cv2.merge([padded, np.full(padded.shape[:2], measured, np.float32)])
 
 
-def _doubtful_tiles(coverage: Tensor, band: Tensor) -> Tensor:
-    """(n, 2) rows and columns of the tiles in which the coarse matte is mixed, or changes sides."""
+def _doubtful_tiles(coverage: Tensor, rim: Tensor) -> Tensor:
+    """(n, 2) rows and columns of the tiles in which the coarse coverage is mixed, or changes sides."""
     smoothed = functional.avg_pool2d(coverage, 3, 1, 1, count_include_pad=False)
-    doubt = torch.minimum(smoothed, 1 - smoothed) * band
+    doubt = torch.minimum(smoothed, 1 - smoothed) * rim
     return (functional.max_pool2d(doubt, TILE // CELL)[0, 0] > DOUBT).nonzero()
 
 

@@ -19,7 +19,7 @@ LEAST_STEEPNESS = 0.2  # the share of its step that an outline takes within thre
 LEAST_SHARE_OF_NEIGHBOUR, NEIGHBOURHOOD_RAMPS = 0.35, 5
 RAMP = 0.004  # of the long side: how far an estimate's step may spread to either side
 STRAND_REACH = 0.05  # of the long side: how far strands are looked for
-FULL_REACH_STEP = 0.25  # a smaller step has a narrower band, or slopes would drown it
+FULL_REACH_STEP = 0.25  # a smaller step has a narrower rim, or slopes would drown it
 LEAST_REACH_SHARE = 0.3
 ON_ITS_SIDE = 0.9  # the share of the step from which a pixel's own depth is trusted
 DETOUR_COST = 0.002  # a pixel; of two samples that are as near, the closer one stands for the side
@@ -28,9 +28,9 @@ DIRECTIONS = np.array([(row, column) for row in (-1, 0, 1) for column in (-1, 0,
 
 @dataclass(frozen=True)
 class Sides:
-    """Maps of the depth's size. Off the band, `rough` and `steepness` are 0."""
+    """Maps of the depth's size. Off the rim, `rough` and `steepness` are 0."""
 
-    band: np.ndarray  # bool
+    rim: np.ndarray  # bool
     near_at: np.ndarray  # int32, as in Matte
     far_at: np.ndarray
     rough: np.ndarray  # float32: the depth, unthresholded, from -1 on the far side to 1 on the near side
@@ -38,7 +38,7 @@ class Sides:
     before_sky: np.ndarray  # bool: the far side is sky
 
     def with_coverage(self, coverage: np.ndarray) -> Matte:
-        return Matte(coverage, self.band, self.near_at, self.far_at)
+        return Matte(coverage, self.rim, self.near_at, self.far_at)
 
 
 def sides_of_depth(inverse_depth: np.ndarray, sky: np.ndarray, size_factor: float = 1.0) -> Sides:
@@ -74,7 +74,7 @@ def _sides(heights: np.ndarray, is_sky: np.ndarray, long_side: float) -> Sides:
     top, foot, step = tops[closest], feet[closest], np.maximum(steps[closest], WEAK_STEP)
     share = ((heights.take(pixels) - heights.take(foot)) / step).clip(0, 1)
     trusted = np.where(distance.take(pixels) > ramp, 0.5, ON_ITS_SIDE)
-    sides.band.put(pixels, True)
+    sides.rim.put(pixels, True)
     sides.near_at.put(pixels, np.where(share >= trusted, pixels, top))
     sides.far_at.put(pixels, np.where(1 - share > trusted, pixels, foot))
     sides.rough.put(pixels, 2 * share - 1)
@@ -90,7 +90,7 @@ def _outlines(heights: np.ndarray, rise: np.ndarray, ramp: int) -> np.ndarray:
     step = top - foot - 2 * np.maximum(dilate(top, ramp) - top, foot - erode(foot, ramp))
     is_near = 2 * heights > top + foot
     weak = is_near & ~erode(is_near, 1) & (step > WEAK_STEP) & (rise > LEAST_STEEPNESS * (top - foot))
-    # A small step close to a large one would take the band that the large one's strands need.
+    # A small step close to a large one would take the rim that the large one's strands need.
     weak &= top - foot > LEAST_SHARE_OF_NEIGHBOUR * dilate(step * weak, NEIGHBOURHOOD_RAMPS * ramp)
     count, lines = cv2.connectedComponents(weak.view(np.uint8))
     is_kept = np.bincount(lines[weak & (step > STRONG_STEP)], minlength=count) >= FEWEST_STRONG

@@ -1,6 +1,6 @@
-"""The outline network: a picture and a rough near/far map in, the near side's coverage out.
+"""The matting network: a picture and a rough near/far map in, the near side's coverage out.
 
-As in Background Matting V2 (Lin et al. 2021), a U-Net gives a coarse matte of the whole picture, and a shallow head
+As in Background Matting V2 (Lin et al. 2021), a U-Net gives coarse coverage of the whole picture, and a shallow head
 refines it at full size, in tiles. Both are told how each colour lies between the two sides' local means, a quotient
 that convolutions are slow to learn.
 """
@@ -14,8 +14,8 @@ from torch.nn import functional
 
 from unflat_models.networks.layers import Readout, Residual, convolution, resize
 
-CELL = 4  # pixels to a cell of the coarse matte
-GUIDES = 5  # at half size: rough, steepness, band, before sky, and whether the depth is measured
+CELL = 4  # pixels to a cell of the coarse coverage
+GUIDES = 5  # at half size: rough, steepness, rim, before sky, and whether the depth is measured
 COLOUR_CUES = 7
 COLOUR_GAIN = 4  # lets differences of colour stay near 1
 LOGIT_GAIN = 4
@@ -51,11 +51,11 @@ class MattingNetwork(nn.Module):
     def forward(self, half_pixels: Tensor, guides: Tensor) -> tuple[Tensor, Tensor]:
         """From the picture in 0..1 and the guides, both at half size, to two maps at quarter size.
 
-        The first holds the coarse matte's logit, then the near and the far side's colours. The second holds features.
+        The first holds the coverage's logit, then the near and the far side's colours. The second holds features.
         """
         colours, cells = functional.avg_pool2d(half_pixels, 2), functional.avg_pool2d(guides, 2)
-        rough, band = cells[:, :1], cells[:, 2:3]
-        cues = _colour_cues(colours, _side_colours(colours, (1 + rough) / 2, band))
+        rough, rim = cells[:, :1], cells[:, 2:3]
+        cues = _colour_cues(colours, _side_colours(colours, (1 + rough) / 2, rim))
         inputs = torch.cat([COLOUR_GAIN * (half_pixels - 0.5), guides], dim=1)
         levels = [self.first((self.stem(_channels_last(inputs)) + self.colour_stem(_channels_last(cues))).relu_())]
         for down in self.down:
@@ -64,7 +64,7 @@ class MattingNetwork(nn.Module):
         for level, skip in reversed(list(enumerate(levels))):
             features = self.up[level](skip + resize(self.narrowers[level](features), skip.shape[2:]))
         logits = LOGIT_GAIN * self.coarse_readout(features) + ROUGH_PRIOR * rough
-        return torch.cat([logits, _side_colours(colours, logits.detach().sigmoid(), band)], dim=1), features
+        return torch.cat([logits, _side_colours(colours, logits.detach().sigmoid(), rim)], dim=1), features
 
     def refine(self, pixels: Tensor, coarse: Tensor, features: Tensor) -> Tensor:
         """The coverage's logits at full size, for the whole picture or for tiles of it and of forward()'s maps."""
@@ -75,11 +75,11 @@ class MattingNetwork(nn.Module):
         return logits + LOGIT_GAIN * functional.pixel_shuffle(change.contiguous(), 2)
 
 
-def _side_colours(colours: Tensor, coverage: Tensor, band: Tensor) -> Tensor:
+def _side_colours(colours: Tensor, coverage: Tensor, rim: Tensor) -> Tensor:
     """(B, 6, h, w): the local mean colours of the near and the far side, by normalised convolution."""
     means = []
     for share in (coverage, 1 - coverage):
-        weight = band * share.square().square() + NEXT_TO_NOTHING**2  # mixed cells count for little
+        weight = rim * share.square().square() + NEXT_TO_NOTHING**2  # mixed cells count for little
         sums = _channels_last(torch.cat([colours * weight, weight], dim=1))
         wide = resize(_smooth(_smooth(functional.avg_pool2d(sums, WIDE_CELLS))), sums.shape[2:])
         close = _smooth(sums)

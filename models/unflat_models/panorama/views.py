@@ -15,7 +15,7 @@ BORDER = 2  # pixels that a cubic filter reads past the picture
 SMOOTH_STEP = 0.02  # in log inverse depth; where two ways of resampling differ by more, there is an outline
 TALLEST_BAND = 100  # degrees of latitude that one row of views takes in
 BAND_WIDTHS = (60, 90)  # degrees across each view of a band
-FADE = 40  # how fast a view's say dies away outside its frame, where it counts only if no other reaches
+FADE = 40  # how fast a view's say dies away past its edge, where it counts only if no other reaches
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Footprint:
 
     uv: np.ndarray  # float32 (h, w, 2), in the view
     cosine: np.ndarray  # of the angle to its axis, which turns inverse depth into inverse distance
-    weight: np.ndarray  # 1 in its middle, falling smoothly to almost 0 at its frame
+    weight: np.ndarray  # 1 in its middle, falling smoothly to almost 0 at its edge
 
     def read(self, values: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
         return _sampled(values, self.uv * np.array(size_of(values), np.float32) - 0.5, interpolation)
@@ -123,7 +123,7 @@ def _band(panorama: Panorama, overlap: float) -> Row:
     height = panorama.top - panorama.bottom
     fov_x = min(float(np.clip(1.5 * height, *BAND_WIDTHS)), panorama.degrees)
     count = math.ceil(360 / (fov_x * (1 - overlap)))
-    # A straight frame takes in less latitude towards its sides.
+    # A pinhole view takes in less latitude towards its sides.
     fov_y = 2 * math.degrees(math.atan(half_width(height) / math.cos(math.pi / max(count, 4))))
     return Row((panorama.top + panorama.bottom) / 2, count, fov_x, fov_y)
 

@@ -1,6 +1,6 @@
 """Correcting an estimated lens by vanishing points: built things meet at right angles only through the right one.
 
-Each lens near the estimate is scored by how many of the picture's line segments a Manhattan frame explains (Coughlan
+Each lens near the estimate is scored by how many of the picture's line segments a Manhattan world explains (Coughlan
 and Yuille 1999). The estimate is the prior, so a picture without such lines keeps it.
 """
 
@@ -39,9 +39,9 @@ class _Lines:
         lengths = np.linalg.norm(towards, axis=-1) + 1e-9
         return directions @ self.planes.T / lengths, lengths
 
-    def support(self, frames: np.ndarray, tolerance: float) -> np.ndarray:
-        """The weight of the segments that run along an axis of each frame (..., 3, 3)."""
-        return _agreement(np.abs(self.misses(frames)[0]).min(axis=-2), tolerance) @ self.weights
+    def support(self, rotations: np.ndarray, tolerance: float) -> np.ndarray:
+        """The weight of the segments that run along an axis of each rotation (..., 3, 3)."""
+        return _agreement(np.abs(self.misses(rotations)[0]).min(axis=-2), tolerance) @ self.weights
 
 
 def with_lens_from_lines(rgb: np.ndarray, estimate: Estimate) -> Estimate:
@@ -70,20 +70,20 @@ def _lines(ends: np.ndarray, weights: np.ndarray) -> _Lines:
 
 def _manhattan_support(lines: _Lines, up: np.ndarray) -> float:
     """The best heading about the estimated up vector, then the whole rotation by reweighted Gauss-Newton steps."""
-    frames = _level_frames(up / np.linalg.norm(up))
-    frame = frames[lines.support(frames, SEARCH_TOLERANCE).argmax()]
+    rotations = _level_rotations(up / np.linalg.norm(up))
+    rotation = rotations[lines.support(rotations, SEARCH_TOLERANCE).argmax()]
     for tolerance in FIT_TOLERANCES:
-        misses, lengths = lines.misses(frame)
+        misses, lengths = lines.misses(rotation)
         axes = np.abs(misses).argmin(axis=0)
         own = axes, np.arange(len(axes))
-        jacobian = np.cross(frame[axes], lines.planes) / lengths[own][:, None]
+        jacobian = np.cross(rotation[axes], lines.planes) / lengths[own][:, None]
         weighted = jacobian.T * lines.weights * _agreement(misses[own], tolerance)
         turn = np.linalg.solve(weighted @ jacobian + RIDGE * np.eye(3), -weighted @ misses[own])
-        frame = frame @ cv2.Rodrigues(turn)[0].T
-    return float(lines.support(frame, SCORE_TOLERANCE))
+        rotation = rotation @ cv2.Rodrigues(turn)[0].T
+    return float(lines.support(rotation, SCORE_TOLERANCE))
 
 
-def _level_frames(up: np.ndarray) -> np.ndarray:
+def _level_rotations(up: np.ndarray) -> np.ndarray:
     """(HEADINGS, 3, 3): rows of axes, of which the last is up."""
     level = np.linalg.svd(up[None])[2][1:]  # two directions at right angles to it
     first = np.column_stack([np.cos(HEADINGS), np.sin(HEADINGS)]) @ level

@@ -16,7 +16,7 @@ class Stage(StrEnum):
     WHOLE_PICTURE = "whole-picture"
     HIGH_RESOLUTION = "high-resolution"
     SI = "si"
-    MATTING = "matting"  # the outline network
+    MATTING = "matting"
 
     def file_in(self, folder: Path) -> Path:
         return folder / f"{self}.safetensors"

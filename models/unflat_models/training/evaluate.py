@@ -1,4 +1,4 @@
-"""Running a model over folders of frames, and averaging its measures by data set."""
+"""Running a model over folders of views, and averaging its measures by data set."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from unflat_models.base import Progress, silent
 from unflat_models.checks import metrics
 from unflat_models.estimate import Estimate
 from unflat_models.refinement.upsample import along_outlines
-from unflat_models.training.frames import find_data_sets, read_frame
+from unflat_models.training.views import find_data_sets, read_view
 
 
 def evaluate(
@@ -22,17 +22,17 @@ def evaluate(
 ) -> dict[Path, dict[str, float]]:
     """`noise` is the spread, in levels of 255, of Gaussian noise added to each picture."""
     results = {}
-    for data_set, frames in find_data_sets(folders).items():
+    for data_set, views in find_data_sets(folders).items():
         figures = defaultdict(list)
-        for done, folder in enumerate(frames):
-            progress(f"Evaluating {data_set.name}", done / len(frames))
-            frame = read_frame(folder)
-            grain = np.random.default_rng(done).normal(0, noise, frame.rgb.shape)
-            rgb = np.clip(frame.rgb + grain.round(), 0, 255).astype(np.uint8)
+        for done, folder in enumerate(views):
+            progress(f"Evaluating {data_set.name}", done / len(views))
+            view = read_view(folder)
+            grain = np.random.default_rng(done).normal(0, noise, view.rgb.shape)
+            rgb = np.clip(view.rgb + grain.round(), 0, 255).astype(np.uint8)
             predicted = estimate(rgb)
-            figures["fov_error"].append(abs(predicted.fov_x_degrees - frame.fov_x_degrees))
-            predicted = along_outlines(predicted.through_lens(frame.fov_x_degrees) if known_lens else predicted, rgb)
-            for name, value in metrics.measure(predicted.metres(), frame.depth, frame.focal).items():
+            figures["fov_error"].append(abs(predicted.fov_x_degrees - view.fov_x_degrees))
+            predicted = along_outlines(predicted.through_lens(view.fov_x_degrees) if known_lens else predicted, rgb)
+            for name, value in metrics.measure(predicted.metres(), view.depth, view.focal).items():
                 figures[name].append(value)
-        results[data_set] = {"frames": len(frames)} | {name: float(np.mean(values)) for name, values in figures.items()}
+        results[data_set] = {"frames": len(views)} | {name: float(np.mean(values)) for name, values in figures.items()}
     return results

@@ -12,11 +12,10 @@ from unflat_models.networks.lora import adapted
 from unflat_models.store.backbones import load_backbone
 from unflat_models.training import losses
 from unflat_models.training.augment import augment, replace_sky
-from unflat_models.training.frames import Frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import (
     Batch,
-    FrameSampler,
+    ViewSampler,
     collate,
     disparity_of,
     random_crop,
@@ -24,23 +23,24 @@ from unflat_models.training.samples import (
     true_maps,
     unpack,
 )
+from unflat_models.training.views import View
 
 WARM_START = 0.05  # the share of training before the least-squares fit is trusted
 MOST_TOKENS = 2600
 
 
 class HighResolutionTask(nn.Module):
-    def __init__(self, network: HighResolution, sampler: FrameSampler, ordinal_weight: float) -> None:
+    def __init__(self, network: HighResolution, sampler: ViewSampler, ordinal_weight: float) -> None:
         super().__init__()
         self.network, self.sampler, self.ordinal_weight = network, sampler, ordinal_weight
         self.backbone = load_backbone(network.config.backbone)
 
     def batch(self, rng: Rng, size: int, done: float) -> Batch:
-        """Frames at about their own resolution: nothing is learned from enlarging one much."""
-        frames = self.sampler.draw_alike(rng, size)
-        width, height = size_of(frames[0].depth)
+        """Views at about their own resolution: nothing is learned from enlarging one much."""
+        views = self.sampler.draw_alike(rng, size)
+        width, height = size_of(views[0].depth)
         tokens = min(width * height * rng.log_uniform(0.8, 1.7) / CELL**2, MOST_TOKENS)
-        return collate([_sample(frame, *rounded_grid(width / height, tokens), rng) for frame in frames])
+        return collate([_sample(view, *rounded_grid(width / height, tokens), rng) for view in views])
 
     def forward(self, batch: Batch, done: float) -> dict[str, Tensor]:
         batch = unpack(batch)
@@ -61,9 +61,9 @@ class HighResolutionTask(nn.Module):
         }
 
 
-def _sample(frame: Frame, rows: int, columns: int, rng: Rng) -> dict[str, np.ndarray]:
-    frame = random_crop(frame, columns / rows, rng)
+def _sample(view: View, rows: int, columns: int, rng: Rng) -> dict[str, np.ndarray]:
+    view = random_crop(view, columns / rows, rng)
     size = CELL * columns, CELL * rows
-    rgb = resize_photo(replace_sky(frame.rgb, np.isinf(frame.depth), rng), size)
-    zoom = math.sqrt(math.prod(size) / frame.depth.size)
-    return true_maps(frame.depth, size) | {"rgb": augment(rgb, rng, blur=1.4), "focal": np.array(frame.focal * zoom)}
+    rgb = resize_photo(replace_sky(view.rgb, np.isinf(view.depth), rng), size)
+    zoom = math.sqrt(math.prod(size) / view.depth.size)
+    return true_maps(view.depth, size) | {"rgb": augment(rgb, rng, blur=1.4), "focal": np.array(view.focal * zoom)}

@@ -1,4 +1,4 @@
-"""Drawing frames from data sets, and cutting them to what a network takes."""
+"""Drawing views from data sets, and cutting them to what a network takes."""
 
 import math
 from dataclasses import replace
@@ -14,28 +14,28 @@ from torch import Tensor
 
 from unflat_models.imaging import Size, resize_nearest
 from unflat_models.networks.whole_picture import token_grid
-from unflat_models.training.frames import Frame, find_data_sets, read_frame
 from unflat_models.training.rng import Rng
+from unflat_models.training.views import View, find_data_sets, read_view
 
 Batch = dict[str, Tensor]
 
-WORST_MISMATCH = 1.3  # between the aspects, or the sizes, of the frames in a batch
-TRIES = 30  # for each frame of a batch, before any will do
+WORST_MISMATCH = 1.3  # between the aspects, or the sizes, of the views in a batch
+TRIES = 30  # for each view of a batch, before any will do
 SHAPE_STEP = 1.2  # between the aspects, and the token counts, of batches: a GPU plans anew for each shape
 
 
-class FrameSampler:
-    """Each data set is as likely as any other, whatever its size; or, `by_frame`, each frame is."""
+class ViewSampler:
+    """Each data set is as likely as any other, whatever its size; or, `by_view`, each view is."""
 
-    def __init__(self, folders: list[Path], by_frame: bool = False) -> None:
+    def __init__(self, folders: list[Path], by_view: bool = False) -> None:
         sets = list(find_data_sets(folders).values())
-        self.sets = [list(chain(*sets))] if by_frame else sets
+        self.sets = [list(chain(*sets))] if by_view else sets
 
     def draw(self, rng: Rng) -> Path:
         return rng.pick(rng.pick(self.sets))
 
-    def draw_alike(self, rng: Rng, count: int) -> list[Frame]:
-        """Frames of about the first one's aspect and size."""
+    def draw_alike(self, rng: Rng, count: int) -> list[View]:
+        """Views of about the first one's aspect and size."""
         folders = [self.draw(rng)]
         while len(folders) < count:
             for _ in range(TRIES):
@@ -43,7 +43,7 @@ class FrameSampler:
                 if np.abs(_log_shape(folder) - _log_shape(folders[0])).max() < math.log(WORST_MISMATCH):
                     break
             folders.append(folder)
-        return [read_frame(folder) for folder in folders]
+        return [read_view(folder) for folder in folders]
 
 
 @cache
@@ -52,7 +52,7 @@ def _log_shape(folder: Path) -> np.ndarray:
     try:
         with Image.open(next(folder.glob("image.*"))) as picture:
             return np.log([picture.width / picture.height, math.sqrt(picture.width * picture.height)])
-    except (OSError, StopIteration):  # read_frame names the fault
+    except (OSError, StopIteration):  # read_view names the fault
         return np.zeros(2)
 
 
@@ -62,23 +62,23 @@ def rounded_grid(aspect: float, tokens: float) -> tuple[int, int]:
     return token_grid(aspect, round(tokens))
 
 
-def random_crop(frame: Frame, aspect: float, rng: Rng) -> Frame:
+def random_crop(view: View, aspect: float, rng: Rng) -> View:
     """Perhaps flipped, and near the middle, where the principal point is: as if through a slightly longer lens."""
-    height, width = frame.depth.shape
+    height, width = view.depth.shape
     high = min(height, width / aspect) * min(1, rng.uniform(0.75, 1.2))
     size = max(int(high * aspect), 1), max(int(high), 1)
     left, top = (int(spare * rng.uniform(0.35, 0.65)) for spare in (width - size[0], height - size[1]))
-    return crop(flip(frame) if rng.chance(0.5) else frame, left, top, *size)
+    return crop(flip(view) if rng.chance(0.5) else view, left, top, *size)
 
 
-def flip(frame: Frame) -> Frame:
-    up = None if frame.up is None else frame.up * np.array([-1, 1, 1], np.float32)
-    return replace(frame, rgb=cv2.flip(frame.rgb, 1), depth=cv2.flip(frame.depth, 1), up=up)
+def flip(view: View) -> View:
+    up = None if view.up is None else view.up * np.array([-1, 1, 1], np.float32)
+    return replace(view, rgb=cv2.flip(view.rgb, 1), depth=cv2.flip(view.depth, 1), up=up)
 
 
-def crop(frame: Frame, left: int, top: int, width: int, height: int) -> Frame:
+def crop(view: View, left: int, top: int, width: int, height: int) -> View:
     window = np.s_[top : top + height, left : left + width]
-    return replace(frame, rgb=np.ascontiguousarray(frame.rgb[window]), depth=np.ascontiguousarray(frame.depth[window]))
+    return replace(view, rgb=np.ascontiguousarray(view.rgb[window]), depth=np.ascontiguousarray(view.depth[window]))
 
 
 def true_maps(depth: np.ndarray, size: Size) -> dict[str, np.ndarray]:

@@ -22,9 +22,9 @@ from unflat_models.runtime.devices import Device
 from unflat_models.sources.builtin import Builtin
 from unflat_models.training import losses
 from unflat_models.training.augment import augment
-from unflat_models.training.frames import Frame, read_frame
 from unflat_models.training.rng import Rng
-from unflat_models.training.samples import Batch, FrameSampler, collate, crop, flip, true_maps, unpack
+from unflat_models.training.samples import Batch, ViewSampler, collate, crop, flip, true_maps, unpack
+from unflat_models.training.views import View, read_view
 
 CROP = 288
 TOKENS_ACROSS = (11, 14, 16, 18)  # of a crop. Standard quality has 16; fewer stand in for what a real photo hides.
@@ -36,14 +36,14 @@ SURFACES = 12  # that a crop's depths are sorted into
 
 
 class SiTask(nn.Module):
-    def __init__(self, network: si.SiNetwork, sampler: FrameSampler, device: Device, folder: Path) -> None:
+    def __init__(self, network: si.SiNetwork, sampler: ViewSampler, device: Device, folder: Path) -> None:
         super().__init__()
         self.network, self.sampler = network, sampler
         self.builtin = Builtin(device, folder)
         self.high_resolution = HighResolutionPass(device, folder) if network.config.high_input else None
 
     def batch(self, rng: Rng, size: int, done: float) -> Batch:
-        samples = [_sample(read_frame(self.sampler.draw(rng)), rng) for _ in range(size)]
+        samples = [_sample(read_view(self.sampler.draw(rng)), rng) for _ in range(size)]
         return collate(samples)
 
     def forward(self, batch: Batch, done: float) -> dict[str, Tensor]:
@@ -126,22 +126,22 @@ def _blurred(maps: Tensor) -> Tensor:
         return kernel @ maps @ kernel
 
 
-def _sample(frame: Frame, rng: Rng) -> dict[str, np.ndarray]:
+def _sample(view: View, rng: Rng) -> dict[str, np.ndarray]:
     """A crop, most often on an outline."""
-    height, width = frame.depth.shape
+    height, width = view.depth.shape
     side = min(round(CROP / rng.uniform(0.75, 1.3)), height, width)
-    survey = true_maps(frame.depth[::8, ::8], size_of(frame.depth[::8, ::8]))["log_inverse_depth"]
+    survey = true_maps(view.depth[::8, ::8], size_of(view.depth[::8, ::8]))["log_inverse_depth"]
     steps = np.abs(cv2.Laplacian(survey, cv2.CV_32F)).clip(0.01, 0.2).astype(float)
     middle = 8 * np.array(divmod(rng.choice(steps.size, p=steps.ravel() / steps.sum()), steps.shape[1]))
     top, left = np.clip(middle - side // 2, 0, (height - side, width - side))
-    frame = crop(frame, left, top, side, side)
-    frame = flip(frame) if rng.chance(0.5) else frame
+    view = crop(view, left, top, side, side)
+    view = flip(view) if rng.chance(0.5) else view
     return (
-        true_maps(frame.depth, (CROP, CROP))
-        | _degraded(frame.depth, rng)
+        true_maps(view.depth, (CROP, CROP))
+        | _degraded(view.depth, rng)
         | {
-            "rgb": augment(resize_photo(frame.rgb, (CROP, CROP)), rng, blur=1.6, art_share=0.03),
-            "focal": np.array(frame.focal * CROP / side),
+            "rgb": augment(resize_photo(view.rgb, (CROP, CROP)), rng, blur=1.6, art_share=0.03),
+            "focal": np.array(view.focal * CROP / side),
             "is_own": np.array(rng.chance(OWN_SHARE)),
         }
     )

@@ -19,7 +19,7 @@ from unflat_models.training.high_resolution import HighResolutionTask
 from unflat_models.training.loop import Schedule, fit, process_group, resumed_config
 from unflat_models.training.matting.library import Library
 from unflat_models.training.matting.task import MattingTask
-from unflat_models.training.samples import FrameSampler
+from unflat_models.training.samples import ViewSampler
 from unflat_models.training.si import SiTask
 from unflat_models.training.whole_picture import WholePictureTask
 
@@ -41,11 +41,11 @@ def train(
     device_name: str = "auto",
     ordinal_loss: bool = True,
     high_input: bool = True,
-    by_frame: bool = False,
+    by_view: bool = False,
     **changes: int | float,
 ) -> None:
     """`changes` replace fields of every stage's Schedule."""
-    sampler = FrameSampler(data, by_frame)
+    sampler = ViewSampler(data, by_view)
     with process_group(device_name) as device:
         schedule: Schedule
         tasks = {

@@ -13,11 +13,10 @@ from unflat_models.networks.whole_picture import CELLS_PER_TOKEN, WholePicture
 from unflat_models.store.backbones import load_backbone
 from unflat_models.training import losses
 from unflat_models.training.augment import augment, replace_sky
-from unflat_models.training.frames import Frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import (
     Batch,
-    FrameSampler,
+    ViewSampler,
     collate,
     disparity_of,
     random_crop,
@@ -25,6 +24,7 @@ from unflat_models.training.samples import (
     true_maps,
     unpack,
 )
+from unflat_models.training.views import View
 
 TOKENS_AT_START = 0.5  # as a share of the network's: small pictures are cheap, and teach most of what large ones do
 WARM_START = 0.03  # the share of training before the least-squares fit is trusted
@@ -32,18 +32,18 @@ DECODER_ALONE = 0.05  # the share of training before the LoRA learns too
 
 
 class WholePictureTask(nn.Module):
-    def __init__(self, network: WholePicture, sampler: FrameSampler, ordinal_weight: float) -> None:
+    def __init__(self, network: WholePicture, sampler: ViewSampler, ordinal_weight: float) -> None:
         super().__init__()
         self.sampler, self.ordinal_weight = sampler, ordinal_weight
         self.network = network
         self.backbone = load_backbone(network.config.backbone)
 
     def batch(self, rng: Rng, size: int, done: float) -> Batch:
-        frames = self.sampler.draw_alike(rng, size)
-        width, height = size_of(frames[0].depth)
+        views = self.sampler.draw_alike(rng, size)
+        width, height = size_of(views[0].depth)
         share = TOKENS_AT_START + (1 - TOKENS_AT_START) * done**2
         grid = rounded_grid(width / height, self.network.config.tokens * share * rng.log_uniform(0.8, 1.3))
-        return collate([_sample(frame, *grid, rng) for frame in frames])
+        return collate([_sample(view, *grid, rng) for view in views])
 
     def forward(self, batch: Batch, done: float) -> dict[str, Tensor]:
         batch = unpack(batch)
@@ -75,12 +75,12 @@ class WholePictureTask(nn.Module):
         return terms
 
 
-def _sample(frame: Frame, rows: int, columns: int, rng: Rng) -> dict[str, np.ndarray]:
-    frame = random_crop(frame, columns / rows, rng)
-    rgb = resize_photo(replace_sky(frame.rgb, np.isinf(frame.depth), rng), (PATCH * columns, PATCH * rows))
-    return true_maps(frame.depth, (CELLS_PER_TOKEN * columns, CELLS_PER_TOKEN * rows)) | {
+def _sample(view: View, rows: int, columns: int, rng: Rng) -> dict[str, np.ndarray]:
+    view = random_crop(view, columns / rows, rng)
+    rgb = resize_photo(replace_sky(view.rgb, np.isinf(view.depth), rng), (PATCH * columns, PATCH * rows))
+    return true_maps(view.depth, (CELLS_PER_TOKEN * columns, CELLS_PER_TOKEN * rows)) | {
         "rgb": augment(rgb, rng, blur=0.9, art_share=0.1),
-        "focal": np.array(frame.focal * CELLS_PER_TOKEN * columns / frame.depth.shape[1]),
-        "up": np.zeros(3) if frame.up is None else frame.up,
+        "focal": np.array(view.focal * CELLS_PER_TOKEN * columns / view.depth.shape[1]),
+        "up": np.zeros(3) if view.up is None else view.up,
         "lens_known": np.array(rng.chance(0.5)),
     }

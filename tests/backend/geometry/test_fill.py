@@ -75,7 +75,7 @@ def test_textures_are_laid_out_as_in_the_first_release(as_photo, as_estimate, si
 
 
 @pytest.mark.parametrize("turns", range(4))
-def test_a_thing_that_the_frame_cuts_has_no_hairline_there(as_photo, as_estimate, look, turns):
+def test_a_thing_that_the_edge_cuts_has_no_hairline_there(as_photo, as_estimate, look, turns):
     table = (ROWS > 60) & (ROWS < 120) & (COLUMNS > 170)
     rgb, depth = (np.rot90(each, turns) for each in (np.dstack([250 * ~table] * 3), np.where(table, 3.0, 8.0)))
     scene = mesh_scene(as_photo(rgb), as_estimate(depth, measured=False), SceneOptions())
@@ -101,6 +101,6 @@ def test_the_strip_along_a_skyline_never_comes_before_an_earlier_layer():
     sky, first = 0.01, np.full((40, 40), 0.05, np.float32)
     second = np.where(np.arange(40) < 20, np.float32(sky), np.float32(0.5)) * np.ones_like(first)
     outside, nowhere = np.full_like(first, OUTSIDE), np.zeros(first.shape, bool)
-    past_frame = VisibleLayer(outside, outside, nowhere, nowhere, jump=0.03, sky=sky, farthest_land=0.05)
-    assert _land_of(second, [], past_frame)[:, :20].any()
-    assert not _land_of(second, [first], past_frame)[:, :20].any()
+    past_edge = VisibleLayer(outside, outside, nowhere, nowhere, jump=0.03, sky=sky, farthest_land=0.05)
+    assert _land_of(second, [], past_edge)[:, :20].any()
+    assert not _land_of(second, [first], past_edge)[:, :20].any()

@@ -135,7 +135,7 @@ def test_the_fill_is_as_textured_as_its_surface(build, look):
     assert colour[40:120, 125:138, 1].std() > 0.5 * gravel.std()
 
 
-def test_the_picture_goes_on_past_its_frame(yard, build, project):
+def test_the_picture_goes_on_past_its_edge(yard, build, project):
     scene = build(yard.rgb, yard.depth)
     xy, _ = project(scene, named(scene, "Fill").vertices)
     assert scene.margin == FRAME_MARGIN

@@ -30,7 +30,7 @@ def test_an_outline_follows_the_shape_with_few_corners(disc):
     on_disc = padded.take(outlines.sides).max(axis=1) == 1
     assert np.hypot(*(outlines.xy[on_disc] - SIDE / 2).T) == pytest.approx(RADIUS, abs=0.6)
     assert 8 <= np.count_nonzero(kept & on_disc) <= on_disc.sum() / 3
-    assert len(np.unique(outlines.name[kept & ~on_disc])) == 4  # the frame's corners
+    assert len(np.unique(outlines.name[kept & ~on_disc])) == 4  # the photo's corners
 
 
 def test_the_triangulation_is_open_along_its_outlines(disc):

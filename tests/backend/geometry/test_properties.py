@@ -40,7 +40,7 @@ def case(seed, as_photo, as_estimate):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_mesh_is_finite_within_budget_and_covers_the_frame(case, look, project):
+def test_the_mesh_is_finite_within_budget_and_covers_the_photo(case, look, project):
     photo, estimate, options = case
     scene = mesh_scene(photo, estimate(), options)
     assert sum(len(layer.faces) for layer in scene.layers) <= options.faces

@@ -1,4 +1,4 @@
-"""The margin past the frame, and the order of the hidden layers."""
+"""The margin past the photo's edge, and the order of the hidden layers."""
 
 from dataclasses import replace
 
@@ -22,14 +22,14 @@ def reflected(grey, inverse_depth):
 
 
 @pytest.mark.parametrize("slant", [0, 0.5, -0.8])
-def test_lines_go_straight_on_past_the_frame(slant):
+def test_lines_go_straight_on_past_the_edge(slant):
     stripes = 128 + 100 * np.sin((COLUMNS - slant * ROWS) / 6)
     page, painted = reflected(stripes, 1)
     above = (ROWS < 0) & (ROWS > -10) & (COLUMNS > 40) & (COLUMNS < 260)
     assert painted[above].all() and np.abs(page - stripes)[above].mean() < 20
 
 
-def test_a_thing_close_to_the_frame_is_not_shown_twice():
+def test_a_thing_close_to_the_edge_is_not_shown_twice():
     is_head = np.hypot(ROWS - 25, COLUMNS - 150) < 20
     page, painted = reflected(np.where(is_head, 20, 200), np.where(is_head, 1, 0.3))
     assert (page[painted & GRID.is_margin] > 100).all()

@@ -9,7 +9,7 @@ import pytest
 from unflat.geometry.build import mesh_scene
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.rims.layering import soft_layering
-from unflat.geometry.rims.sides import Sides
+from unflat.geometry.rims.sides import SideDepths
 from unflat.geometry.surface.clean import Surface
 from unflat.srgb import LIGHT_OF_CODE, codes_from_light
 from unflat_models.imaging import dilate, erode
@@ -35,13 +35,13 @@ def head():
 
 @pytest.fixture
 def build(head, as_photo, as_estimate):
-    def scene_of(background, far=8.0, measured=False, matted=True, objects=None, **options):
+    def scene_of(background, far=8.0, measured=False, has_coverage=True, objects=None, **options):
         alpha = head.coverage[..., None] / 255
         rgb = codes_from_light(LIGHT_OF_CODE[list(HAIR)] * alpha + LIGHT_OF_CODE[np.uint8(background)] * (1 - alpha))
         estimate = as_estimate(np.where(head.disc, 2.0, far), measured)
-        if matted:
+        if has_coverage:
             sides = sides_of_depth(estimate.inverse_depth, estimate.sky)
-            estimate = replace(estimate, matte=sides.with_coverage(head.coverage * sides.band))
+            estimate = replace(estimate, matte=sides.with_coverage(head.coverage * sides.rim))
         return mesh_scene(as_photo(rgb), estimate, SceneOptions(**options), objects=objects), rgb
 
     return scene_of
@@ -65,9 +65,9 @@ def test_strands_travel_with_their_head_and_leave_no_trace(head, build, look, fa
     assert np.percentile(np.abs(left_behind - WALL), 99.9) < 8  # the rest is the Fill's JPEG
 
 
-@pytest.mark.parametrize("matted", [False, True])
-def test_the_layers_add_up_to_the_photo_before_a_busy_background(head, build, look, matted):
-    scene, rgb = build(gravel(), matted=matted)
+@pytest.mark.parametrize("has_coverage", [False, True])
+def test_the_layers_add_up_to_the_photo_before_a_busy_background(head, build, look, has_coverage):
+    scene, rgb = build(gravel(), has_coverage=has_coverage)
     assert np.sqrt(np.square(look(scene)[1][..., :3] - rgb)[head.mixed].mean()) < 4
 
 
@@ -108,12 +108,12 @@ def test_only_a_background_that_is_out_of_focus_loses_its_cuts(head, as_photo, a
 
 
 @pytest.mark.parametrize(("gap", "goes_on"), [(2, False), (-20, True)])
-def test_only_a_thing_that_reaches_the_frame_goes_on_past_it(as_photo, as_estimate, project, gap, goes_on):
+def test_only_a_thing_that_reaches_the_edge_goes_on_past_it(as_photo, as_estimate, project, gap, goes_on):
     rows, columns = np.mgrid[:SIDE, :SIDE]
     hat = np.abs(columns - SIDE // 2) <= (rows - gap) / 3
     estimate = as_estimate(np.where(hat, 2.0, 8.0))
     sides = sides_of_depth(estimate.inverse_depth, estimate.sky)
-    estimate = replace(estimate, matte=sides.with_coverage(np.uint8(255) * hat * sides.band))
+    estimate = replace(estimate, matte=sides.with_coverage(np.uint8(255) * hat * sides.rim))
     scene = mesh_scene(as_photo(np.uint8(np.where(hat[..., None], HAIR, WALL))), estimate, SceneOptions())
     pixels, depth = project(scene, next(layer for layer in scene.layers if layer.name == "Fill").vertices)
     is_above_hat = (pixels[:, 1] < -2) & (np.abs(pixels[:, 0] - SIDE / 2) < SIDE / 4)
@@ -126,6 +126,6 @@ def test_the_last_pixels_of_a_rounded_thing_stay_with_its_rim():
     surface = Surface(np.where(columns < 30, rounded, wall), sky=0.1, jump=0.04, stray=2)
     coverage = np.uint8(255 * np.clip((32.5 - columns) / 4, 0, 1))
     layering = soft_layering(
-        surface, Sides(surface, np.where(columns < 30, rounded, np.float32(0.447)), wall, coverage)
+        surface, SideDepths(surface, np.where(columns < 30, rounded, np.float32(0.447)), wall, coverage)
     )
     assert layering.is_near[:, 26:31].all()

@@ -66,20 +66,20 @@ def test_each_network_gives_what_it_gave_in_the_release(tmp_path):
 
 
 @pytest.mark.parametrize("stages", [RELEASED_STAGES, *([stage] for stage in RELEASED_STAGES)], ids="+".join)
-def test_a_released_folder_gives_depth_with_any_of_its_stages(room_frames, tmp_path, stages):
-    photo, output = next(room_frames.rglob("image.jpg")), tmp_path / "depth.npy"
+def test_a_released_folder_gives_depth_with_any_of_its_stages(room_views, tmp_path, stages):
+    photo, output = next(room_views.rglob("image.jpg")), tmp_path / "depth.npy"
     folder = write_released_folder(tmp_path, stages)
     assert run_command(["depth", str(photo), "-o", str(output), "--model", str(folder)]) == 0
     assert (np.load(output) > 0).all()
 
 
 @pytest.mark.parametrize("stage", RELEASED_STAGES)
-def test_a_released_checkpoint_goes_on_from_its_step_and_weights(room_frames, tmp_path, stage):
+def test_a_released_checkpoint_goes_on_from_its_step_and_weights(room_views, tmp_path, stage):
     before = {
         name: values.clone() for name, values in read_weights(stage.file_in(write_released_folder(tmp_path))).items()
     }
     steps = []
-    train([room_frames], tmp_path, [stage], lambda _, step, losses: steps.append(step), steps=3, batch=1, save_every=1)
+    train([room_views], tmp_path, [stage], lambda _, step, losses: steps.append(step), steps=3, batch=1, save_every=1)
     after = read_weights(stage.file_in(tmp_path))
     assert steps == [3]
     assert after.keys() == before.keys()

@@ -3,8 +3,8 @@ import sys
 
 import numpy as np
 import pytest
-from unflat_models.training.frames import SPHERE_META, find_data_sets, read_frame
 from unflat_models.training.scenes import assets
+from unflat_models.training.views import SPHERE_META, find_data_sets, read_view
 
 pytestmark = pytest.mark.skipif(not assets.installed(), reason=f"needs Debian's {assets.PACKAGES}")
 
@@ -31,8 +31,8 @@ def rods(scene):
     scene.shape(Pose(0, 5.05, -20), (40, 0.1, 40), scene.paint((0, 0, 0), 1))
     for x in np.arange(-2, 2, 0.3):
         scene.rod((x, 2, -3), (x + 0.7, 2, 3), 0.07, scene.paint((1, 1, 1), glow=1))
-    view = Viewpoint(np.zeros(3), np.array([0, 1.0, 0]), 60, 1.5)
-    return Setting(lambda: view, np.zeros((8, 8, 3), np.float32))
+    viewpoint = Viewpoint(np.zeros(3), np.array([0, 1.0, 0]), 60, 1.5)
+    return Setting(lambda: viewpoint, np.zeros((8, 8, 3), np.float32))
 
 generate.SCENE_MIX[:] = [("broken", broken, 1), ("rods", rods, 1)]
 generate.generate(Path(sys.argv[1]), range(2), generate.RenderOptions(20000, int(sys.argv[2]), sphere_width=256))
@@ -54,38 +54,38 @@ def rendered(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scenes")
     done = python("-c", EACH_KIND_ONCE, folder)
     assert done.returncode == 0, done.stderr
-    return {each.name: [read_frame(frame) for frame in frames] for each, frames in find_data_sets([folder]).items()}
+    return {each.name: [read_view(view) for view in views] for each, views in find_data_sets([folder]).items()}
 
 
 def test_every_kind_of_scene_renders_and_only_outdoors_has_sky(rendered):
     indoors = {"homes", "workplaces", "halls", "still_lifes", "close_ups"}
     assert set(rendered) >= indoors | {"streets", "landscapes", "vistas"}
-    sky = {name: np.mean([np.isinf(frame.depth).mean() for frame in frames]) for name, frames in rendered.items()}
+    sky = {name: np.mean([np.isinf(view.depth).mean() for view in views]) for name, views in rendered.items()}
     assert max(sky[name] for name in indoors) < 0.001 < sky["streets"]
 
 
 def test_close_ups_and_vistas_have_their_true_size(rendered):
-    assert all(np.percentile(frame.depth, 20) < 1.5 for frame in rendered["close_ups"])
-    assert max(frame.depth[np.isfinite(frame.depth)].max() for frame in rendered["vistas"]) > 500
+    assert all(np.percentile(view.depth, 20) < 1.5 for view in rendered["close_ups"])
+    assert max(view.depth[np.isfinite(view.depth)].max() for view in rendered["vistas"]) > 500
 
 
 def test_depth_lens_and_up_agree_that_a_road_is_level(rendered):
-    for frame in rendered["streets"]:
-        height, width = frame.depth.shape
-        rows, columns = np.nonzero(frame.depth < 30)
-        rays = np.stack([columns + 0.5 - width / 2, height / 2 - rows - 0.5, np.full(len(rows), -frame.focal)], axis=1)
-        heights = rays @ frame.up * frame.depth[rows, columns] / frame.focal
+    for view in rendered["streets"]:
+        height, width = view.depth.shape
+        rows, columns = np.nonzero(view.depth < 30)
+        rays = np.stack([columns + 0.5 - width / 2, height / 2 - rows - 0.5, np.full(len(rows), -view.focal)], axis=1)
+        heights = rays @ view.up * view.depth[rows, columns] / view.focal
         assert np.percentile(heights, 3) - heights.min() < 0.04  # the verge lies 3 cm below the road
 
 
 def test_a_scene_depends_on_its_number_alone_and_is_not_rendered_twice(tmp_path):
-    frames = render(tmp_path / "alone", 3, 1)[tmp_path / "alone/still_lifes"]
+    views = render(tmp_path / "alone", 3, 1)[tmp_path / "alone/still_lifes"]
     after_another = render(tmp_path / "after", 2, 2)[tmp_path / "after/still_lifes"]
-    for again, before in zip(frames, after_another, strict=True):
-        assert np.allclose(read_frame(again).depth, read_frame(before).depth, rtol=1e-3)
-    written = (frames[0] / "meta.json").stat().st_mtime_ns
+    for again, before in zip(views, after_another, strict=True):
+        assert np.allclose(read_view(again).depth, read_view(before).depth, rtol=1e-3)
+    written = (views[0] / "meta.json").stat().st_mtime_ns
     render(tmp_path / "alone", 3, 1)
-    assert (frames[0] / "meta.json").stat().st_mtime_ns == written
+    assert (views[0] / "meta.json").stat().st_mtime_ns == written
 
 
 @pytest.fixture(scope="module", params=[1, 4], ids="{} samples".format)
@@ -102,17 +102,17 @@ def test_a_failed_scene_is_reported_after_the_others_are_rendered(cards):
 
 
 def test_depth_is_unmixed_and_lies_exactly_on_the_picture(cards):
-    frame = read_frame(cards[0] / "rods/000001_0")
-    on_rod = np.abs(frame.depth - 2) < 0.04
-    assert (on_rod | (np.abs(frame.depth - 5) < 0.001)).all()
-    light = (frame.rgb.mean(axis=2) / 255) ** 2.2
+    view = read_view(cards[0] / "rods/000001_0")
+    on_rod = np.abs(view.depth - 2) < 0.04
+    assert (on_rod | (np.abs(view.depth - 5) < 0.001)).all()
+    light = (view.rgb.mean(axis=2) / 255) ** 2.2
     left, centre, right = (light[np.roll(on_rod, shift, axis=1)].mean() for shift in (-1, 0, 1))
     assert centre > max(left, right)
     assert abs(left - right) < 0.25 * (centre - min(left, right))
 
 
 def test_a_sphere_holds_the_distance_along_each_ray(cards):
-    sphere = read_frame(cards[0] / "spheres/000001", SPHERE_META)
+    sphere = read_view(cards[0] / "spheres/000001", SPHERE_META)
     assert sphere.depth.shape == (128, 256)
     latitude, longitude = np.meshgrid(*((np.arange(n) + 0.5 - n / 2) / sphere.focal for n in (128, 256)), indexing="ij")
     ahead = (sphere.depth * np.cos(latitude) * np.cos(longitude))[np.isfinite(sphere.depth)]

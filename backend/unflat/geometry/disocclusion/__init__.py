@@ -1,1 +1,1 @@
-"""What a moving camera uncovers: surfaces continued behind their occluders and past the frame, and inpainted."""
+"""What a moving camera uncovers: surfaces continued behind their occluders and past the photo's edge, and inpainted."""

@@ -10,7 +10,7 @@ from unflat.geometry.disocclusion.skirt import mirrored_inwards
 from unflat.geometry.meshing.sheet import Sheet, joined
 from unflat.textures import Texture, encoded
 
-FRAME_CLEARANCE = 1.5  # pixels of the grid
+EDGE_CLEARANCE = 1.5  # pixels of the grid
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def pack_atlas(grid: PaddedGrid, sheets: list[Sheet], pages: list[np.ndarray]) -
     for sheet, page, (left, top) in zip(sheets, pages, places, strict=True):
         width, height = size_of(page)
         atlas[top : top + height, left : left + width] = page
-        texels = mirrored_inwards(_clear_of_frame(sheet, grid), grid) * (width, height)
+        texels = mirrored_inwards(_clear_of_edge(sheet, grid), grid) * (width, height)
         texels = np.clip(texels, 0.5, (width - 0.5, height - 0.5))  # none bleeds into the next page
         texture_uv.append(np.add(texels, (left, top)) / size_of(atlas))
 
@@ -49,10 +49,10 @@ def pack_atlas(grid: PaddedGrid, sheets: list[Sheet], pages: list[np.ndarray]) -
     return TexturedSheet(whole, np.concatenate(texture_uv), encoded(atlas))
 
 
-def _clear_of_frame(sheet: Sheet, grid: PaddedGrid) -> np.ndarray:
-    """Its uv, with the pieces that end at the frame kept to their own side of it.
+def _clear_of_edge(sheet: Sheet, grid: PaddedGrid) -> np.ndarray:
+    """Its uv, with the pieces that end at the photo's edge kept to their own side of it.
 
-    Across the frame a page may hold another surface, which a texture filter would draw in as a hairline.
+    Across the photo's edge a page may hold another surface, which a texture filter would draw in as a hairline.
     """
     half = np.array(grid.inner) / 2
     places = sheet.uv * grid.size - grid.margin - half
@@ -60,7 +60,7 @@ def _clear_of_frame(sheet: Sheet, grid: PaddedGrid) -> np.ndarray:
     inner, outer = (np.isin(np.arange(len(places)), sheet.faces[side]) for side in (is_inside, ~is_inside))
     beyond = np.abs(places) - half
     nearest_side = beyond == beyond.max(axis=1, keepdims=True)
-    outwards = np.maximum(FRAME_CLEARANCE - beyond, 0) * (nearest_side & (beyond > -FRAME_CLEARANCE))
-    inwards = np.maximum(FRAME_CLEARANCE + beyond, 0)
+    outwards = np.maximum(EDGE_CLEARANCE - beyond, 0) * (nearest_side & (beyond > -EDGE_CLEARANCE))
+    inwards = np.maximum(EDGE_CLEARANCE + beyond, 0)
     shift = outwards * (outer & ~inner)[:, None] - inwards * (inner & ~outer)[:, None]
     return sheet.uv + np.sign(places) * shift / grid.size

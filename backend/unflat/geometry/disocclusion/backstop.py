@@ -10,7 +10,7 @@ from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.surface.cuts import damped_log
 
 SETBACK = 0.05  # of its distance
-SKY_DISTANCE = 4  # pixels that it keeps from the sky, or its square cells would come out from behind the land
+SKY_CLEARANCE = 4  # pixels that it keeps from the sky, or its square cells would come out from behind the land
 CELLS = 32  # along the longer side
 
 
@@ -33,7 +33,7 @@ def deepest_surface(visible: VisibleLayer, layers: list[np.ndarray]) -> tuple[np
 def backstop_sheet(deepest: np.ndarray, sky: float, budget: int) -> Sheet:
     """Behind this inverse depth map, wherever that is not sky. It leaves half of the `budget` for a skirt."""
     columns, rows = fit_size(size_of(deepest), max(min(CELLS, math.isqrt(budget // 4)), 1))
-    cells = np.where(dilate(deepest <= sky, SKY_DISTANCE), np.float32(0), deepest)
+    cells = np.where(dilate(deepest <= sky, SKY_CLEARANCE), np.float32(0), deepest)
     for axis, count in enumerate((rows, columns)):
         cells = np.minimum.reduceat(cells, np.arange(count) * cells.shape[axis] // count, axis)
     on_land = cells > sky

@@ -11,7 +11,7 @@ from unflat_models.imaging import erode, masked_blur, nearest_fill
 
 # Directions as x and y. Each is also cast backwards.
 HALF_TURN = [(1, 0), (4, 1), (2, 1), (1, 1), (1, 2), (1, 4), (0, 1), (-1, 4), (-1, 2), (-1, 1), (-2, 1), (-4, 1)]
-RIM = 4  # the longest step: an empty rim this wide stops every ray before it wraps into the next row
+PADDING = 4  # the longest step: empty padding this wide stops every ray before it wraps into the next row
 # A pixel whose rays all met another surface casts fewer again, through that surface.
 CASTS = (HALF_TURN, HALF_TURN[::3], HALF_TURN[::6])
 ASTRAY = 1.5  # jumps between a pixel and what its rays met, from which that is another surface
@@ -51,9 +51,9 @@ def interpolate_along_rays(
 
     `depth` (h, w) is in jumps, and a difference of `looseness` (h, w) or more tells two surfaces apart.
     """
-    rim, inside = ((RIM, RIM), (RIM, RIM)), np.s_[RIM:-RIM, RIM:-RIM]
-    features = np.pad(features, (*rim, (0, 0)))
-    known, wanted, depth, looseness = (np.pad(each, rim) for each in (known, wanted, depth, looseness))
+    padding, inside = ((PADDING, PADDING), (PADDING, PADDING)), np.s_[PADDING:-PADDING, PADDING:-PADDING]
+    features = np.pad(features, (*padding, (0, 0)))
+    known, wanted, depth, looseness = (np.pad(each, padding) for each in (known, wanted, depth, looseness))
     edge = _Edge(features, known, depth, looseness)
     to_known, astray = np.zeros((*known.shape, 2), np.float32), np.full(known.size, np.inf, np.float32)
     pixels, stops = np.flatnonzero(wanted), known
@@ -122,10 +122,10 @@ class _Edge:
 
 
 def _cast_rays(known: np.ndarray, pixels: np.ndarray, directions: list[tuple[int, int]]) -> _Hits:
-    """The last ray leads to the nearest known pixel, so that every pixel has a hit. The others may end on the rim."""
+    """The last ray leads to the nearest known pixel, so that every pixel has a hit. Others may end on the padding."""
     height, width = known.shape
     index = np.arange(known.size, dtype=np.int32)
-    stops = np.pad(known[RIM:-RIM, RIM:-RIM], RIM, constant_values=True).ravel()
+    stops = np.pad(known[PADDING:-PADDING, PADDING:-PADDING], PADDING, constant_values=True).ravel()
     before, after = np.where(stops, index, 0), np.where(stops, index, known.size - 1)[::-1]
     pixels = pixels.astype(np.int32)
     found, pixels_per_index = [], []

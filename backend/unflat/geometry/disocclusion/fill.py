@@ -1,4 +1,4 @@
-"""The Fill: the surfaces behind the cuts and past the frame, as sheets. `pages.py` paints them."""
+"""The Fill: the surfaces behind the cuts and past the photo's edge, as sheets. `pages.py` paints them."""
 
 import math
 from dataclasses import replace
@@ -72,7 +72,7 @@ class Disocclusion:
         visible = self._visible_layer()
         layers = hidden_layers(visible, self._parallax / self.pooling, len(self.zooms))
         self.with_rims = self._pooled_rims()
-        layers = self._with_rims_past_frame(layers)
+        layers = self._with_rims_past_edge(layers)
         self.layers = [_land_of(layer, layers[:index], visible) for index, layer in enumerate(layers)]
         self.hidden_skies = [layer == surface.sky for layer in layers]
         self.deepest, self.is_unreached = deepest_surface(visible, layers)
@@ -126,8 +126,8 @@ class Disocclusion:
         pooled = np.maximum(self.nearest, self.grid.greatest(surface.with_rims, 0))
         return pooled * ~self.grid.greatest(is_foreign, False)
 
-    def _with_rims_past_frame(self, layers: list[np.ndarray]) -> list[np.ndarray]:
-        """A thing that the frame cuts goes on at its full width, and a thin one, which is all rim, at all."""
+    def _with_rims_past_edge(self, layers: list[np.ndarray]) -> list[np.ndarray]:
+        """A thing that the photo's edge cuts goes on at its full width, and a thin one, which is all rim, at all."""
         if not layers or self.surface.with_rims is None:
             return layers
         grid, first = self.grid, layers[0]

@@ -1,4 +1,4 @@
-"""The grid, with a margin round the photo's frame, on which all that the photo does not show is made."""
+"""The grid, with a margin round the photo, on which all that the photo does not show is made."""
 
 import math
 
@@ -59,7 +59,7 @@ class PaddedGrid:
         return np.pad(grid[top:-bottom, left:-right], ((top, bottom), (left, right)), mode="edge")
 
     def cropped(self, grid: np.ndarray) -> np.ndarray:
-        """A view of the frame in a page or a map of any zoom."""
+        """The photo's own part of a page or a map of any zoom."""
         top, bottom, left, right = self.borders(grid.shape[1] // self.size[0])
         return grid[top:-bottom, left:-right]
 

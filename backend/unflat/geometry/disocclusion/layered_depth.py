@@ -1,4 +1,4 @@
-"""A layered depth image: each surface is continued behind its occluders and past the frame by a wavefront."""
+"""A layered depth image: each surface is continued behind its occluders and past the photo's edge by a wavefront."""
 
 from dataclasses import dataclass
 
@@ -26,14 +26,14 @@ SIDEWAYS_SPEED = 4  # floors, shelves and horizons go on sideways, so that direc
 OVERLAP = 2  # pixels: a layer's edge has its neighbour's colours, and must lie well under what it continues
 SPARE_REACH = 2  # pixels
 HIDDEN_CUT = 2  # jumps: a hidden layer is stretched over a lesser step
-OUTSIDE = np.float32(1e4)  # the inverse depth of the frame, which hides all that lies past it
+OUTSIDE = np.float32(1e4)  # the inverse depth of the photo's edge, which hides all that lies past it
 
 
 @dataclass(frozen=True)
 class VisibleLayer:
     """What the photo shows, on a coarse grid. Maps are (h, w), in inverse depth; 0 where nothing may be put."""
 
-    nearest: np.ndarray  # of all that a pixel covers; OUTSIDE past the frame and where a thing is taken out
+    nearest: np.ndarray  # of all that a pixel covers; OUTSIDE past the photo's edge and where a thing is taken out
     farthest: np.ndarray
     under_rim: np.ndarray  # bool: the pixels that the first hidden layer must show in the surface's place
     fill_whole: np.ndarray  # bool: where the first hidden layer goes on however far that takes

@@ -64,9 +64,9 @@ def paint_pages(disocclusion: Disocclusion, background: Photo, progress: Progres
             _paste(grid.cropped(pages[0]), grid.cropped(shown), _stands_in(disocclusion, layer))
             peeling.shrink(disocclusion.pooling)
         elif layer.any():  # where it lies level with the first, either may end up in front
-            frame = grid.cropped(pages[index])
+            inner = grid.cropped(pages[index])
             seen = disocclusion.under_rim & _is_level(disocclusion, layer)
-            _paste(frame, resize_linear(grid.cropped(shown), size_of(frame)), seen)
+            _paste(inner, resize_linear(grid.cropped(shown), size_of(inner)), seen)
     return [peeling.backstop_page(), *pages]
 
 
@@ -127,7 +127,7 @@ class _Peeling:
         self._through_rim = ~disocclusion.grid.greatest(~disocclusion.under_rim, True)
 
     def reflect(self) -> None:
-        """Paints as much of the first layer's margin as the frame's edge can lend its colours to."""
+        """Paints as much of the first layer's margin as the photo's edge can lend its colours to."""
         disocclusion, size = self._disocclusion, size_of(self._sources)
         surface, grid = disocclusion.surface, disocclusion.grid
         page, is_shown = grid.page(disocclusion.photo, disocclusion.zooms[0]), disocclusion.with_rims < OUTSIDE

@@ -1,4 +1,4 @@
-"""Paints the margin past the frame by reflection, which keeps the photo's own texture and has no seam.
+"""Paints the margin past the photo's edge by reflection, which keeps the photo's own texture and has no seam.
 
 The mirror is sheared along the picture's lines, so that they go straight on. It stops at the first nearer thing, so
 that none is shown twice.
@@ -23,7 +23,7 @@ STRETCH = 1.6  # a true mirror image would be noticed for its symmetry
 def reflect_margin(page: np.ndarray, inverse_depth: np.ndarray, grid: PaddedGrid, jump: float) -> np.ndarray:
     """Paints a page in place. The grid's `inverse_depth` is 0 where nothing may be copied from.
 
-    Returns a copy of it in which each well painted pixel has the inverse depth of the frame's edge beside it.
+    Returns a copy of it in which each well painted pixel has the inverse depth of the photo's edge beside it.
     """
     top, bottom, left, right = grid.borders()
     shown = inverse_depth.copy()

@@ -29,13 +29,13 @@ def sky_backdrop(
     photo: Photo, surface: Surface, camera: Camera, effort: Effort, clean_plate: Photo | None
 ) -> TexturedSheet:
     shown = photo.rgb(effort.sky_texture)
-    frame = inpaint(shown, ~_clear_sky(surface, effort.hidden_size // 3), care=QUICK)
+    inner = inpaint(shown, ~_clear_sky(surface, effort.hidden_size // 3), care=QUICK)
     if clean_plate is not None:
         plate = resize_linear(clean_plate.rgb(max(size_of(shown))), size_of(shown))
-        paste_where(frame, plate, retouched(photo, clean_plate, fit_size(size_of(surface.land), effort.hidden_size)))
-    paste_where(frame, shown, ~surface.land)  # what the photo shows of the sky keeps the photo's own pixels
+        paste_where(inner, plate, retouched(photo, clean_plate, fit_size(size_of(surface.land), effort.hidden_size)))
+    paste_where(inner, shown, ~surface.land)  # what the photo shows of the sky keeps the photo's own pixels
     margin = math.ceil(FRAME_MARGIN * max(size_of(shown)))
-    picture = cv2.copyMakeBorder(frame, margin, margin, margin, margin, cv2.BORDER_REFLECT)
+    picture = cv2.copyMakeBorder(inner, margin, margin, margin, margin, cv2.BORDER_REFLECT)
 
     flat = grid_sheet(np.full((4, 4), surface.sky, np.float32))
     skirt = max(SKIRT, REACH * camera.focal * photo.width / min(photo.width, photo.height))

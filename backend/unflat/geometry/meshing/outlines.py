@@ -50,7 +50,7 @@ def trace(cuts: Cuts) -> Outlines:
     ).ravel()
 
     junction = np.pad(cuts.meeting() != 2, ((0, 0), (0, 1)))
-    junction[::height, [0, width]] = True  # the frame keeps its corners
+    junction[::height, [0, width]] = True  # the photo keeps its corners
     from_junction = junction.ravel()[start]
     passing = np.flatnonzero(~from_junction)
     pairs = passing[np.argsort(start[passing], kind="stable")].reshape(-1, 2)

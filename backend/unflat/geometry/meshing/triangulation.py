@@ -58,7 +58,7 @@ class CutTriangulation:
         return self._mesh.vertices_array().view(np.float64).reshape(-1, 2)
 
     def faces(self) -> Faces:
-        """All faces, also those outside the frame and over empty places: their corners read a inverse depth of 0."""
+        """All faces, also those outside the photo and over empty places: their corners read an inverse depth of 0."""
         triangles = self._mesh.triangles_array(copy=False)
         points, neighbours = triangles["vertices"].astype(np.int64), triangles["neighbors"].astype(np.int64)
         vertices, pixels = points.ravel().copy(), self._pixels[points.ravel()]

@@ -53,7 +53,7 @@ def guessed(rgb: np.ndarray, layering: Layering) -> tuple[np.ndarray, Guess]:
     pixels = np.flatnonzero(resize_nearest(dilate(layering.rim, 1), size))
     near, far, deviation, tint = (_at(resize_linear(each, size), pixels) for each in (near, far, deviation, tint))
     coverage = _at(coverage, pixels)
-    # Where little of the background shows, its mean would be a blurred band once uncovered.
+    # Where little of the background shows, its mean would be a blurred strip once uncovered.
     mirrored, is_found = _mirrored(pixels, size, is_clear)
     most = np.float32(MIRRORED_DEVIATIONS) * deviation
     texture = _at(rgb, mirrored).astype(np.float32) - _at(resize_linear(smooth_far, size), mirrored)

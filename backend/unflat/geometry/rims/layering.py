@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from unflat_models.imaging import DAMPING, Size, dilate, erode, resize_linear, resize_nearest
 
-from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF, Sides
+from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF, SideDepths
 from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.cuts import find_cuts, without_crumbs
 from unflat.geometry.surface.steps import grown, is_step, smoothed
@@ -28,7 +28,7 @@ class Layering:
     rim: np.ndarray  # bool: where the front is see-through
     zone: np.ndarray  # bool: the rim and a little of both its sides
     is_near: np.ndarray  # bool, in the zone: more of the pixel is the rim's own surface than is not
-    is_matted: np.ndarray  # bool: the coverage here is that of the rim's own surface
+    has_coverage: np.ndarray  # bool: the coverage here is that of the rim's own surface
     coverage: np.ndarray
 
     @property
@@ -39,11 +39,11 @@ class Layering:
     def opacity(self, size: Size) -> np.ndarray:
         """uint8, meaningful in the zone. An outline that has no coverage is only smoothed."""
         hard = cv2.GaussianBlur(self.is_near * np.uint8(255), (3, 3), 0.6)
-        matted = resize_nearest(self.is_matted, size).view(np.uint8)
-        return cv2.copyTo(resize_linear(self.coverage, size), matted, resize_linear(hard, size))
+        has_coverage = resize_nearest(self.has_coverage, size).view(np.uint8)
+        return cv2.copyTo(resize_linear(self.coverage, size), has_coverage, resize_linear(hard, size))
 
 
-def hard_layering(surface: Surface, sides: Sides) -> Layering:
+def hard_layering(surface: Surface, sides: SideDepths) -> Layering:
     """No rims: the near sides take the mixed pixels, which would otherwise stay behind as a ghost."""
     radius = 2 if surface.stray and not sides.is_sure.any() else 1
     hard = sides.parted_at(HALF)
@@ -53,7 +53,7 @@ def hard_layering(surface: Surface, sides: Sides) -> Layering:
     return Layering(surface, surface, nowhere, nowhere, nowhere, nowhere, sides.coverage)
 
 
-def soft_layering(surface: Surface, sides: Sides) -> Layering:
+def soft_layering(surface: Surface, sides: SideDepths) -> Layering:
     jump = surface.jump
     touched, hard, opaque = (sides.parted_at(coverage) for coverage in (FAINTEST, HALF, DENSEST))
     cuts = find_cuts(touched, jump)
@@ -74,28 +74,28 @@ def soft_layering(surface: Surface, sides: Sides) -> Layering:
         front = np.where(dropped, dilate(front * is_near, PINHOLE), front)
         is_near |= dropped
     rim = under_rim | (dilate(under_rim, MARGIN) & is_near)
-    is_matted = sides.is_sure & (sides.near > middle) & (sides.far < middle)
+    has_coverage = sides.is_sure & (sides.near > middle) & (sides.far < middle)
 
     unsteady = rim | is_near if surface.stray else under_rim
     front = smoothed(front, unsteady & (front > surface.sky), SAME_SURFACE * jump * (front + DAMPING))
     back = np.where(under_rim, back, front)
-    with_rims = np.where(_short_of_frame(is_near, 2 * (MARGIN + spare)), back, front)
+    with_rims = np.where(_short_of_edge(is_near, 2 * (MARGIN + spare)), back, front)
     return Layering(
         replace(surface, inverse_depth=front),
         replace(surface, inverse_depth=back, under_rim=under_rim, with_rims=with_rims),
         rim,
         zone,
         is_near,
-        is_matted,
+        has_coverage,
         sides.coverage,
     )
 
 
-def _short_of_frame(is_near: np.ndarray, rim_width: int) -> np.ndarray:
-    """Along the frame, where a rim may touch it though its thing does not. That thing must not go on past it."""
-    frame = np.ones_like(is_near)
-    frame[1:-1, 1:-1] = False
-    return dilate(frame, MARGIN) & ~dilate(frame & is_near, rim_width)
+def _short_of_edge(is_near: np.ndarray, rim_width: int) -> np.ndarray:
+    """Along the photo's edge, where a rim may touch it though its thing does not. That thing must not go on past it."""
+    edge = np.ones_like(is_near)
+    edge[1:-1, 1:-1] = False
+    return dilate(edge, MARGIN) & ~dilate(edge & is_near, rim_width)
 
 
 def _open_parts(see_through: np.ndarray, mostly_far: np.ndarray) -> np.ndarray:

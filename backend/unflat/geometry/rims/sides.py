@@ -1,4 +1,4 @@
-"""The outline network's matte, on the cleaned surface."""
+"""The matting network's matte, on the cleaned surface."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,11 +16,11 @@ LEAST_MEASURED = 160  # coverage of the last pixel that a measured depth gives t
 STRANDED_STEP = 0.5  # in log inverse depth: only before a step this deep are a measured depth's strands missed
 SHALLOWEST_STEP = 1.5  # jumps: moving a lesser outline would only dent the surface
 LOST_SIDE_REACH = 5  # pixels
-LEAP = 2  # pixels over which the coverage may leap where the bands of two outlines meet
+LEAP = 2  # pixels over which the coverage may leap where the rims of two outlines meet
 
 
 @dataclass(frozen=True)
-class Sides:
+class SideDepths:
     """The two surfaces that meet at the nearest outline. Far from any, both are the pixel's own."""
 
     surface: Surface
@@ -30,7 +30,7 @@ class Sides:
 
     @cached_property
     def is_sure(self) -> np.ndarray:
-        """bool: where the coverage parts two surfaces, and not the bands of two outlines on one surface."""
+        """bool: where the coverage parts two surfaces, and not the rims of two outlines on one surface."""
         return is_step(erode(self.near, LEAP), dilate(self.far, LEAP), self.surface.jump / 2)
 
     @property
@@ -54,11 +54,11 @@ class Sides:
         return resize_linear(self.coverage, size_of(self.near))
 
 
-def sides_of(surface: Surface, matte: Matte | None) -> Sides:
+def sides_of(surface: Surface, matte: Matte | None) -> SideDepths:
     """Without a matte, outlines stay where the depth has them."""
     own = surface.inverse_depth
     if matte is None:
-        return Sides(surface, own, own, np.zeros(own.shape, np.uint8))
+        return SideDepths(surface, own, own, np.zeros(own.shape, np.uint8))
     as_estimated = resize_nearest(own, size_of(matte.band))
     near, far = (resize_nearest(as_estimated.take(at), size_of(own)) for at in (matte.near_at, matte.far_at))
     # Cleaning may have given the pixel that stands for the near side to the far one.
@@ -66,13 +66,13 @@ def sides_of(surface: Surface, matte: Matte | None) -> Sides:
     near = np.where(~is_step(near, far, surface.jump) & is_step(close_by, near, CLIFF * surface.jump), close_by, near)
     is_near = 2 * own > near + far
     near, far = np.where(is_near, own, near), np.where(is_near, far, own)
-    is_matted = resize_nearest(matte.band, size_of(own)) & (np.minimum(far, own) > 0)  # a cut-out has its own alpha
+    has_coverage = resize_nearest(matte.band, size_of(own)) & (np.minimum(far, own) > 0)  # a cut-out has its own alpha
     coverage = matte.coverage
     if not surface.stray:  # a measured depth may lack strands, but what it has is there
         least = np.where(erode(is_near, 1), np.uint8(255), is_near * np.uint8(LEAST_MEASURED))
         most = (dilate(is_near, 1) | _is_deep(near, far, surface)) * np.uint8(255)
         coverage = np.clip(coverage, *(resize_nearest(limit, size_of(coverage)) for limit in (least, most)))
-    return Sides(surface, np.where(is_matted, near, own), np.where(is_matted, far, own), coverage)
+    return SideDepths(surface, np.where(has_coverage, near, own), np.where(has_coverage, far, own), coverage)
 
 
 def _is_deep(near: np.ndarray, far: np.ndarray, surface: Surface) -> np.ndarray:

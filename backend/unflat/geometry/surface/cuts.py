@@ -17,7 +17,7 @@ NEAR_SHARE = 0.4  # a pixel this far up a ramp belongs to the near side
 
 @dataclass(frozen=True)
 class Cuts:
-    """The borders between pixels along which the surface is open. A surface's edge at the frame is one."""
+    """The borders between pixels along which the surface is open. A surface's end at the photo's edge is one."""
 
     vertical: np.ndarray  # bool (h, w + 1): on the left of each pixel
     horizontal: np.ndarray  # bool (h + 1, w): above each pixel

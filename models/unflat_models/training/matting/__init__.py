@@ -1,1 +1,1 @@
-"""Training the outline network, on cut-outs that are composited over other pictures."""
+"""Training the matting network, on cut-outs that are composited over other pictures."""

@@ -1,4 +1,4 @@
-"""The cut-outs and the backdrops that the outline network's pictures are made of, held on the device."""
+"""The cut-outs and the backdrops that the matting network's pictures are made of, held on the device."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -15,14 +15,14 @@ from torch import Tensor, nn
 
 from unflat_models.base import UnflatError
 from unflat_models.imaging import dilate, erode, nearest_fill, resize_linear, scale_size, size_of
-from unflat_models.training.frames import read_frame
 from unflat_models.training.matting.drawing import SIDE, draw_cutout
 from unflat_models.training.rng import Rng
-from unflat_models.training.samples import FrameSampler
+from unflat_models.training.samples import ViewSampler
+from unflat_models.training.views import read_view
 
 CUTOUT_FILES, BACKDROP_FILES = "cutout.png", "backdrops/[!.]*"
-RENDERED_SHARE, FRAME_SHARE = 0.35, 0.2  # of the cut-outs; the rest are drawn
-BACKDROP_FILE_SHARE = 0.4  # of the backdrops; the rest are frames
+RENDERED_SHARE, VIEW_SHARE = 0.35, 0.2  # of the cut-outs; the rest are drawn
+BACKDROP_FILE_SHARE = 0.4  # of the backdrops; the rest are views
 BACKDROP_SIDES = (640, 1600)  # a file's short side, before a window is cut from it
 PLACES = 64  # on each cut-out's outline, for crops to be centred on
 PARTING_STEP = 0.15  # in log depth
@@ -36,14 +36,14 @@ class Library(nn.Module):
     places: Tensor  # (n, PLACES, 2): x and y in -1..1
     backdrops: Tensor  # uint8 (n, 3, SIDE, SIDE)
 
-    def __init__(self, folders: list[Path], sampler: FrameSampler, steps: int) -> None:
+    def __init__(self, folders: list[Path], sampler: ViewSampler, steps: int) -> None:
         super().__init__()
         count = min(FEWEST + steps // STEPS_A_CUTOUT, MOST)
         rendered, backdrop_files = (
             sorted(path for folder in folders for path in folder.rglob(pattern))
             for pattern in (CUTOUT_FILES, BACKDROP_FILES)
         )
-        makers: list[Callable[[Rng], np.ndarray]] = [partial(_cut_from_frame, sampler)] * round(FRAME_SHARE * count)
+        makers: list[Callable[[Rng], np.ndarray]] = [partial(_cut_from_view, sampler)] * round(VIEW_SHARE * count)
         random.Random(0).shuffle(rendered)  # a small library still gets every kind
         makers += [partial(_read_cutout, each) for each in islice(cycle(rendered), round(RENDERED_SHARE * count))]
         makers += [draw_cutout] * (count - len(makers))
@@ -92,27 +92,27 @@ def _read_cutout(path: Path, rng: Rng) -> np.ndarray:
     return _window(cutout, _outline_places(cutout[..., 3], rng, 1)[0])
 
 
-def _cut_from_frame(sampler: FrameSampler, rng: Rng) -> np.ndarray:
-    """All that is nearer than the middle of one of a frame's steps in depth."""
-    frame = read_frame(sampler.draw(rng))
-    log_depth = np.log(frame.depth.clip(1e-3, 1e4))
+def _cut_from_view(sampler: ViewSampler, rng: Rng) -> np.ndarray:
+    """All that is nearer than the middle of one of a view's steps in depth."""
+    view = read_view(sampler.draw(rng))
+    log_depth = np.log(view.depth.clip(1e-3, 1e4))
     nearest, farthest = erode(log_depth, 1), dilate(log_depth, 1)
     partings = (nearest + farthest)[farthest - nearest > PARTING_STEP] / 2
     is_near = log_depth < (rng.choice(partings) if partings.size else np.median(log_depth))
     # The rim's colours hold some of the old background. Thin things are all rim, and keep theirs.
     core = erode(is_near, 1)
-    colours = nearest_fill(frame.rgb, core | (is_near & ~dilate(core, 1)))
+    colours = nearest_fill(view.rgb, core | (is_near & ~dilate(core, 1)))
     centre = _outline_places(255 * is_near, rng, 1)[0]
     smooth = _window(cv2.GaussianBlur(is_near.astype(np.float32), (0, 0), 0.8), centre)  # takes out the stairs
     coverage = (3 * smooth - 1).clip(0, 1)[..., None]
     return np.rint(np.dstack([_window(colours, centre), np.full_like(smooth, 255)]) * coverage).astype(np.uint8)
 
 
-def _backdrop(sampler: FrameSampler, files: list[Path], rng: Rng) -> np.ndarray:
+def _backdrop(sampler: ViewSampler, files: list[Path], rng: Rng) -> np.ndarray:
     if files and rng.chance(BACKDROP_FILE_SHARE):
         side = rng.randint(*BACKDROP_SIDES)
         rgb = np.asarray(_read(rng.pick(files), "RGB", side))
         rgb = resize_linear(rgb, scale_size(size_of(rgb), min(side / min(size_of(rgb)), 1)))
     else:
-        rgb = read_frame(sampler.draw(rng)).rgb
+        rgb = read_view(sampler.draw(rng)).rgb
     return _window(rgb, rng.random(2) * size_of(rgb))

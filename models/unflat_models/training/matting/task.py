@@ -1,7 +1,7 @@
-"""What the outline network learns from, and how it is judged.
+"""What the matting network learns from, and how it is judged.
 
 Its rough map is the true coverage, spoilt as depth estimates and objects' masks spoil it. Some pictures have a second
-cut-out between the first and the backdrop, so that it also meets the places where two outlines' bands join.
+cut-out between the first and the backdrop, so that it also meets the places where two outlines' rims join.
 """
 
 from typing import NamedTuple
@@ -33,14 +33,14 @@ MEASURED_SHARE = 0.15
 MIDDLE_LAYER_SHARE = 0.35
 ENVELOPE_SHARE = 0.35
 STRAY_PIXELS, MEASURED_STRAY_PIXELS = (0.35, 4.5), (0.1, 0.6)  # at half size: how far a rough outline is off
-REACH_CELLS = (3, 22)  # of the band, on either side
+REACH_CELLS = (3, 22)  # of the rim, on either side
 
 
 class Examples(NamedTuple):
     rgb: Tensor
     guides: Tensor  # at half size
     coverage: Tensor
-    weight: Tensor  # 1 on the band
+    weight: Tensor  # 1 on the rim
 
 
 class MattingTask(nn.Module):
@@ -84,18 +84,18 @@ def examples(library: Library, count: int, side: int = CROP) -> Examples:
     front_distance = _distance_to(_outline(front_rough))
     middle_distance = _distance_to(_outline(middle_rough) * (front_rough < 0.5) * has_middle)
 
-    is_fronts = front_distance <= middle_distance  # which outline's band a pixel is in
-    band = (torch.minimum(front_distance, middle_distance) < uniform(rgb, *REACH_CELLS)).float()
+    is_fronts = front_distance <= middle_distance  # which outline's rim a pixel is in
+    rim = (torch.minimum(front_distance, middle_distance) < uniform(rgb, *REACH_CELLS)).float()
     middle_rough = torch.maximum(middle_rough, front_rough)
     rough = torch.where(is_fronts, front_rough, middle_rough)
     steepness = torch.where(is_fronts, _rise(front_rough), _rise(middle_rough)) * uniform(rgb, 0.6, 1)
     before_sky = is_sky & chance(rgb, 0.8) & ~(is_fronts & (middle_rough - front_rough > 0.5))
-    guides = torch.cat([2 * rough - 1, steepness, band, before_sky], dim=1) * band
-    guides = torch.cat([guides, is_measured.expand_as(band)], dim=1)
+    guides = torch.cat([2 * rough - 1, steepness, rim, before_sky], dim=1) * rim
+    guides = torch.cat([guides, is_measured.expand_as(rim)], dim=1)
 
-    is_fronts, band = (functional.interpolate(each.float(), side) for each in (is_fronts, band))
+    is_fronts, rim = (functional.interpolate(each.float(), side) for each in (is_fronts, rim))
     coverage = front.coverage + (1 - is_fronts) * (1 - front.coverage) * middle.coverage
-    return Examples(rgb, guides, coverage.clamp(0, 1), band)
+    return Examples(rgb, guides, coverage.clamp(0, 1), rim)
 
 
 def _displaced(truth: Tensor, stray: Tensor) -> Tensor:

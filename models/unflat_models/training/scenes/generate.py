@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from unflat_models.base import Progress, UnflatError, silent
-from unflat_models.training.frames import SPHERE_META, write_frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.scenes.assets import Assets
 from unflat_models.training.scenes.modelling.scene import Scene
 from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint
-from unflat_models.training.scenes.photography.render import preview_depth, render_frame, render_sphere, set_up_renderer
+from unflat_models.training.scenes.photography.render import preview_depth, render_sphere, render_view, set_up_renderer
 from unflat_models.training.scenes.settings import close_ups, outdoors, portraits, rooms, streets
+from unflat_models.training.views import SPHERE_META, write_view
 
 TRIES_A_VIEW = 4
 LEAST_CONTRAST = 10  # levels in 255
@@ -85,28 +85,28 @@ def _render_scene(folder: Path, number: int, assets: Assets, options: RenderOpti
     scene = Scene(assets, rng)
     setting = build(scene)
     scene.flush()
-    chosen = list(islice(_good_views(setting, rng, TRIES_A_VIEW * views, scratch), views))
-    for index, view in enumerate(chosen):
-        frame = render_frame(setting, view, options.pixels, rng, scratch)
-        if frame.rgb.std(axis=(0, 1)).max() > LEAST_CONTRAST:
-            write_frame(folder / name / f"{number:06}_{index}", frame, str(number))
+    chosen = list(islice(_good_viewpoints(setting, rng, TRIES_A_VIEW * views, scratch), views))
+    for index, viewpoint in enumerate(chosen):
+        view = render_view(setting, viewpoint, options.pixels, rng, scratch)
+        if view.rgb.std(axis=(0, 1)).max() > LEAST_CONTRAST:
+            write_view(folder / name / f"{number:06}_{index}", view, str(number))
     if options.sphere_width and chosen:
-        frame = render_sphere(setting, chosen[0], options.sphere_width, rng, scratch)
-        write_frame(sphere, frame, str(number), SPHERE_META)
+        view = render_sphere(setting, chosen[0], options.sphere_width, rng, scratch)
+        write_view(sphere, view, str(number), SPHERE_META)
     finished.parent.mkdir(parents=True, exist_ok=True)
     finished.touch()
 
 
-def _good_views(setting: Setting, rng: Rng, tries: int, scratch: Path) -> Iterator[Viewpoint]:
-    """Those of a setting's views that are not blocked, nearly all sky or, with a few exceptions, bare."""
+def _good_viewpoints(setting: Setting, rng: Rng, tries: int, scratch: Path) -> Iterator[Viewpoint]:
+    """Those of a setting's viewpoints that are not blocked, nearly all sky or, with a few exceptions, bare."""
     for _ in range(tries):
-        view = setting.view()
-        depth = preview_depth(view, scratch)
+        viewpoint = setting.viewpoint()
+        depth = preview_depth(viewpoint, scratch)
         solid = depth[np.isfinite(depth)]
-        clearance = max(view.clearance, 0.25 * float(np.linalg.norm(view.target - view.position)))
+        clearance = max(viewpoint.clearance, 0.25 * float(np.linalg.norm(viewpoint.target - viewpoint.position)))
         if solid.size < 0.15 * depth.size or np.percentile(solid, 10) < clearance:
             continue
         inverse_depth = 1 / np.minimum(depth, 100 * solid.max())
         bends = np.abs(np.diff(inverse_depth, 2, axis=1)) / inverse_depth[:, 1:-1]
         if (bends > 0.05).mean() > LEAST_OUTLINE_SHARE or rng.chance(0.25):
-            yield view
+            yield viewpoint

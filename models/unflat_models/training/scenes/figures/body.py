@@ -53,7 +53,7 @@ class Body:
     def joint(self, name: str) -> np.ndarray:
         return self.points[template().groups[f"joint-{name}"][0]].mean(axis=0)
 
-    def frame(self, low: float, high: float) -> np.ndarray:
+    def fit(self, low: float, high: float) -> np.ndarray:
         """The matrix from the template to this body, for the head or the trunk between two of its heights."""
         skin = self.part("body")
         x, _, z = skin["template"].T
@@ -62,7 +62,7 @@ class Body:
 
     @cached_property
     def head(self) -> np.ndarray:
-        return self.frame(0.73, 0.9)
+        return self.fit(0.73, 0.9)
 
 
 def random_body(rng: Rng, stance: Stance) -> Body:

@@ -177,7 +177,7 @@ class Tailor:
 
     def _around_neck(self, ring: Surface, material: Material) -> None:
         place = ring.points + (0, -0.017, 0.578) + 0.4 * ring.points[:, 1:2] * (0, 0, 1)  # lower in front
-        self._add(ring.moved(apply(self.body.frame(0.5, 0.61), place)), place, material)
+        self._add(ring.moved(apply(self.body.fit(0.5, 0.61), place)), place, material)
 
 
 def cloth(scene: Scene, sober: float) -> Material:

@@ -1,4 +1,4 @@
-"""Heads, fur and plants on a clear ground, with their true coverage, for the outline network to learn from."""
+"""Heads, fur and plants on a clear ground, with their true coverage, for the matting network to learn from."""
 
 import tempfile
 from collections.abc import Callable, Sequence

@@ -18,12 +18,12 @@ class Viewpoint:
     fov_degrees: float  # of the long side
     aspect: float  # width over height
     blur: float = 0  # of what is infinitely far, when the target is in focus, as a share of the long side
-    clearance: float = 0  # metres: the view is dropped if a tenth of it is nearer, or much nearer than the target
+    clearance: float = 0  # metres: it is dropped if a tenth of its view is nearer, or much nearer than the target
 
 
 @dataclass(frozen=True)
 class Setting:
-    view: Callable[[], Viewpoint]  # a new random view at every call
+    viewpoint: Callable[[], Viewpoint]  # a new random one at every call
     sky: np.ndarray  # linear float strip; see Assets.sky_strip
     visibility: float = math.inf  # metres through the haze
     night: bool = False

@@ -9,13 +9,13 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from unflat_models.estimate import half_width
-from unflat_models.training.frames import Frame
 from unflat_models.training.rng import Rng
 from unflat_models.training.scenes.modelling.scene import read_exr
 from unflat_models.training.scenes.photography import sensor
 from unflat_models.training.scenes.photography.atmosphere import through_air
 from unflat_models.training.scenes.photography.cameras import Setting, Viewpoint
 from unflat_models.training.scenes.photography.sky import sphere_rays
+from unflat_models.training.views import View
 
 FARTHEST = 50_000  # metres
 PREVIEW_PIXELS = 2500
@@ -68,50 +68,50 @@ def trace(position: np.ndarray, turn: Matrix, size: tuple[int, int], fov: float 
     return Passes(np.nan_to_num(colour[..., :3]), colour[..., 3], np.where(depth < FARTHEST, depth, np.float32("inf")))
 
 
-def _size(view: Viewpoint, pixels: int) -> tuple[int, int]:
-    return round(math.sqrt(pixels * view.aspect)), round(math.sqrt(pixels / view.aspect))
+def _size(viewpoint: Viewpoint, pixels: int) -> tuple[int, int]:
+    return round(math.sqrt(pixels * viewpoint.aspect)), round(math.sqrt(pixels / viewpoint.aspect))
 
 
 def _facing(direction: np.ndarray) -> Matrix:
     return Vector(direction).to_track_quat("-Z", "Y").to_matrix()
 
 
-def preview_depth(view: Viewpoint, scratch: Path) -> np.ndarray:
+def preview_depth(viewpoint: Viewpoint, scratch: Path) -> np.ndarray:
     cycles = bpy.context.scene.cycles
     cycles.use_denoising = False
     try:
-        turn = _facing(view.target - view.position)
-        return trace(view.position, turn, _size(view, PREVIEW_PIXELS), view.fov_degrees, scratch).depth
+        turn = _facing(viewpoint.target - viewpoint.position)
+        return trace(viewpoint.position, turn, _size(viewpoint, PREVIEW_PIXELS), viewpoint.fov_degrees, scratch).depth
     finally:
         cycles.use_denoising = True
 
 
-def render_frame(setting: Setting, view: Viewpoint, pixels: int, rng: Rng, scratch: Path) -> Frame:
-    width, height = _size(view, pixels)
-    focal = max(width, height) / 2 / half_width(view.fov_degrees)
+def render_view(setting: Setting, viewpoint: Viewpoint, pixels: int, rng: Rng, scratch: Path) -> View:
+    width, height = _size(viewpoint, pixels)
+    focal = max(width, height) / 2 / half_width(viewpoint.fov_degrees)
     roll = Matrix.Rotation(math.radians(rng.normal(0, rng.pick([0.3, 0.7, 0.7, 2, 5]))), 3, "Z")
-    turn = _facing(view.target - view.position) @ roll
-    passes = trace(view.position, turn, (width, height), view.fov_degrees, scratch)
+    turn = _facing(viewpoint.target - viewpoint.position) @ roll
+    passes = trace(viewpoint.position, turn, (width, height), viewpoint.fov_degrees, scratch)
 
     x, y = np.meshgrid((np.arange(width) + 0.5 - width / 2) / focal, (height / 2 - 0.5 - np.arange(height)) / focal)
     rays = np.dstack([x, y, -np.ones_like(x)]).astype(np.float32) @ np.array(turn, np.float32).T
-    sky_zoom = max(1, 55 / view.fov_degrees)
-    light, depth = through_air(*passes, setting, view.position, rays, sky_zoom, rng)
-    if view.blur:
-        focus = float(np.linalg.norm(view.target - view.position))
-        light = sensor.defocus(light, view.blur * max(width, height) * np.clip(1 - focus / passes.depth, 0, 1))
+    sky_zoom = max(1, 55 / viewpoint.fov_degrees)
+    light, depth = through_air(*passes, setting, viewpoint.position, rays, sky_zoom, rng)
+    if viewpoint.blur:
+        focus = float(np.linalg.norm(viewpoint.target - viewpoint.position))
+        light = sensor.defocus(light, viewpoint.blur * max(width, height) * np.clip(1 - focus / passes.depth, 0, 1))
     rgb = _finish(sensor.vignette(light, rng), setting, rng)
-    return Frame(rgb, depth, focal, np.array(turn, np.float32)[2])
+    return View(rgb, depth, focal, np.array(turn, np.float32)[2])
 
 
-def render_sphere(setting: Setting, view: Viewpoint, width: int, rng: Rng, scratch: Path) -> Frame:
-    """A level equirectangular picture from a view's place, centred on its heading, with distance along each ray."""
-    ahead = (view.target - view.position) * (1, 1, 0)
+def render_sphere(setting: Setting, viewpoint: Viewpoint, width: int, rng: Rng, scratch: Path) -> View:
+    """A level equirectangular picture from a viewpoint, centred on its heading, with distance along each ray."""
+    ahead = (viewpoint.target - viewpoint.position) * (1, 1, 0)
     size = (2 * max(width // 2, 2), max(width // 2, 2))
-    passes = trace(view.position, _facing(ahead), size, None, scratch)
+    passes = trace(viewpoint.position, _facing(ahead), size, None, scratch)
     rays = sphere_rays(size, math.atan2(ahead[1], ahead[0]))
-    light, distance = through_air(*passes, setting, view.position, rays, 1, rng)
-    return Frame(_finish(light, setting, rng), distance, size[0] / math.tau, np.array([0, 1, 0], np.float32))
+    light, distance = through_air(*passes, setting, viewpoint.position, rays, 1, rng)
+    return View(_finish(light, setting, rng), distance, size[0] / math.tau, np.array([0, 1, 0], np.float32))
 
 
 def _finish(light: np.ndarray, setting: Setting, rng: Rng) -> np.ndarray:

@@ -36,16 +36,16 @@ def studio(scene: Scene) -> np.ndarray:
     return add_sky(scene, brightness=0.4)
 
 
-def _views(rng: Rng, scale: float, steepest: float, height: float) -> Callable[[], Viewpoint]:
+def _viewpoints(rng: Rng, scale: float, steepest: float, height: float) -> Callable[[], Viewpoint]:
     """Along +Y, at an arrangement about `scale` metres wide on the origin."""
 
-    def view() -> Viewpoint:
+    def viewpoint() -> Viewpoint:
         target = np.array([scale * rng.normal(0, 0.12), 0, height * rng.uniform(0.3, 0.7)])
         direction = heading(rng.normal(math.pi / 2, 0.3), -rng.uniform(0, rng.pick([20, 20, steepest])))
         blur = rng.log_uniform(0.004, 0.025) * rng.chance(0.15)
         return framing(rng, target, scale * rng.uniform(0.6, 1.25), direction, rng.log_uniform(18, 70), blur)
 
-    return view
+    return viewpoint
 
 
 def still_life(scene: Scene) -> Setting:
@@ -80,7 +80,7 @@ def still_life(scene: Scene) -> Setting:
                 scene.shape(pose, (0.9 * size, 0.7 * size, plinth), furnisher.props.covers)
             furnisher.props.any(pose.at(z=plinth), size)
     scene.flush()
-    return Setting(_views(rng, scale, 55, 0.35 * scale), sky)
+    return Setting(_viewpoints(rng, scale, 55, 0.35 * scale), sky)
 
 
 def _backdrop(furnisher: Furnisher, scale: float, drop: float) -> None:
@@ -121,7 +121,7 @@ def _product(scene: Scene) -> Setting:
     for _ in range(rng.randint(0, 4)):
         props.any(Pose(yaw=rng.angle()).at(scale * rng.uniform(0.35, 0.6)), scale / 3)
     scene.flush()
-    return Setting(_views(rng, scale, 70, model.size[2]), sky)
+    return Setting(_viewpoints(rng, scale, 70, model.size[2]), sky)
 
 
 def table_top(scene: Scene) -> Setting:
@@ -149,14 +149,14 @@ def table_top(scene: Scene) -> Setting:
     room.storage(rng.randint(3, 7))
     setting = room.finish(rng.randint(2, 8), rng.randint(1, 6))
 
-    def view() -> Viewpoint:
+    def viewpoint() -> Viewpoint:
         place, across = rng.pick(subjects)
         direction = heading(rng.angle(), -rng.uniform(5, rng.pick([35, 85])))
         target = place.position + across * rng.normal((0, 0, 0.2), (0.12, 0.12, 0))
         blur = rng.log_uniform(0.003, 0.025) * rng.chance(0.5)
         return framing(rng, target, across * rng.log_uniform(1.3, 4), direction, rng.uniform(28, 72), blur)
 
-    return replace(setting, view=view)
+    return replace(setting, viewpoint=viewpoint)
 
 
 def _cup_and_saucer(props: Props, place: Pose) -> float:
@@ -232,10 +232,10 @@ def flower_bed(scene: Scene) -> Setting:
         )
     scene.flush()
 
-    def view() -> Viewpoint:
+    def viewpoint() -> Viewpoint:
         target = np.array([rng.normal(0, 0.5), rng.normal(0, 0.3), 0.85 * height])
         direction = heading(rng.normal(math.pi / 2, 0.4), -rng.uniform(2, 55))
         blur = rng.log_uniform(0.004, 0.025) * rng.chance(0.5)
         return framing(rng, target, rng.log_uniform(0.35, 2.2), direction, rng.uniform(25, 70), blur)
 
-    return Setting(view, sky)
+    return Setting(viewpoint, sky)

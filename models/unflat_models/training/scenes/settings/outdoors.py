@@ -21,10 +21,12 @@ from unflat_models.training.scenes.things.roadside import Roadside
 COVERS = ("grass",) * 5 + ("field", "forest", "dirt", "sand", "snow", "rock")
 
 
-def _views(rng: Rng, floor: Callable[[float, float], float], roam: float, raised: float) -> Callable[[], Viewpoint]:
+def _viewpoints(
+    rng: Rng, floor: Callable[[float, float], float], roam: float, raised: float
+) -> Callable[[], Viewpoint]:
     """Looking about +Y from near the origin: standing or, with the chance `raised`, from up to 150 m higher."""
 
-    def view() -> Viewpoint:
+    def viewpoint() -> Viewpoint:
         x, y = rng.uniform(-roam, roam), rng.uniform(-4, 1)
         above = rng.log_uniform(4, 150) if rng.chance(raised) else rng.uniform(0.9, 2)
         fov = everyday_fov(rng) if rng.chance(0.78) else rng.uniform(15, 40)
@@ -32,7 +34,7 @@ def _views(rng: Rng, floor: Callable[[float, float], float], roam: float, raised
         eye = np.array([x, y, floor(x, y) + above])
         return looking(rng, eye, rng.normal(math.pi / 2, 0.42), max(pitch, -75), fov, clearance=1)
 
-    return view
+    return viewpoint
 
 
 def _overgrow(land: Terrain, nearest_tree: float) -> None:
@@ -50,10 +52,10 @@ def _overgrow(land: Terrain, nearest_tree: float) -> None:
         scene.instance(rock, pose, rng.log_uniform(0.05, 0.4) * math.hypot(pose.x, pose.y) ** 0.6)
 
 
-def _weather(rng: Rng, view: Callable[[], Viewpoint], sky: np.ndarray, night: bool, peaks: float) -> Setting:
+def _weather(rng: Rng, viewpoint: Callable[[], Viewpoint], sky: np.ndarray, night: bool, peaks: float) -> Setting:
     visibility = rng.log_uniform(5000, 50000) if rng.chance(0.85) else rng.log_uniform(600, 5000)
     cloud_base = peaks * rng.uniform(0.9, 1.8) if peaks > 150 and rng.chance(0.35) else math.inf
-    return Setting(view, sky, visibility, night, cloud_base)
+    return Setting(viewpoint, sky, visibility, night, cloud_base)
 
 
 def landscape(scene: Scene) -> Setting:
@@ -83,7 +85,7 @@ def landscape(scene: Scene) -> Setting:
         panels = [panel.at(z=land.height(panel.x, panel.y) - 0.1) for panel in panels]
         thin.fence(scene, panels, 2, rng.uniform(1, 1.6), materials.board(scene))
     scene.flush()
-    return _weather(rng, _views(rng, land.height, 3, 0.2), sky, night, peaks + summit if peaks > 150 else 0)
+    return _weather(rng, _viewpoints(rng, land.height, 3, 0.2), sky, night, peaks + summit if peaks > 150 else 0)
 
 
 def _add_landmark(land: Terrain, builder: Builder) -> None:
@@ -137,7 +139,9 @@ def waterfront(scene: Scene) -> Setting:
     if has_deck:
         _deck(scene, builder, shore)
     scene.flush()
-    return _weather(rng, _views(rng, lambda x, y: 1.9 if has_deck else land.height(x, y), 0.8, 0.22), sky, night, peaks)
+    return _weather(
+        rng, _viewpoints(rng, lambda x, y: 1.9 if has_deck else land.height(x, y), 0.8, 0.22), sky, night, peaks
+    )
 
 
 def _deck(scene: Scene, builder: Builder, shore: float) -> None:
@@ -195,8 +199,8 @@ def town(scene: Scene) -> Setting:
     _add_landmark(land, builder)
     scene.flush()
 
-    def view() -> Viewpoint:
+    def viewpoint() -> Viewpoint:
         eye, fov = grid.point(rng.uniform(-30, 30), 0, rng.log_uniform(12, 80 + 5 * tallest)), everyday_fov(rng)
         return looking(rng, eye, rng.normal(math.pi / 2, 0.35), -min(abs(rng.normal(8, 22)), 80), fov, clearance=8)
 
-    return _weather(rng, view, sky, night, 0)
+    return _weather(rng, viewpoint, sky, night, 0)

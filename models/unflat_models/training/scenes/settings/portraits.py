@@ -88,11 +88,11 @@ def _in_a_row(sky: np.ndarray) -> Setting:
     """Places 3 m apart along X, seen from -Y."""
     places = cycle((0, -3, 3))
 
-    def view() -> Viewpoint:
+    def viewpoint() -> Viewpoint:
         x = next(places)
         return Viewpoint(np.array([x, -3.0, 1.5]), np.array([x, 0, 1.5]), 60, 1)
 
-    return Setting(view, sky)
+    return Setting(viewpoint, sky)
 
 
 def _backdrop(scene: Scene) -> Setting:
@@ -143,11 +143,11 @@ def _within_reach(place: Pose, offsets: list[tuple[float, float]]) -> list[Pose]
 
 
 def _places(scene: Scene, setting: Setting, count: int) -> list[Pose]:
-    """Free ground ahead of the setting's own views, facing them. Fewer if there is no room, but at least one."""
+    """Free ground ahead of the setting's own viewpoints, facing them. Fewer if there is no room, but at least one."""
     scene.flush()
     found: list[tuple[float, Pose]] = []
     for _ in range(6 * count):
-        seen = setting.view()
+        seen = setting.viewpoint()
         yaw = math.atan2(*(seen.target - seen.position)[1::-1])
         ahead = seen.position + heading(yaw, 0) * min(0.6 * _cast(seen.position, heading(yaw, 0)), 3)
         drop = _cast(ahead, -UP)
@@ -169,8 +169,8 @@ def _shoot(scene: Scene, setting: Setting, subjects: list[Subject]) -> Setting:
         shots += [_photograph(rng, subject) for subject in subjects]
     for subject in subjects:  # only now, so that they did not stop the rays
         subject.figure.put(subject.pose.at(yaw=subject.turn))
-    views = cycle(shots)
-    return replace(setting, view=lambda: next(views))
+    viewpoints = cycle(shots)
+    return replace(setting, viewpoint=lambda: next(viewpoints))
 
 
 def _photograph(rng: Rng, subject: Subject) -> Viewpoint:

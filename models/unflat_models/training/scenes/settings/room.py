@@ -90,7 +90,7 @@ class Room(Shell):
             size = (self.rng.uniform(1.2, min(4, self.size[0])), 0.1, self.rng.uniform(0.9, 1.3))
             pose = self.by_wall(size, 0.95)
             if self.scene.claim(pose, size):
-                self._framed(pose.at(y=0.02), size, self.scene.textured(textures.scribbles(self.rng), 1.6, 0.35))
+                self._mounted(pose.at(y=0.02), size, self.scene.textured(textures.scribbles(self.rng), 1.6, 0.35))
 
     def finish(self, hangings: int, litter: int) -> Setting:
         rng, scene = self.rng, self.scene
@@ -105,9 +105,9 @@ class Room(Shell):
         places = [self.anywhere().at(yaw=rng.angle()) for _ in range(4 * rng.chance(0.12))]
         add_people(scene, [place for place in places if scene.claim(place, (0.5, 0.5, 1.8))][:2])
         scene.flush()
-        return Setting(self.view, self.sky)
+        return Setting(self.viewpoint, self.sky)
 
-    def _framed(self, pose: Pose, size: Triple, face: Material) -> None:
+    def _mounted(self, pose: Pose, size: Triple, face: Material) -> None:
         border = self.rng.uniform(0.015, 0.06)
         self.scene.shape(pose.at(y=0.015), (size[0], 0.035, size[2]), self.rng.pick([self.trim, self.props.metal]))
         self.scene.shape(pose.at(y=0.012, z=border), (size[0] - 2 * border, 0.035, size[2] - 2 * border), face)
@@ -121,7 +121,7 @@ class Room(Shell):
         size = (rng.log_uniform(0.25, 1.4), 0.1, rng.log_uniform(0.3, 1))
         if pose := self._free_wall(size, 1.05, 1.55):
             is_screen = rng.chance(0.12)
-            self._framed(
+            self._mounted(
                 pose.at(y=0.02), size, self.scene.paint(rng.grey(0, 0.1), 0.15) if is_screen else self.props.covers
             )
 
@@ -170,7 +170,7 @@ class Room(Shell):
                 scene.rod(pose.position, pose.point(z=1.45), 0.022, self.props.metal)
                 scene.shape(pose.at(z=1.4), (0.38, 0.38, 0.28), self.props.matt, rng.pick(["cone", "cylinder"]))
 
-    def view(self) -> Viewpoint:
+    def viewpoint(self) -> Viewpoint:
         """Across the room, or else at a piece of furniture close by."""
         rng = self.rng
         furniture = [(low + high) / 2 for low, high in self.scene.taken if low[2] == 0 and 0.4 < high[2] < 2.3]

@@ -209,7 +209,7 @@ class Street:
             if min(np.linalg.norm(place.position - self.at(along).position) for along in (0, 60, 120, 200)) > 60:
                 self.scene.instance(grove, place, rng.uniform(12, 22))
 
-    def view(self) -> Viewpoint:
+    def viewpoint(self) -> Viewpoint:
         rng = self.rng
         is_driving = rng.chance(0.62)
         for _ in range(30):
@@ -244,4 +244,4 @@ def street(scene: Scene) -> Setting:
     road.add_pedestrians()
     road.close_horizon()
     scene.flush()
-    return Setting(road.view, sky, scene.rng.log_uniform(1200, 40000), night)
+    return Setting(road.viewpoint, sky, scene.rng.log_uniform(1200, 40000), night)

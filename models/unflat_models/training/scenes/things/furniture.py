@@ -38,12 +38,12 @@ class Furnisher:
     def table(self, pose: Pose, size: Triple, style: int = 0) -> None:
         width, depth, height = size
         self.scene.shape(pose.at(z=height - 0.035), (width, depth, 0.035), self.boards[style])
-        frame, leg = (self.boards[style], 0.06) if style else (self.metal, 0.035)
-        self.scene.shape(pose.at(z=height - 0.035 - leg), (width - 0.14, depth - 0.14, leg), frame)
+        base_material, leg = (self.boards[style], 0.06) if style else (self.metal, 0.035)
+        self.scene.shape(pose.at(z=height - 0.035 - leg), (width - 0.14, depth - 0.14, leg), base_material)
         for x in (-1, 1):
             for y in (-1, 1):
                 foot = pose.at(x * (width / 2 - 0.06), y * (depth / 2 - 0.06))
-                self.scene.shape(foot, (leg, leg, height - 0.035), frame)
+                self.scene.shape(foot, (leg, leg, height - 0.035), base_material)
         self.clutter(pose.at(z=height), 0.88 * width, 0.8 * depth)
 
     def desk(self, pose: Pose, size: Triple) -> None:
@@ -60,7 +60,7 @@ class Furnisher:
         scene, (width, depth, height) = self.scene, size
         scene.shape(pose, (width, depth - 0.04, height - 0.03), self.boards[style], tint=(0.9, 0.9, 0.9))
         scene.shape(pose.at(z=height - 0.03), (width + 0.01, depth, 0.03), self.boards[style - 1])
-        columns, is_framed = max(1, round(width / 0.52)), self.rng.chance(0.4)
+        columns, is_panelled = max(1, round(width / 0.52)), self.rng.chance(0.4)
         wide = width / columns
         for column in range(columns):
             rows = self.rng.pick([1, 1, 2, 4]) if pose.z == 0 else 1
@@ -68,7 +68,7 @@ class Furnisher:
             for row in range(rows):
                 door = pose.at((column + 0.5) * wide - width / 2, 0.01 - depth / 2, 0.07 + row * high)
                 scene.shape(door, (wide - 0.012, 0.02, high - 0.012), self.boards[style])
-                if is_framed and high > 0.25:
+                if is_panelled and high > 0.25:
                     scene.shape(door.at(y=-0.01, z=0.06), (wide - 0.13, 0.02, high - 0.13), self.boards[style])
                 handle = (0.014, 0.014, 0.12) if rows == 1 else (0.14, 0.014, 0.014)
                 side = (rows == 1) * (0.5 - column % 2) * (wide - 0.1)

@@ -1,4 +1,4 @@
-"""Checking a frame's meta.json."""
+"""Checking a view's meta.json."""
 
 import json
 import math

@@ -10,13 +10,13 @@ from PIL import Image
 
 from unflat_models.base import UnflatError
 
-FRAME_META = "meta.json"
+VIEW_META = "meta.json"
 SPHERE_META = "sphere.json"  # named apart, so that training never takes a sphere for a pinhole picture
 SKY_CODE = 65535
 
 
 @dataclass(frozen=True)
-class Frame:
+class View:
     rgb: np.ndarray  # uint8 (h, w, 3)
     depth: np.ndarray  # float32 (h, w), metres along the view axis (in a sphere, the ray); inf for sky, 0 where unknown
     focal: float  # pixels
@@ -27,14 +27,14 @@ class Frame:
         return math.degrees(2 * math.atan(self.depth.shape[1] / 2 / self.focal))
 
 
-def write_frame(folder: Path, frame: Frame, group: str, meta_name: str = FRAME_META) -> None:
+def write_view(folder: Path, view: View, group: str, meta_name: str = VIEW_META) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(frame.rgb).save(folder / "image.jpg", quality=93, subsampling=0)
-    codes, depth_range = _encode_log_depth(frame.depth)
+    Image.fromarray(view.rgb).save(folder / "image.jpg", quality=93, subsampling=0)
+    codes, depth_range = _encode_log_depth(view.depth)
     Image.fromarray(codes).save(folder / "depth.png")
-    up = None if frame.up is None else frame.up.tolist()
-    meta = {"fx": frame.focal, "log_depth_range_m": depth_range, "up": up, "group": group}
-    # A frame counts once this file is there, so it comes last and whole.
+    up = None if view.up is None else view.up.tolist()
+    meta = {"fx": view.focal, "log_depth_range_m": depth_range, "up": up, "group": group}
+    # A view counts once this file is there, so it comes last and whole.
     (folder / "meta.part").write_text(json.dumps(meta))
     (folder / "meta.part").replace(folder / meta_name)
 
@@ -57,8 +57,8 @@ def _decode_log_depth(codes: np.ndarray, nearest: float, farthest: float) -> np.
     return depth
 
 
-def read_frame(folder: Path, meta_name: str = FRAME_META) -> Frame:
-    from unflat_models.training.frame_meta import read_meta  # a machine that only renders needs no pydantic
+def read_view(folder: Path, meta_name: str = VIEW_META) -> View:
+    from unflat_models.training.view_meta import read_meta  # a machine that only renders needs no pydantic
 
     meta = read_meta(folder / meta_name)
     try:
@@ -75,16 +75,16 @@ def read_frame(folder: Path, meta_name: str = FRAME_META) -> Frame:
         raise UnflatError(f"The frame in {folder} cannot be read: {error}") from None
     if depth.shape != rgb.shape[:2]:
         raise UnflatError(f"In {folder}, the depth and the picture differ in size.")
-    return Frame(rgb, np.where(depth > 0, depth, 0), meta.fx, np.array(meta.up, np.float32) if meta.up else None)
+    return View(rgb, np.where(depth > 0, depth, 0), meta.fx, np.array(meta.up, np.float32) if meta.up else None)
 
 
 def find_data_sets(folders: list[Path]) -> dict[Path, list[Path]]:
-    """The frames under these folders, by the folder that holds them: each of those is a data set."""
+    """The views under these folders, by the folder that holds them: each of those is a data set."""
     sets: dict[Path, list[Path]] = {}
     for folder in folders:
-        frames = sorted(meta.parent for meta in folder.rglob(FRAME_META))
-        if not frames:
+        views = sorted(meta.parent for meta in folder.rglob(VIEW_META))
+        if not views:
             raise UnflatError(f"{folder} holds no frames: each is a folder with a picture, its depth and a meta.json.")
-        for frame in frames:
-            sets.setdefault(frame.parent, []).append(frame)
+        for view in views:
+            sets.setdefault(view.parent, []).append(view)
     return sets
