@@ -12,7 +12,7 @@ class Budget:
     second_pass_tokens: int | None  # of the built-in model's closer look
     high_resolution_tokens: int  # at most
     sharpens_mirror_image: bool
-    coverage_size: int | None  # None leaves outlines hard
+    coverage_size: int  # 0 leaves outlines hard
     moge_token_share: float  # how far into its trained range of token counts MoGe-2 goes
     depth_anything_tokens: int  # along the short side; it was trained at 37
     when_out_of_memory: Quality | None  # what a GPU tries next, before the work goes to the processor
@@ -21,7 +21,7 @@ class Budget:
 BUDGETS = {
     Quality.DRAFT: Budget(
         input_size=512, is_hurried=True, second_pass_tokens=None, high_resolution_tokens=700,
-        sharpens_mirror_image=False, coverage_size=None,
+        sharpens_mirror_image=False, coverage_size=0,
         moge_token_share=0.0, depth_anything_tokens=20, when_out_of_memory=None,
     ),
     Quality.STANDARD: Budget(

@@ -14,10 +14,9 @@ from unflat_models.estimate import Estimate
 from unflat_models.imaging import fit_size, resize_area, size_of
 from unflat_models.refinement.vanishing_points import with_lens_from_lines
 from unflat_models.store import catalogue
-from unflat_models.store.catalogue import AUTO, BUILTIN
+from unflat_models.store.catalogue import AUTO, BUILTIN, Located
 
 if TYPE_CHECKING:
-    from unflat_models.refinement.refine import Refiner
     from unflat_models.runtime.devices import Device
 
 DISPARITY_MODEL = "depth map"  # what an estimate names as its model when the user's map stood in
@@ -49,11 +48,13 @@ def estimate(
     A disparity map, float32 with larger values nearer, takes the model's place and is given its true shape.
     A guide corrects the coarse estimate before its outlines are sharpened.
     """
+    rgb = _shrink(rgb, quality)
 
-    def last_stage(refiner: "Refiner") -> Callable[[np.ndarray, Estimate, Quality], Estimate]:
-        return lambda rgb, coarse, quality: refiner.refine(rgb, guide(coarse) if guide else coarse, quality)
+    def work(located: Located, place: "Device", quality: Quality) -> Estimate:
+        coarse = _coarse(rgb, disparity, located, place, quality, progress)
+        return loaded.refiner(located, place).refine(rgb, guide(coarse) if guide else coarse, quality)
 
-    return _run_stages(last_stage, rgb, model, quality, device, disparity, progress)
+    return with_model(work, model if disparity is None else BUILTIN, quality, device, progress)
 
 
 def ssi_maps(
@@ -65,38 +66,33 @@ def ssi_maps(
     progress: Progress = silent,
 ) -> tuple[Estimate, np.ndarray, np.ndarray]:
     """The coarse estimate, and the low-resolution and the boosted scale-and-shift-invariant maps."""
-    return _run_stages(lambda refiner: refiner.ssi_maps, rgb, model, quality, device, None, progress)
-
-
-def _run_stages(
-    last_stage: Callable[["Refiner"], Callable[[np.ndarray, Estimate, Quality], Result]],
-    rgb: np.ndarray,
-    model: str,
-    quality: Quality,
-    device: str,
-    disparity: np.ndarray | None,
-    progress: Progress,
-) -> Result:
     rgb = _shrink(rgb, quality)
 
-    def work(located: catalogue.Located, place: "Device", quality: Quality) -> Result:
-        source = loaded.source(located, place)
-        progress("Estimating depth", 0.0)
-        if disparity is None:
-            coarse = replace(source(rgb, quality), model=located.name)
-            if located.path is None and not BUDGETS[quality].is_hurried:
-                coarse = with_lens_from_lines(rgb, coarse)
-        else:
-            shaped = loaded.builtin(located, place).shape_disparity(rgb, _shrink(disparity, quality), quality)
-            coarse = replace(shaped, model=DISPARITY_MODEL)
-        progress("Sharpening depth", 0.0)
-        return last_stage(loaded.refiner(located, place))(rgb, coarse, quality)
+    def work(located: Located, place: "Device", quality: Quality) -> tuple[Estimate, np.ndarray, np.ndarray]:
+        coarse = _coarse(rgb, None, located, place, quality, progress)
+        return loaded.refiner(located, place).ssi_maps(rgb, coarse, quality)
 
-    return with_model(work, model if disparity is None else BUILTIN, quality, device, progress)
+    return with_model(work, model, quality, device, progress)
+
+
+def _coarse(
+    rgb: np.ndarray, disparity: np.ndarray | None, model: Located, place: "Device", quality: Quality, progress: Progress
+) -> Estimate:
+    source = loaded.source(model, place)
+    progress("Estimating depth", 0.0)
+    if disparity is None:
+        coarse = replace(source(rgb, quality), model=model.name)
+        if model.path is None and not BUDGETS[quality].is_hurried:
+            coarse = with_lens_from_lines(rgb, coarse)
+    else:
+        shaped = loaded.builtin(model, place).shape_disparity(rgb, _shrink(disparity, quality), quality)
+        coarse = replace(shaped, model=DISPARITY_MODEL)
+    progress("Sharpening depth", 0.0)
+    return coarse
 
 
 def with_model(
-    work: Callable[[catalogue.Located, "Device", Quality], Result],
+    work: Callable[[Located, "Device", Quality], Result],
     model: str,
     quality: Quality,
     device: str,
@@ -112,7 +108,7 @@ def with_model(
     return loaded.runner().run(partial(work, located), first_place, quality)
 
 
-def located_model(model: str, quality: Quality, device: str, progress: Progress = silent) -> catalogue.Located:
+def located_model(model: str, quality: Quality, device: str, progress: Progress = silent) -> Located:
     model = BUILTIN if _needs_builtin(model, quality, device) else model
     return catalogue.locate(manager.best_working(device, progress) if model == AUTO else model)
 

@@ -6,6 +6,7 @@ import numpy as np
 Size = tuple[int, int]
 # Below this inverse depth, steps count by parallax more than by ratio. Its unit is the median, or the subject's.
 DAMPING = 0.3
+DIRECTIONS = np.array([(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column])
 
 
 def size_of(grid: np.ndarray) -> Size:
@@ -73,6 +74,12 @@ def nearest_fill(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
         return grid
     _, labels = cv2.distanceTransformWithLabels((~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
     return grid[known].take(labels - 1, axis=0)
+
+
+def hysteresis(mask: np.ndarray, anchors: np.ndarray, fewest: int = 1) -> np.ndarray:
+    """The connected pieces of the mask that hold at least this many anchors."""
+    count, pieces = cv2.connectedComponents(mask.view(np.uint8))
+    return mask & (np.bincount(pieces[anchors], minlength=count) >= fewest)[pieces]
 
 
 def damping_of(inverse_depth: np.ndarray, sky: np.ndarray) -> np.float32:

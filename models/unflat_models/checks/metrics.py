@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from unflat_models.imaging import dilate, erode, resize_nearest
+
 DELTA = 1.25
 NORMAL_BOUND_DEGREES = 11.25
 DENSE_SHARE = 0.7  # of the pixels; with fewer known, normals and edges cannot be judged
@@ -14,7 +16,6 @@ EDGE_REACH = 2  # pixels within which a found edge counts
 BOUNDARY_CUTOFF = 10  # pixels; predicted boundaries farther from any true one are left out of the accuracy
 SUPERPIXELS = 1000
 D3R_RATIO = 1.1
-SQUARE = np.ones((3, 3), np.uint8)
 
 
 def measure(predicted: np.ndarray, truth: np.ndarray, focal: float) -> dict[str, float]:
@@ -55,7 +56,7 @@ def _normal_errors(predicted: np.ndarray, truth: np.ndarray, focal: float) -> di
     for depth in (predicted, truth):
         crossed = np.cross(*np.gradient(np.dstack([x * depth, y * depth, depth]), axis=(0, 1)))
         normals.append(crossed / (np.linalg.norm(crossed, axis=-1, keepdims=True) + 1e-30))
-    smooth = (cv2.erode(truth, SQUARE) > 0) & ~_edges(truth)
+    smooth = (erode(truth, 1) > 0) & ~_edges(truth)
     angles = np.degrees(np.arccos((normals[0] * normals[1]).sum(axis=-1)[smooth].clip(-1, 1)))
     if not angles.size:
         return {}
@@ -63,17 +64,14 @@ def _normal_errors(predicted: np.ndarray, truth: np.ndarray, focal: float) -> di
 
 
 def _edges(depth: np.ndarray) -> np.ndarray:
-    nearest = cv2.erode(np.where(depth > 0, depth, np.float32(np.inf)), SQUARE)
-    return (depth > 0) & (cv2.dilate(depth, SQUARE) / EDGE_RATIO > nearest)
+    nearest = erode(np.where(depth > 0, depth, np.float32(np.inf)), 1)
+    return (depth > 0) & (dilate(depth, 1) / EDGE_RATIO > nearest)
 
 
 def _edge_errors(predicted: np.ndarray, truth: np.ndarray) -> dict[str, float]:
     """The depth boundary errors of Koch et al. 2018, in pixels at EDGE_SIZE, and the F1 score of the same edges."""
-    size = [max(1, round(side * EDGE_SIZE / max(truth.shape))) for side in truth.shape[::-1]]
-    maps = (
-        cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT) for depth in (predicted * (truth > 0), truth)
-    )
-    found, real = map(_edges, maps)
+    width, height = (max(1, round(side * EDGE_SIZE / max(truth.shape))) for side in truth.shape[::-1])
+    found, real = (_edges(resize_nearest(depth, (width, height))) for depth in (predicted * (truth > 0), truth))
     if not real.any():
         return {}
     if not found.any():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from unflat_models.imaging import damping_of, dilate, erode
+from unflat_models.imaging import DIRECTIONS, damping_of, dilate, erode, hysteresis
 from unflat_models.matting.matte import Matte
 
 VERSION = 2
@@ -23,7 +23,6 @@ FULL_REACH_STEP = 0.25  # a smaller step has a narrower rim, or slopes would dro
 LEAST_REACH_SHARE = 0.3
 ON_ITS_SIDE = 0.9  # the share of the step from which a pixel's own depth is trusted
 DETOUR_COST = 0.002  # a pixel; of two samples that are as near, the closer one stands for the side
-DIRECTIONS = np.array([(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column])
 
 
 @dataclass(frozen=True)
@@ -92,9 +91,7 @@ def _outlines(heights: np.ndarray, rise: np.ndarray, ramp: int) -> np.ndarray:
     weak = is_near & ~erode(is_near, 1) & (step > WEAK_STEP) & (rise > LEAST_STEEPNESS * (top - foot))
     # A small step close to a large one would take the rim that the large one's strands need.
     weak &= top - foot > LEAST_SHARE_OF_NEIGHBOUR * dilate(step * weak, NEIGHBOURHOOD_RAMPS * ramp)
-    count, lines = cv2.connectedComponents(weak.view(np.uint8))
-    is_kept = np.bincount(lines[weak & (step > STRONG_STEP)], minlength=count) >= FEWEST_STRONG
-    return is_kept[lines]
+    return hysteresis(weak, weak & (step > STRONG_STEP), FEWEST_STRONG)
 
 
 def _tops_and_feet(heights: np.ndarray, outlines: np.ndarray, ramp: int) -> tuple[np.ndarray, np.ndarray]:

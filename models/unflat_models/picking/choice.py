@@ -21,11 +21,11 @@ from unflat_models.imaging import (
     resize_nearest,
     size_of,
 )
+from unflat_models.matting.sides import SKY_STEP
 from unflat_models.picking.clicks import Click, Offer
 
 REACH = 3  # pixels of a mask: how far from its outline the two sides' depths are read
 FULL_STEP = 0.04  # in damped log inverse depth
-SKY_STEP = 0.25  # from the farthest possible land
 CONFIDENCE_WEIGHT = 0.4  # against 1 for each of the other three merits; fitted on rendered scenes
 DOUBT = 1.0  # logits
 LEAST_CONFIDENCE = 0.3  # below it, the click hit a detail such as a letter, and the large mask is only a guess

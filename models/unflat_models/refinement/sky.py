@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from unflat_models.imaging import dilate
+from unflat_models.imaging import dilate, hysteresis
 
 SURE = 0.95
 LIKELY = 0.65  # every piece of sky has a pixel that is at least this likely
@@ -25,16 +25,10 @@ def settled(sky: np.ndarray) -> np.ndarray:
     doubt = cv2.blur((dilate(sky, reach) < SURE).astype(np.float32), (2 * reach + 1,) * 2)
     odds = 2 * np.arctanh(np.clip(2 * sky - 1, -0.9999, 0.9999))
     odds = (odds + BENEFIT_OF_DOUBT * doubt) * (1 + FIRMNESS * doubt)
-    return np.where(_strays(odds > 0, sky > LIKELY), np.float32(0), chance_from(odds))
+    return chance_from(odds) * ((odds <= 0) | hysteresis(odds > 0, sky > LIKELY))
 
 
 def anchored(sharp: np.ndarray, coarse: np.ndarray, reach: int) -> np.ndarray:
     """The sharpened sky, less what only a close look would find: sky in a lit window, or land in a brush stroke."""
     sharp = sharp * (dilate(coarse, reach) > 0.5)
-    return np.where(_strays(sharp <= 0.5, coarse <= 0.5), np.float32(1), sharp)
-
-
-def _strays(mask: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-    """The connected pieces of the mask that hold no anchor."""
-    count, pieces = cv2.connectedComponents(mask.astype(np.uint8))
-    return mask & (np.bincount(pieces[anchors], minlength=count) == 0)[pieces]
+    return np.where((sharp > 0.5) | hysteresis(sharp <= 0.5, coarse <= 0.5), sharp, np.float32(1))

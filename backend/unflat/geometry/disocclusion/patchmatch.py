@@ -136,7 +136,7 @@ class Matches:
         return cv2.merge([patches.tiled(x), patches.tiled(y)])
 
     def _field(self) -> np.ndarray:
-        """The offsets on the lattice, with a rim."""
+        """The offsets on the lattice, padded by one."""
         field = np.zeros((*np.add(self.patches.lattice.shape, 2), 2), np.float32)
         field[self.patches.rows + 1, self.patches.columns + 1] = self._offsets
         return field

@@ -6,6 +6,7 @@ from unflat_models.imaging import (
     dilate,
     erode,
     fit_size,
+    hysteresis,
     masked_blur,
     nearest_fill,
     resize_linear,
@@ -48,6 +49,5 @@ def contact_shadow(rgb: np.ndarray, inverse_depth: np.ndarray, thing: np.ndarray
         ground & (brightness < DARKER * usual.sum()) & ((hue_apart < HUE_APART) | (brightness < UMBRA * usual.sum()))
     )
     is_dark = dilate(erode(is_dark, 1), 1) | (is_dark & foot)  # a crack or a joint is no shadow
-    count, pieces = cv2.connectedComponents((is_dark & dilate(foot, reach)).view(np.uint8))
-    touching = np.bincount(pieces[foot & is_dark], minlength=count) > 0
-    return resize_nearest(dilate(touching[pieces], penumbra), size_of(thing)) & ~thing
+    touching = hysteresis(is_dark & dilate(foot, reach), foot)
+    return resize_nearest(dilate(touching, penumbra), size_of(thing)) & ~thing

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from unflat_models.imaging import DAMPING, Size, dilate, erode, resize_linear, resize_nearest
+from unflat_models.imaging import DAMPING, Size, dilate, erode, hysteresis, resize_linear, resize_nearest
 
 from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF, SideDepths
 from unflat.geometry.surface.clean import Surface
@@ -61,7 +61,8 @@ def soft_layering(surface: Surface, sides: SideDepths) -> Layering:
     spare = 1 if surface.stray else 0  # an estimate's outline is less sure, and more ragged
     front = grown(touched, cuts.near_side(touched), jump, MARGIN + spare, BRIDGE + spare)
     back = np.minimum(opaque, front)
-    under_rim = _open_parts(is_step(front, back, jump), is_step(front, hard, jump))
+    # Specks of doubt inside a solid thing nowhere show more of the background than of it.
+    under_rim = hysteresis(is_step(front, back, jump), is_step(front, hard, jump), SMALLEST_GAP)
     front = np.where(is_step(front, back, jump), front, np.minimum(front, hard))  # nothing opaque is lifted
 
     # The depth that parts a rim's own surface from what is behind it, carried a little way to both sides.
@@ -96,12 +97,6 @@ def _short_of_edge(is_near: np.ndarray, rim_width: int) -> np.ndarray:
     edge = np.ones_like(is_near)
     edge[1:-1, 1:-1] = False
     return dilate(edge, MARGIN) & ~dilate(edge & is_near, rim_width)
-
-
-def _open_parts(see_through: np.ndarray, mostly_far: np.ndarray) -> np.ndarray:
-    """Without the specks of doubt inside a solid thing, which nowhere show more of the background than of it."""
-    count, parts = cv2.connectedComponents(see_through.view(np.uint8))
-    return see_through & (np.bincount(parts[mostly_far], minlength=count) >= SMALLEST_GAP)[parts]
 
 
 def _carried(values: np.ndarray, distance: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """An estimate is unsure along a deep outline, and leaves shreds of hair and ears at depths where nothing is."""
 
 import numpy as np
-from unflat_models.imaging import DAMPING, dilate, erode
+from unflat_models.imaging import DAMPING, DIRECTIONS, dilate, erode
 
 from unflat.geometry.surface.cuts import damped_log
 from unflat.geometry.surface.steps import smoothed
@@ -10,7 +10,6 @@ CLIFF = 3  # jumps, between neighbours
 LEDGE = 0.15  # of a cliff's height: what is farther than this from both its top and its foot is a terrace
 TO_NEAR = 3  # a terrace climbs this many times as far as it sinks, since what stays behind shows as debris
 RIPPLE = 0.2  # of a cliff's height: a smaller step beside it is noise
-DIRECTIONS = np.array([(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column])
 SAMPLE_DISTANCES = (0.3, 0.6, 1, 1.4)  # of the reach
 
 
