@@ -13,10 +13,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from unflat import pipeline
 from unflat.objects.picks import Pick, PickSettings
 from unflat.options import Options
 from unflat.photo import open_photo
-from unflat.pipeline import Pipeline
+from unflat.pipeline.analysing import analyse
+from unflat.pipeline.layouts import Inputs, lay_out
 from unflat_models.base import Quality, silent
 from unflat_models.imaging import resize_nearest, size_of
 
@@ -39,13 +41,13 @@ def filled(mask: np.ndarray) -> np.ndarray:
 def measure(folder: Path, options: Options) -> list[tuple[float, float]]:
     """For each click: the overlap of the mask that is shown, and the processor's seconds."""
     truth = cv2.imread(str(folder / "alpha.png"), cv2.IMREAD_GRAYSCALE) > 127
-    first = Pipeline(open_photo(folder / "image.jpg"), options, silent)
-    analysis, clicks, found, rows = first.analysis, (), np.zeros_like(truth), []
+    first = Inputs(open_photo(folder / "image.jpg"), options)
+    analysis, clicks, found, rows = analyse(lay_out(first, silent), first, silent), (), np.zeros_like(truth), []
     for _ in range(CLICKS):
         clicks += (next_click(found, truth),)
-        pipeline = replace(first, stored=analysis, picks=[Pick(PickSettings(1, clicks=clicks))])
+        inputs = replace(first, stored=analysis, picks=[Pick(PickSettings(1, clicks=clicks))])
         start = time.process_time()
-        found = resize_nearest(pipeline.rough_mask(), size_of(truth))
+        found = resize_nearest(pipeline.rough_mask(inputs, silent), size_of(truth))
         seconds = time.process_time() - start
         shown = filled(found)
         rows.append(((shown & filled(truth)).sum() / (shown | filled(truth)).sum(), seconds))

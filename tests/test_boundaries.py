@@ -16,6 +16,8 @@ PACKAGES = (ROOT / "addon", ROOT / "backend" / "unflat", ROOT / "models" / "unfl
 BLENDER = ("bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf")
 THREADS = ("threading", "_thread", "multiprocessing", "concurrent", "asyncio")
 TRAINING = "unflat_models.training"
+STEPS = tuple(f"unflat.{name}" for name in ("analysis", "borders", "depth_maps", "export", "objects", "panoramas"))
+DOORS = tuple(f"unflat.{name}" for name in ("__init__", "__main__", "api", "cli", "run", "server"))
 
 
 def within(name, *packages):
@@ -42,6 +44,9 @@ def is_allowed(module, name):
     if within(module, "unflat"):
         if within(name, TRAINING):
             return module == "unflat.cli.training"
+        if within(name, *STEPS, "unflat.pipeline", *DOORS) and not within(module, "unflat.pipeline", *DOORS):
+            # The steps stand side by side over all the rest, so only the pipeline can put them in order.
+            return any(within(module, step) and within(name, step) for step in STEPS)
         return not within(name, "addon", "torch", *BLENDER)
     if within(name, *BLENDER):
         return within(module, f"{TRAINING}.scenes")
@@ -113,6 +118,9 @@ def test_no_import_crosses_a_boundary(package):
         ("addon.backend.client", "from .. import connection"),
         ("unflat.pipeline", "import torch.nn"),
         ("unflat.pipeline", "from unflat_models import training"),
+        ("unflat.objects.tracing", "from unflat.analysis import Analysis"),
+        ("unflat.borders.pairs", "from unflat.pipeline.layouts import Layout"),
+        ("unflat.geometry.build", "from unflat.objects import picks"),
         ("unflat_models.estimator", "from .training import loop"),
         ("unflat_models.sources.builtin", "import unflat"),
         ("unflat_models.training.loop", "from mathutils import Vector"),

@@ -30,6 +30,13 @@ class MapKind(StrEnum):
         return ("png",) if self is MapKind.COLOUR else DEPTH_FORMATS
 
 
+class SceneKind(StrEnum):
+    MESH = "mesh"
+    POINTS = "points"
+    DISPLACED = "displaced"
+    RELIEF = "relief"
+
+
 class DepthKind(StrEnum):
     AUTO = "auto"
     METRES = "metres"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from unflat_models.base import Progress, UnflatError, silent
 
+from unflat import pipeline
 from unflat.depth_maps.maps import DepthMap
 from unflat.depth_maps.reading import read_depth
 from unflat.depth_maps.writing import map_files
@@ -12,9 +13,9 @@ from unflat.export import LAYER_CHOICES, scene_files
 from unflat.files import Writer, read_file
 from unflat.geometry.scene import Scene
 from unflat.objects.picks import Pick, PickSettings
-from unflat.options import MESH_FORMATS, POINT_FORMATS, MapKind, Options, check_choice, check_format
+from unflat.options import MESH_FORMATS, POINT_FORMATS, MapKind, Options, SceneKind, check_choice, check_format
 from unflat.photo import open_photo
-from unflat.pipeline import Pipeline
+from unflat.pipeline.layouts import Inputs
 
 
 class Run:
@@ -43,30 +44,33 @@ class Run:
     def mesh(self, path: Path, output: Path | None, layers: Sequence[str] | None = None, relief: bool = False) -> Scene:
         for name in layers or ():
             check_choice("layer", name.lower(), LAYER_CHOICES)  # now, and not after the networks have run
-        pipeline = self._open(path, output, MESH_FORMATS)
-        return self._save(pipeline.relief() if relief else pipeline.mesh(), output, layers)
+        kind = SceneKind.RELIEF if relief else SceneKind.MESH
+        return self._scene(kind, self._open(path, output, MESH_FORMATS), output, layers)
 
     def points(self, path: Path, output: Path | None) -> Scene:
-        return self._save(self._open(path, output, POINT_FORMATS).points(), output)
+        return self._scene(SceneKind.POINTS, self._open(path, output, POINT_FORMATS), output)
 
     def depth(self, path: Path, output: Path | None, kind: MapKind) -> DepthMap:
-        pipeline = self._open(path, output, kind.formats)
+        inputs = self._open(path, output, kind.formats)
         if output:
             self._writer.check([output.with_suffix(".json")])
-        depth_map = pipeline.depth_map(kind)
+        depth_map = pipeline.depth_map(kind, inputs, self.progress)
         if output:
             self.progress("Writing", 0)
             self._writer.write(map_files(depth_map, output))
         return depth_map
 
-    def _open(self, path: Path, output: Path | None, formats: Sequence[str]) -> Pipeline:
+    def _open(self, path: Path, output: Path | None, formats: Sequence[str]) -> Inputs:
         photo = open_photo(path)
         if output:
             check_format(output, formats)
             self._writer.check([output])
-        return Pipeline(photo, self._options, self.progress, self._depth_file, self._clean_plate, picks=self._picks)
+        return Inputs(photo, self._options, self._depth_file, self._clean_plate, picks=self._picks)
 
-    def _save(self, scene: Scene, output: Path | None, layers: Sequence[str] | None = None) -> Scene:
+    def _scene(
+        self, kind: SceneKind, inputs: Inputs, output: Path | None, layers: Sequence[str] | None = None
+    ) -> Scene:
+        scene = pipeline.scene(kind, inputs, self.progress).scene
         if output:
             self.progress("Writing", 0)
             self._writer.write(scene_files(scene, output, layers))

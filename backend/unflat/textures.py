@@ -35,6 +35,6 @@ def encoded(picture: np.ndarray | Image.Image, lossless: bool = False) -> Textur
     return Texture(file.getvalue(), "jpeg")
 
 
-def decoded(texture: Texture) -> np.ndarray:
-    """uint8 (h, w, 3), RGB."""
-    return np.asarray(Image.open(io.BytesIO(texture.data)).convert("RGB"))
+def decoded(texture: Texture, mode: Literal["RGB", "RGBA"] = "RGB") -> np.ndarray:
+    """uint8 (h, w, channels)."""
+    return np.asarray(Image.open(io.BytesIO(texture.data)).convert(mode))

@@ -6,9 +6,9 @@ import numpy as np
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size
 
-from unflat.framing.window import WHOLE, Window
 from unflat.lens import fov_from_focal
 from unflat.options import Options
+from unflat.photo.window import WHOLE, Window
 
 MAX_ESTIMATE_SIDE = 2048  # of the user's own depth, when a scene is built from it
 
@@ -18,12 +18,13 @@ class Analysis:
     """Every scene is built from this and the picture."""
 
     estimate: Estimate  # before any lens
-    width: int  # of all that the camera frames, border and all
+    width: int  # of all that the camera sees, border and all
     height: int
     fov_x_degrees: float  # the lens to use when the user names none
     fov_from: str  # "exif" or "model"; "user" if there was no other
-    coverage: np.ndarray | None = None  # of the estimate's soft outlines, once a mesh has needed them
+    coverage: np.ndarray | None = None  # of the estimate's rims, once a mesh has needed them
     window: Window = WHOLE  # the part inside any border; the estimate and the lens are of this alone
+    metres: np.ndarray | None = None  # the user's own, at their full size; never stored
 
     def lens(self, options: Options) -> tuple[float, str]:
         """Degrees, and where they came from."""

@@ -1,9 +1,8 @@
-"""From a photo, and the user's own depth if there is one, to its Analysis."""
+"""Running the model on a photo, and making an Analysis of its estimate or of the user's own metres."""
 
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
 from typing import Any
 
 import cv2
@@ -13,18 +12,15 @@ from unflat_models.base import Progress, Quality
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import erode, fit_size, nearest_fill, resize_nearest, size_of
 from unflat_models.panorama import stages
+from unflat_models.projection import Panorama
 
-from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis, chosen_fov, panoramas
-from unflat.analysis.guidance import guided
+from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis, chosen_fov
 from unflat.analysis.lens_check import believed_lens
-from unflat.depth_maps.embedded import embedded_depth
-from unflat.depth_maps.interpreting import UserDepth, interpret
-from unflat.depth_maps.reading import DepthFile, has_shape
-from unflat.framing.captions import find_captions, with_captions, without_captions
-from unflat.framing.window import Window
-from unflat.options import Options
+from unflat.options import Options, Projection
 from unflat.photo import Photo
+from unflat.photo.window import Window
 
+LARGEST_PANORAMA = 3 * MAX_ESTIMATE_SIDE // 2
 CUT_OUT_BACKDROP = 200  # the grey that a network sees behind a cut-out
 CUT_OUT_RIM = 2  # pixels inside its outline where a network mixes it with that backdrop
 LEAST_GROUND = 0.0005  # share of the picture
@@ -36,56 +32,21 @@ LEAST_SKY_SATURATION, LEAST_SKY_VALUE = 25, 80  # of 255
 log = logging.getLogger(__name__)
 
 
-def analyse(
-    photo: Photo, window: Window, options: Options, depth_file: DepthFile | None, progress: Progress
-) -> tuple[Analysis, np.ndarray | None]:
-    """Of a photo that fills this window of its file. Also the user's own metres, if any, at their full size."""
-    if depth_file is None:
-        return _from_model(photo, _estimated(photo, options, progress), options), None
-    own = cache(partial(draft_estimate, photo, options, progress))
-    rgb = _network_input(photo, options.quality)
-    depth = interpret(depth_file, options.depth_kind, rgb, own)
-    if depth.in_metres and photo.panorama:
-        measured = _measured(photo, depth, photo.panorama.degrees, own).estimate
-        return panoramas.analysis_of(photo, measured, options), depth.values
-    if depth.in_metres:
-        return _measured(photo, depth, chosen_fov(options, window, photo.size), own), depth.values
-    if photo.panorama:
-        return _from_model(photo, panoramas.from_disparity(depth.values, own()), options), None
-    return _from_model(photo, _run(rgb, options, progress, disparity=depth.values), options), None
-
-
-def is_renewable(photo: Photo, analysis: Analysis) -> bool:
-    """Whether the picture is all that the estimate came from. Depth from a file is not stored, and would be lost."""
-    estimate = analysis.estimate
-    return not (estimate.measured or estimate.model == estimator.DISPARITY_MODEL or embedded_depth(photo))
-
-
-def renewed(photo: Photo, stored: Analysis, options: Options, progress: Progress) -> Analysis:
-    """With a new estimate. What the photo's file said of its lens stays, as a stored picture no longer says it."""
-    if not is_renewable(photo, stored):
-        return stored
-    fresh = _from_model(photo, _estimated(photo, options, progress), options)
-    fov = fresh.fov_x_degrees if stored.fov_from == "model" else stored.fov_x_degrees
-    return replace(stored, estimate=fresh.estimate, fov_x_degrees=fov, coverage=None)
-
-
 def draft_estimate(photo: Photo, options: Options, progress: Progress) -> Estimate:
     """To hold other things against."""
-    rgb, draft = _network_input(photo, Quality.DRAFT), replace(options, quality=Quality.DRAFT)
-    return panoramas.estimated(rgb, photo.panorama, draft, progress) if photo.panorama else _run(rgb, draft, progress)
+    return run(photo, network_input(photo, Quality.DRAFT), replace(options, quality=Quality.DRAFT), progress)
 
 
 def ssi_maps(photo: Photo, options: Options, progress: Progress) -> tuple[Analysis, np.ndarray, np.ndarray]:
     """The analysis as far as the whole-picture pass goes, and the low-resolution and the boosted map."""
-    rgb = _network_input(photo, options.quality)
+    rgb = network_input(photo, options.quality)
     coarse, low, boosted = estimator.ssi_maps(
         rgb, model=options.model, quality=options.quality, device=options.device, progress=progress
     )
-    return _from_model(photo, coarse, options), low, boosted
+    return from_model(photo, coarse, options), low, boosted
 
 
-def _network_input(photo: Photo, quality: Quality) -> np.ndarray:
+def network_input(photo: Photo, quality: Quality) -> np.ndarray:
     side = stages.input_size(photo.panorama, quality) if photo.panorama else estimator.input_size(quality)
     rgb, alpha = photo.rgb(side), photo.alpha(side)
     if alpha is None:
@@ -109,24 +70,15 @@ def _looks_like_blue_sky(photo: Photo) -> bool:
     return max(hsv.shape) == SMALLEST_SKY_PHOTO and (is_blue & (value >= LEAST_SKY_VALUE)).mean() > 0.5
 
 
-def _estimated(photo: Photo, options: Options, progress: Progress) -> Estimate:
-    rgb = _network_input(photo, options.quality)
+def run(photo: Photo, rgb: np.ndarray, options: Options, progress: Progress, **inputs: Any) -> Estimate:
+    """The model, on this input for the photo."""
+    settings = {"model": options.model, "quality": options.quality, "device": options.device, **inputs}
     if photo.panorama:
-        return panoramas.estimated(rgb, photo.panorama, options, progress)
-    captions, embedded = find_captions(rgb), embedded_depth(photo)
-    guide = None
-    if embedded and has_shape(embedded.disparity.shape, photo.size):  # an editor may have cropped the photo alone
-        guide = partial(guided, depth=embedded, rgb=rgb, name=photo.name)
-    return with_captions(_run(without_captions(rgb, captions), options, progress, guide=guide), captions)
+        return stages.estimate(rgb, photo.panorama, progress=progress, **settings)
+    return estimator.estimate(rgb, progress=progress, **settings)
 
 
-def _run(rgb: np.ndarray, options: Options, progress: Progress, **inputs: Any) -> Estimate:
-    return estimator.estimate(
-        rgb, model=options.model, quality=options.quality, device=options.device, progress=progress, **inputs
-    )
-
-
-def _from_model(photo: Photo, estimate: Estimate, options: Options) -> Analysis:
+def from_model(photo: Photo, estimate: Estimate, options: Options) -> Analysis:
     if (alpha := _alpha_like(photo, estimate.sky)) is not None:
         estimate = _without_backdrop(estimate, alpha > 127)
     # The sky is stored in 256 levels. Rounding it now makes a rebuild give the very same scene.
@@ -136,7 +88,7 @@ def _from_model(photo: Photo, estimate: Estimate, options: Options) -> Analysis:
         flat = np.full_like(estimate.inverse_depth, np.median(estimate.inverse_depth))
         estimate = replace(estimate, inverse_depth=flat, sky=np.zeros_like(estimate.sky), up=LEVEL)
     if photo.panorama:
-        return panoramas.analysis_of(photo, estimate, options)
+        return _of_panorama(photo, photo.panorama, estimate, options)
     fov, fov_from = believed_lens(photo, estimate, is_overruled=bool(options.fov or options.focal))
     return Analysis(estimate, photo.width, photo.height, fov, fov_from)
 
@@ -152,17 +104,31 @@ def _without_backdrop(estimate: Estimate, is_solid: np.ndarray) -> Estimate:
     return replace(estimate, inverse_depth=nearest_fill(estimate.inverse_depth, inside), sky=sky)
 
 
-def _measured(photo: Photo, depth: UserDepth, chosen: float | None, own: Callable[[], Estimate]) -> Analysis:
+def from_metres(
+    photo: Photo, window: Window, metres: np.ndarray, options: Options, own: Callable[[], Estimate]
+) -> Analysis:
+    chosen = photo.panorama.degrees if photo.panorama else chosen_fov(options, window, photo.size)
     if not chosen:
         fov, fov_from = believed_lens(photo, own(), is_overruled=False)
     else:
         fov, fov_from = (photo.fov_x_degrees, "exif") if photo.fov_x_degrees else (chosen, "user")
-    metres = resize_nearest(depth.values, fit_size(photo.size, min(MAX_ESTIMATE_SIDE, max(depth.values.shape))))
+    metres = resize_nearest(metres, fit_size(photo.size, min(MAX_ESTIMATE_SIDE, max(metres.shape))))
     is_sky = np.isinf(metres)
     farthest = metres[~is_sky].max(initial=np.finfo(np.float32).eps)
     inverse_depth = 1 / np.where(is_sky, farthest, metres)
     estimate = Estimate(inverse_depth, is_sky.astype(np.float32), fov, LEVEL, model="depth file", measured=True)
+    if photo.panorama:
+        return _of_panorama(photo, photo.panorama, estimate, options)
     return Analysis(estimate, photo.width, photo.height, fov, fov_from)
+
+
+def _of_panorama(photo: Photo, panorama: Panorama, estimate: Estimate, options: Options) -> Analysis:
+    size = stages.estimate_size(size_of(estimate.sky), LARGEST_PANORAMA)
+    inverse_depth, sky = resize_nearest(estimate.inverse_depth, size), resize_nearest(estimate.sky, size)
+    estimate = replace(estimate, inverse_depth=inverse_depth, sky=sky).of_panorama(panorama)
+    is_chosen = options.fov or options.focal or options.projection != Projection.AUTO
+    found_from = "exif" if photo.panorama_tags.panorama(photo.size) == panorama else "user" if is_chosen else "model"
+    return Analysis(estimate, photo.width, photo.height, panorama.degrees, found_from)
 
 
 def _alpha_like(photo: Photo, image: np.ndarray) -> np.ndarray | None:

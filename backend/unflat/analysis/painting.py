@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import Size, resize_nearest, size_of
+from unflat_models.imaging import size_of
 
-from unflat.framing.window import Window
+from unflat.analysis import Analysis
 
 HEADROOM = 0.05  # of the range, at each end, so that things can be painted nearer or farther than any other
 UNPAINTED = 0.51 / 255  # what saving as an 8-bit picture alone may change
@@ -15,19 +15,10 @@ LEAST_RANGE = 0.1  # of the nearest inverse depth, so that a flat wall can be pa
 
 @dataclass(frozen=True)
 class Paintings:
-    """float (h, w), 0..1, of any size."""
+    """float (h, w), 0..1, of any size, over the whole picture."""
 
     inverse_depth: np.ndarray | None = None
     sky: np.ndarray | None = None
-
-    def inside(self, window: Window, size: Size) -> "Paintings":
-        """They are painted over the whole file."""
-        return Paintings(
-            *(
-                None if each is None else window.unpad(each.astype(np.float32), size)
-                for each in (self.inverse_depth, self.sky)
-            )
-        )
 
 
 def as_picture(inverse_depth: np.ndarray, original: Estimate) -> np.ndarray:
@@ -36,16 +27,16 @@ def as_picture(inverse_depth: np.ndarray, original: Estimate) -> np.ndarray:
     return ((inverse_depth - black) / (white - black)).clip(0, 1)
 
 
-def painted(original: Estimate, paintings: Paintings) -> Estimate:
-    estimate = original
+def painted(analysis: Analysis, paintings: Paintings) -> Estimate:
+    estimate = original = analysis.estimate
     if paintings.inverse_depth is not None:
         black, white = _scale(original)
-        picture = _tidied(paintings.inverse_depth, original)
+        picture = _tidied(paintings.inverse_depth, analysis)
         is_painted = np.abs(picture - as_picture(original.inverse_depth, original)) > UNPAINTED
         values = np.where(is_painted, black + picture * (white - black), original.inverse_depth)
         estimate = replace(estimate, inverse_depth=values.astype(np.float32))
     if paintings.sky is not None:
-        estimate = replace(estimate, sky=_tidied(paintings.sky, original))
+        estimate = replace(estimate, sky=_tidied(paintings.sky, analysis))
     return estimate
 
 
@@ -58,5 +49,6 @@ def _scale(estimate: Estimate) -> tuple[float, float]:
     return max(far - margin, far / 2), near + margin
 
 
-def _tidied(picture: np.ndarray, like: Estimate) -> np.ndarray:
-    return resize_nearest(np.nan_to_num(picture.astype(np.float32)).clip(0, 1), size_of(like.sky))
+def _tidied(picture: np.ndarray, analysis: Analysis) -> np.ndarray:
+    inside = analysis.window.unpad(picture.astype(np.float32), size_of(analysis.estimate.sky))
+    return np.nan_to_num(inside).clip(0, 1)

@@ -14,7 +14,7 @@ from unflat_models.projection import Panorama
 
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
 from unflat.archives import pack, unpack
-from unflat.framing.window import Window
+from unflat.photo.window import Window
 
 VERSION, PANORAMA_VERSION = 1, 2  # a release that knows no panoramas must not take one for a photo
 SMALLEST_WINDOW = 0.05  # of a side

@@ -49,9 +49,9 @@ def _from_apple_jpeg(photo: Photo) -> EmbeddedDepth | None:
     """A portrait that was shared as a JPEG has its disparity as a further picture."""
     if b"depthData:" not in photo.data:
         return None
-    for frame in ImageSequence.Iterator(open_image(photo.data, photo.name)):
-        if frame.mode == "L" and b"depthData:" in frame.info.get("xmp", b""):
-            return EmbeddedDepth(_unit_levels(photo.turned_upright(frame)), has_true_zero=False)
+    for image in ImageSequence.Iterator(open_image(photo.data, photo.name)):
+        if image.mode == "L" and b"depthData:" in image.info.get("xmp", b""):
+            return EmbeddedDepth(_unit_levels(photo.turned_upright(image)), has_true_zero=False)
     return None
 
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -10,10 +9,10 @@ from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, fit_size, nearest_fill, resize_nearest, size_of
 
-from unflat.depth_maps.conventions import LEANS, OVERRULE, WHITE, Convention, find_convention
+from unflat.depth_maps.conventions import LEANS, OVERRULE, Convention, find_convention
+from unflat.depth_maps.dequantising import dequantised, level_step
 from unflat.depth_maps.evidence import Evidence
-from unflat.depth_maps.reading import DepthFile, Storage
-from unflat.depth_maps.terraces import level_step, without_terraces
+from unflat.depth_maps.reading import WHITE, DepthFile, Storage
 from unflat.options import DepthKind
 
 SKY_METRES = 65_000  # renderers write their largest number for nothing: 65504, or 1e10
@@ -25,14 +24,13 @@ LARGEST_PAINTED_GAP = 0.02  # of the picture; in 8 bits, a larger black area is 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class UserDepth:
-    values: np.ndarray  # float32 (h, w): metres at the file's size, inf for sky; or disparity, no larger than the photo
-    in_metres: bool
+def interpret(
+    file: DepthFile, kind: DepthKind, rgb: np.ndarray, own: Callable[[], Estimate]
+) -> tuple[np.ndarray, bool]:
+    """float32 (h, w), and whether it is metres at the file's size, with inf for sky, or disparity no larger than `rgb`.
 
-
-def interpret(file: DepthFile, kind: DepthKind, rgb: np.ndarray, own: Callable[[], Estimate]) -> UserDepth:
-    """`rgb` is the photo as the networks see it. `own` gives our estimate of it, if that should be needed."""
+    `rgb` is the photo as the networks see it. `own` gives our estimate of it, if that should be needed.
+    """
     _check_holds_something(file, kind)
     convention = Convention(DepthKind(kind))
     remarks = []
@@ -51,7 +49,7 @@ def interpret(file: DepthFile, kind: DepthKind, rgb: np.ndarray, own: Callable[[
         remarks.append(f"{subject} has gaps ({100 * gaps:.3g}% of it), now filled from their surroundings.")
     if remarks:
         log.warning("%s", " ".join(remarks))
-    return UserDepth(values, convention.is_metric)
+    return values, convention.is_metric
 
 
 def _check_holds_something(file: DepthFile, kind: DepthKind) -> None:
@@ -108,7 +106,7 @@ def _disparity(
     is_gap = np.isnan(values) | _misplaced_marks(~is_known & ~np.isnan(values), values, file.storage, convention, own)
     filled = nearest_fill(values, is_known)
     if step := 1.0 if file.storage is Storage.PICTURE else level_step(filled):
-        filled = without_terraces(filled, step)
+        filled = dequantised(filled, step)
     rising = convention.sign * filled
     is_distance = convention.kind == DepthKind.DISTANCE and evidence.is_comparable
     disparity = 1 / evidence.as_distance(rising, convention.sign) if is_distance else -rising

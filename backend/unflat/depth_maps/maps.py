@@ -6,13 +6,14 @@ from typing import Any
 import cv2
 import numpy as np
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import min_max_normalise, resize_nearest
+from unflat_models.imaging import Size, min_max_normalise, resize_nearest
 
 from unflat.geometry.build import placement_of
 from unflat.geometry.camera import Camera
 from unflat.lens import focal_from_fov
 from unflat.options import MapKind, Options
 from unflat.photo import Photo
+from unflat.photo.window import WHOLE, Window
 
 MAX_OUTLINE_SIDE = 6144  # lenses resolve no finer outlines, and memory would grow with every pixel
 COLOUR_SPREAD = (1, 99)  # percentiles, so that a few stray pixels do not use up the palette
@@ -25,6 +26,12 @@ class DepthMap:
     # normals: float32 (h, w, 3) in camera axes, 0 for sky. colour: uint8 (h, w, 3). All are 0 where transparent.
     values: np.ndarray
     info: dict[str, Any]  # what the .json holds
+
+    def in_whole(self, window: Window, size: Size) -> "DepthMap":
+        if window == WHOLE:
+            return self
+        camera = {"width": size[0], "height": size[1], "fov_x_degrees": window.fov_of_whole(self.info["fov_x_degrees"])}
+        return DepthMap(window.surround(self.values, size), self.info | camera)
 
 
 def full_map(
@@ -55,10 +62,10 @@ def full_map(
     return DepthMap(values, info)
 
 
-def upsampled(estimate: Estimate, photo: Photo) -> Estimate:
+def fine_metres(estimate: Estimate, photo: Photo) -> np.ndarray:
     from unflat_models.refinement.upsample import along_outlines
 
-    return along_outlines(estimate, photo.rgb(MAX_OUTLINE_SIDE))
+    return along_outlines(estimate, photo.rgb(MAX_OUTLINE_SIDE)).metres()
 
 
 def normalised(disparity: np.ndarray, photo: Photo) -> np.ndarray:

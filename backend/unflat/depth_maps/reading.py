@@ -12,7 +12,7 @@ from unflat_models.base import UnflatError
 from unflat_models.imaging import Size
 
 from unflat.archives import TooLarge, unpack
-from unflat.depth_maps.palettes import levels_of
+from unflat.palettes import levels_of
 from unflat.photo import Photo, floating
 from unflat.photo.decoding import MAX_PIXELS, check_pixels, decoding, hushed, open_image
 
@@ -21,6 +21,7 @@ DEPTH_PASSES = ("Z", "Depth.Z", "Depth.V")  # the likeliest first
 GREY_CHANNELS = ("Y", "V", "R")
 ARRAY_NAMES = ("depth", "disp", "pred")  # parts of the names under which models save their result
 NOTHING = 1e9  # renderers write a huge number where there is nothing
+WHITE = 65535
 SAME_SHAPE = 0.02
 
 
@@ -58,7 +59,7 @@ def picture_depth(rgb: np.ndarray, name: str) -> DepthFile:
 
 
 def has_shape(shape: tuple[int, ...], size: Size) -> bool:
-    """Any size will do, if it shows the same frame."""
+    """Any size will do, if it shows the same picture."""
     height, width = shape[:2]
     rounding = 1 / min(width, height)
     return abs(math.log(width / height * size[1] / size[0])) <= SAME_SHAPE + rounding

@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from unflat.depth_maps.maps import DepthMap
+from unflat.depth_maps.reading import WHITE
 from unflat.files import Content
 from unflat.options import MapKind
-
-WHITE = 65535
 
 
 def map_files(depth_map: DepthMap, path: Path) -> dict[Path, Content]:

@@ -10,7 +10,7 @@ from unflat.export.blanking import with_unseen_texels_blank
 from unflat.export.glb import glb_bytes
 from unflat.export.obj import obj_files
 from unflat.export.untextured import ply_bytes, stl_bytes
-from unflat.geometry.scene import Layer, Scene
+from unflat.geometry.scene import Layer, Role, Scene
 from unflat.options import MESH_FORMATS, POINT_FORMATS, check_choice, check_format
 
 LAYER_CHOICES = ("surface", "subject", "fill", "sky")  # wisps go with their owner, and every object is a subject
@@ -37,7 +37,7 @@ def scene_files(scene: Scene, path: Path, layers: Collection[str] | None = None)
 
 
 def _choice_of(layer: Layer) -> str:
-    return "surface" if layer.name == "Wisps" else layer.name.split()[0].lower()
+    return Role.of_owner(layer.number) if layer.role is Role.WISPS else layer.role
 
 
 def _with_only(scene: Scene, names: set[str]) -> Scene:

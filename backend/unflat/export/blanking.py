@@ -1,14 +1,13 @@
 """Layers that leave without the others take no more of the photo along than they show."""
 
-import io
 from dataclasses import replace
 
 import cv2
 import numpy as np
-from PIL import Image
+from unflat_models.imaging import dilate
 
 from unflat.geometry.scene import Layer
-from unflat.textures import Texture, encoded
+from unflat.textures import Texture, decoded, encoded
 
 MARGIN_PIXELS = 3  # kept round each face, for texture filtering
 SUBPIXEL_BITS = 4
@@ -23,7 +22,7 @@ def with_unseen_texels_blank(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
 
 
 def _blanked(texture: Texture, layers: list[Layer]) -> Texture:
-    pixels = np.array(Image.open(io.BytesIO(texture.data)).convert("RGBA" if texture.has_alpha else "RGB"))
+    pixels = decoded(texture, "RGBA" if texture.has_alpha else "RGB").copy()
     unseen = ~_covered(layers, *pixels.shape[1::-1])
     if not unseen.any():
         return texture
@@ -38,4 +37,4 @@ def _covered(layers: list[Layer], width: int, height: int) -> np.ndarray:
         corners = layer.uv * (width, -height) + (-0.5, height - 0.5)
         for triangle in np.rint(corners * (1 << SUBPIXEL_BITS)).astype(np.int32)[layer.faces]:
             cv2.fillConvexPoly(mask, triangle, (1,), shift=SUBPIXEL_BITS)  # all at once, overlaps would cancel
-    return cv2.dilate(mask, np.ones((2 * MARGIN_PIXELS + 1,) * 2, np.uint8)) > 0
+    return dilate(mask, MARGIN_PIXELS) > 0

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from unflat.export.axes import TO_Y_UP, y_up
-from unflat.geometry.scene import Layer, Points, Scene
+from unflat.geometry.scene import Layer, Points, Role, Scene
 from unflat.srgb import LIGHT_OF_CODE
 from unflat.textures import Texture
 
@@ -35,7 +35,7 @@ def glb_bytes(scene: Scene) -> bytes:
 
 def _alpha_mode(layer: Layer) -> str:
     """Web viewers draw blended faces in any order, which only a thin rim can bear."""
-    if layer.name.endswith("Wisps"):
+    if layer.role is Role.WISPS:
         return "BLEND"
     return "MASK" if layer.texture.has_alpha else "OPAQUE"
 
@@ -131,11 +131,11 @@ class _Document:
         return self._textures[texture]
 
     def _material(self, name: str, surface: dict[str, Any], alpha_mode: str) -> int:
-        matte = {"metallicFactor": 0, "roughnessFactor": 1, **surface}  # for viewers that know no unlit material
+        dull = {"metallicFactor": 0, "roughnessFactor": 1, **surface}  # for viewers that know no unlit material
         return self._add(
             "materials",
             name=name,
-            pbrMetallicRoughness=matte,
+            pbrMetallicRoughness=dull,
             alphaMode=alpha_mode,
             doubleSided=True,
             extensions={UNLIT: {}},

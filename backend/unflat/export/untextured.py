@@ -23,11 +23,9 @@ def ply_bytes(scene: Scene) -> bytes:
     fields = [("float", "x y z"), ("float", "nx ny nz"), ("uchar", "red green blue")]
     properties = "".join(f"property {kind} {name}\n" for kind, names in fields for name in names.split())
     rows = np.empty(len(scene.points.positions), [("position", "<f4", 3), ("normal", "<f4", 3), ("colour", "u1", 3)])
-    rows["position"], rows["normal"], rows["colour"] = (
-        scene.points.positions,
-        scene.points.normals,
-        scene.points.colours,
-    )
+    rows["position"] = scene.points.positions
+    rows["normal"] = scene.points.normals
+    rows["colour"] = scene.points.colours
     header = f"ply\nformat binary_little_endian 1.0\nelement vertex {len(rows)}\n{properties}end_header\n"
     return header.encode() + rows.tobytes()
 

@@ -25,7 +25,7 @@ from unflat.geometry.relief import plaque
 from unflat.geometry.rims.layering import Layering, hard_layering, soft_layering
 from unflat.geometry.rims.sides import sides_of
 from unflat.geometry.rims.unmixing import unmixed
-from unflat.geometry.scene import FRAME_MARGIN, Layer, Scene, object_name, wisps_name
+from unflat.geometry.scene import FRAME_MARGIN, Layer, Role, Scene
 from unflat.geometry.surface.clean import clean_surface
 from unflat.geometry.surface.defocus import with_smooth_background
 from unflat.photo import Photo
@@ -90,17 +90,17 @@ def mesh_scene(
         fill = pack_atlas(disocclusion.grid, hidden.result(), pages)
 
     layers, sheets = [], list(visible.result().values())
-    for owner, whole in visible.result().items():
+    for number, whole in visible.result().items():
         if len((sheet := whole.only(whole.parts == 0)).faces):
-            layers.append(_layer(owner, placed, sheet, sheet.uv, photo.texture()))
+            layers.append(_layer(Role.of_owner(number), placed, sheet, sheet.uv, photo.texture(), number))
         if len((sheet := whole.only(whole.parts == 1)).faces):
-            layers.append(_layer(wisps_name(owner), placed, sheet, sheet.uv, wisps[owner].result()))
+            layers.append(_layer(Role.WISPS, placed, sheet, sheet.uv, wisps[number].result(), number))
     if len(fill.sheet.faces):
         sheet = kept_behind(fill.sheet, joined(sheets), disocclusion.grid.inner, surface.jump, bool(estimate.panorama))
-        layers.append(_layer("Fill", placed, sheet, fill.texture_uv, fill.texture))
+        layers.append(_layer(Role.FILL, placed, sheet, fill.texture_uv, fill.texture))
     if sky is not None:
         sheet = _close_behind(sky.result().sheet, [*sheets, *([sheet] if fill else [])])
-        layers.append(_layer("Sky", placed, sheet, sky.result().texture_uv, sky.result().texture))
+        layers.append(_layer(Role.SKY, placed, sheet, sky.result().texture_uv, sky.result().texture))
     margin = 0 if photo.has_alpha else FRAME_MARGIN
     return Scene(placed.camera, tuple(layers), subject_distance=placed.subject_distance, margin=margin)
 
@@ -130,22 +130,20 @@ def placement_of(photo: Photo, estimate: Estimate, options: SceneOptions) -> Pla
 
 def _visible_sheets(
     layering: Layering, cutouts: Sequence[cutting.Cutout], budget: int, meshing: Meshing
-) -> dict[str, Sheet]:
-    """By the name of each one's layer. Part 1 of a sheet is its wisps."""
+) -> dict[int | None, Sheet]:
+    """By each object's number, or None for the surface. Part 1 of a sheet is its rim."""
     shares = zip(cutouts, cutting.face_budgets(cutouts, budget), strict=True)
-    objects = {object_name(cutout.number): cutout.sheet(share, meshing) for cutout, share in shares}
+    objects = {cutout.number: cutout.sheet(share, meshing) for cutout, share in shares}
     left = max(budget - sum(len(sheet.faces) for sheet in objects.values()), cutting.FEWEST_FACES)
     front = layering.front
-    return {
-        "Surface": mesh_sheet(front.inverse_depth * front.land, left, meshing, layering.rim.view(np.uint8))
-    } | objects
+    return {None: mesh_sheet(front.inverse_depth * front.land, left, meshing, layering.rim.view(np.uint8))} | objects
 
 
 def _lifted_rims(
     photo: Photo, longest: int | None, layering: Layering, cutouts: Sequence[cutting.Cutout], pool: ThreadPoolExecutor
-) -> tuple[Photo, dict[str, Future[Texture]]]:
-    """The photo without its rims, which come off from front to back, and their textures by their owners' names."""
-    rims = {object_name(cutout.number): cutout.layering() for cutout in cutouts} | {"Surface": layering}
+) -> tuple[Photo, dict[int | None, Future[Texture]]]:
+    """The photo without its rims, which come off from front to back, and their textures by their owners' numbers."""
+    rims = {cutout.number: cutout.layering() for cutout in cutouts} | {None: layering}
     background, textures = photo, {}
     for owner, each in rims.items():
         if each.rim.any():
@@ -160,7 +158,9 @@ def _close_behind(sky: Sheet, land: list[Sheet]) -> Sheet:
     return replace(sky, inverse_depth=np.maximum(sky.inverse_depth, min(farthest / SKY_GAP, 2 / FAR_LIMIT)))
 
 
-def _layer(name: str, placed: Placement, sheet: Sheet, texture_uv: np.ndarray, texture: Texture) -> Layer:
+def _layer(
+    role: Role, placed: Placement, sheet: Sheet, texture_uv: np.ndarray, texture: Texture, number: int | None = None
+) -> Layer:
     vertices = placed.camera.world_points(sheet.uv, placed.subject_distance / sheet.inverse_depth.astype(np.float64))
     uv = np.column_stack([texture_uv[:, 0], 1 - texture_uv[:, 1]]).astype(np.float32)
-    return Layer(name, vertices, np.ascontiguousarray(sheet.faces, np.int32), uv, texture, sheet.uv)
+    return Layer(role, vertices, np.ascontiguousarray(sheet.faces, np.int32), uv, texture, sheet.uv, number)

@@ -12,7 +12,7 @@ from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.outlines import Tolerance
 from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.options import SceneOptions
-from unflat.geometry.scene import Layer, Scene
+from unflat.geometry.scene import Layer, Role, Scene
 from unflat.geometry.surface.clean import Surface
 from unflat.photo import Photo
 from unflat.textures import encoded
@@ -48,7 +48,7 @@ def plaque(photo: Photo, surface: Surface, camera: Camera, options: SceneOptions
     above = np.eye(4)
     above[2, 3] = distance + z.max()
     texture = encoded(photo.rgb(TEXTURE_SIZE)) if photo.has_alpha else photo.texture()
-    layer = Layer("Surface", vertices.astype(np.float32), faces.astype(np.int32), uv.astype(np.float32), texture)
+    layer = Layer(Role.SURFACE, vertices.astype(np.float32), faces.astype(np.int32), uv.astype(np.float32), texture)
     return Scene(replace(camera, to_world=above), (layer,), subject_distance=distance)
 
 

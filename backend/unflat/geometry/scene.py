@@ -1,6 +1,7 @@
 """The finished scene, as plain arrays. World axes are Blender's: Z up, metres, the camera looking towards +Y."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -8,27 +9,41 @@ from unflat.geometry.camera import Camera
 from unflat.textures import Texture
 
 COVERED_MOVE = 0.1  # of the subject's distance: a camera this far from the photo's sees no hole behind a cut
-FRAME_MARGIN = 0.08  # of the photo's longer side: Fill and Sky go on this far past each edge of the frame
+FRAME_MARGIN = 0.08  # of the photo's longer side: Fill and Sky go on this far past each of its edges
 
 
-def object_name(number: int) -> str:
-    return "Subject" if number == 1 else f"Subject {number}"
+class Role(StrEnum):
+    SURFACE = "surface"
+    SUBJECT = "subject"  # a picked object
+    WISPS = "wisps"  # the see-through rims of either
+    FILL = "fill"
+    SKY = "sky"
+
+    @classmethod
+    def of_owner(cls, number: int | None) -> "Role":
+        return cls.SURFACE if number is None else cls.SUBJECT
 
 
-def wisps_name(owner: str) -> str:
-    return "Wisps" if owner == "Surface" else f"{owner} Wisps"
+def layer_name(role: Role, number: int | None) -> str:
+    if number is None:
+        return role.capitalize()
+    owner = "Subject" if number == 1 else f"Subject {number}"
+    return f"{owner} Wisps" if role is Role.WISPS else owner
 
 
 @dataclass(frozen=True)
 class Layer:
-    """The Surface or a picked object, the Wisps that are the see-through rim of either, the Fill or the Sky."""
-
-    name: str
+    role: Role
     vertices: np.ndarray  # float32 (n, 3), world
     faces: np.ndarray  # int32 (m, 3), anticlockwise as the camera sees them
     uv: np.ndarray  # float32 (n, 2), v up, as in Blender
     texture: Texture
     picture_uv: np.ndarray | None = None  # float (n, 2), v down: the place in the photo on whose ray each vertex lies
+    number: int | None = None  # of the picked object that it belongs to
+
+    @property
+    def name(self) -> str:
+        return layer_name(self.role, self.number)
 
 
 @dataclass(frozen=True)
@@ -45,4 +60,4 @@ class Scene:
     layers: tuple[Layer, ...] = ()
     points: Points | None = None
     subject_distance: float = 1.0  # metres along the view axis
-    margin: float = 0.0  # FRAME_MARGIN, or 0 where nothing goes on past the frame
+    margin: float = 0.0  # FRAME_MARGIN, or 0 where nothing goes on past the photo's edges

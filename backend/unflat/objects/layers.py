@@ -11,7 +11,7 @@ from unflat.geometry.objects.cutting import soft_cutout
 from unflat.geometry.objects.depth import own_depth, without_halo
 from unflat.geometry.rims.layering import MARGIN
 from unflat.geometry.rims.unmixing import unmixed
-from unflat.geometry.scene import object_name
+from unflat.geometry.scene import Role, layer_name
 from unflat.geometry.surface.clean import ESTIMATED_JUMP
 from unflat.objects.mending import SKY, as_one_map
 from unflat.photo import Photo
@@ -33,7 +33,7 @@ def layer_pictures(photo: Photo, estimate: Estimate, coverages: Mapping[int, np.
         is_core, is_rim = (resize_nearest(mask, photo.size)[..., None] for mask in (cutout.opaque, cutout.rim))
         picture = np.where(is_rim, lifted.rim, np.dstack([rest, alpha]) * is_core)
         picture[..., 3] = np.minimum(picture[..., 3], alpha)
-        pictures[object_name(cutout.number)], rest = picture, lifted.background
+        pictures[layer_name(Role.SUBJECT, cutout.number)], rest = picture, lifted.background
         own = own_depth(inverse_depth, SKY, cutout.body)
         inverse_depth = without_halo(inverse_depth, cutout.body, own, ESTIMATED_JUMP)
         hole, hidden = hole | dilate(cutout.extent, MARGIN), hidden | dilate(cutout.body, 1)

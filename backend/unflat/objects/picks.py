@@ -1,15 +1,12 @@
-"""A pick: a part of the photo, and what is to become of it. Light to import."""
+"""A pick: a part of the photo, and what is to become of it."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
+import numpy as np
 from unflat_models.base import UnflatError
 
-if TYPE_CHECKING:
-    import numpy as np
-
-    from unflat.photo import Photo
+from unflat.photo import Photo
 
 DISTANCE_RANGE = (0.05, 20.0)
 MOST_CLICKS = 200
@@ -56,6 +53,6 @@ class Pick:
     """It is known by the first of these that it has, or else by its clicks."""
 
     settings: PickSettings
-    coverage: "np.ndarray | None" = field(default=None, repr=False)  # uint8, of the inside of any border, as traced
-    picture: "Photo | None" = None  # a mask of the artist's own
-    triangles: "np.ndarray | None" = field(default=None, repr=False)  # (n, 3, 2) places, of a mesh that 0.1.0 split off
+    coverage: np.ndarray | None = field(default=None, repr=False)  # uint8, of the inside of any border, as traced
+    picture: Photo | None = None  # a mask of the artist's own
+    triangles: np.ndarray | None = field(default=None, repr=False)  # (n, 3, 2) places, of a mesh that 0.1.0 split off

@@ -15,6 +15,7 @@ from unflat.geometry.objects.depth import own_depth, without_halo
 from unflat.geometry.rims.sides import FAINTEST
 from unflat.geometry.surface.clean import ESTIMATED_JUMP
 from unflat.objects.mending import SKY, as_one_map, from_one_map
+from unflat.objects.picks import Use
 from unflat.objects.tracing import Traced
 from unflat.photo import Photo
 
@@ -26,7 +27,7 @@ def without(photo: Photo, estimate: Estimate, gone: Traced, kept: Sequence[Trace
     """The `kept` objects lend the hole nothing, and lose nothing to it."""
     size = size_of(estimate.sky)
     thing, others = gone.mask(size), np.zeros(size[::-1], bool)
-    for each in kept:
+    for each in (each for each in kept if each.settings.use == Use.OBJECT):
         others |= each.mask(size)
     inverse_depth, unit = as_one_map(estimate, thing)
     inverse_depth = without_halo(inverse_depth, thing, own_depth(inverse_depth, SKY, thing), ESTIMATED_JUMP)

@@ -1,4 +1,4 @@
-"""From clicks, a mask picture or a mesh to a coverage with a soft edge."""
+"""From clicks, a mask picture or a mesh to a coverage with a rim."""
 
 import math
 from collections.abc import Sequence
@@ -12,13 +12,12 @@ from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, dilate, erode, fit_size, pixel_at, resize_linear, resize_nearest, size_of
 from unflat_models.picking.clicks import Click
 
-from unflat.analysis.frames import Frame
-from unflat.framing.products import place_inside
 from unflat.geometry.meshing.rasterise import rasterise
 from unflat.geometry.objects.depth import own_depth
 from unflat.geometry.rims.sides import HALF
 from unflat.objects.picks import Pick, PickSettings, Use
 from unflat.photo import Photo
+from unflat.photo.window import Window
 
 MASK_SIZE = object_masks.INPUT_SIZE
 COVERAGE_SIZE = soft_outlines.COVERAGE_SIZES[Quality.STANDARD]
@@ -39,7 +38,8 @@ class Traced:
 
 @dataclass(frozen=True)
 class Tracer:
-    frame: Frame
+    photo: Photo  # the window's, as is each pick's picture
+    window: Window
     estimate: Estimate
     device: str
     progress: Progress
@@ -55,31 +55,31 @@ class Tracer:
             traced = [*(old for old in traced if old is not same), new]
         return traced
 
-    def subject(self, u: float, v: float, number: int) -> Traced:
-        """The object at one point, which must be on land."""
-        photo, place = self.frame.inside, place_inside(self.frame.window, "The subject", u, v)
-        alpha = photo.alpha(MASK_SIZE)
+    def subject(self, u: float, v: float, others: Sequence[Traced]) -> Traced:
+        """The object at one point, which must be on land, numbered after the others."""
+        place, alpha = self.window.place_inside("The subject", u, v), self.photo.alpha(MASK_SIZE)
         is_solid = ~self.estimate.is_sky if alpha is None else alpha > 0
         if not is_solid[pixel_at(size_of(is_solid), *place)]:
             raise UnflatError("The point picked as the subject lies on the sky or on a transparent part of the photo.")
+        number = 1 + max((each.settings.number for each in others), default=0)
         return self.trace_all([Pick(PickSettings(number, clicks=((u, v, True),)))])[0]
 
     def rough_mask(self, pick: Pick) -> np.ndarray:
         """bool, no larger than MASK_SIZE."""
-        photo, window = self.frame.inside, self.frame.window
+        photo, window = self.photo, self.window
         size = fit_size(photo.size, MASK_SIZE)
         if pick.picture is not None:
-            return resize_linear(self.frame.photo_inside(_as_grey(pick.picture)).rgb(MASK_SIZE), size)[..., 0] > HALF
+            return resize_linear(pick.picture.rgb(MASK_SIZE), size)[..., 0] > HALF
         if pick.triangles is not None:
             corners = (pick.triangles - (window.left, window.top)) / window.extent * size
             mask = np.zeros(size[::-1], bool)
             mask.put(rasterise(corners, np.ones(corners.shape[:2], np.float32), mask.shape).pixels, True)
             return mask
-        clicks = [Click(*place_inside(window, "The click", u, v), adds) for u, v, adds in pick.settings.clicks]
+        clicks = [Click(*window.place_inside("The click", u, v), adds) for u, v, adds in pick.settings.clicks]
         return object_masks.mask_of_clicks(photo.rgb(MASK_SIZE), self.estimate, clicks, self.device, self.progress)
 
     def _coverage(self, pick: Pick) -> np.ndarray:
-        photo, mask = self.frame.inside, self.rough_mask(pick)
+        photo, mask = self.photo, self.rough_mask(pick)
         if (alpha := photo.alpha(MASK_SIZE)) is not None:
             mask = mask & resize_nearest(alpha > 0, size_of(mask))
         if not mask.any() and pick.picture is not None:
@@ -118,9 +118,7 @@ def held_to(coverage: np.ndarray, mask: np.ndarray, is_behind: np.ndarray) -> np
 
 def apart(traced: Sequence[Traced]) -> dict[int, np.ndarray]:
     """The objects' coverages by number. Where two overlap the smaller has it, so that a hat can come off a head."""
-    objects = sorted(
-        (each for each in traced if each.settings.use == Use.OBJECT), key=lambda each: each.coverage.mean()
-    )
+    objects = (each for each in traced if each.settings.use == Use.OBJECT)
     coverages, taken = {}, None
     for each in sorted(objects, key=lambda each: each.coverage.mean()):
         size = size_of(each.coverage)
@@ -139,7 +137,7 @@ def _without_slivers(coverage: np.ndarray, taken: np.ndarray) -> np.ndarray:
     return coverage * (is_solid | ~dilate(taken > HALF, 2 * reach))
 
 
-def _as_grey(mask: Photo) -> Photo:
+def as_grey(mask: Photo) -> Photo:
     """White, or opaque in a cut-out, is the object."""
     alpha = mask.alpha()
     grey = cv2.cvtColor(mask.rgb(), cv2.COLOR_RGB2GRAY) if alpha is None else alpha

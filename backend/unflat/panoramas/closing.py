@@ -12,7 +12,7 @@ from unflat_models.base import UnflatError
 from unflat_models.projection import CYLINDRICAL, Panorama
 
 from unflat.geometry.camera import PanoramaCamera
-from unflat.geometry.scene import Layer, Scene
+from unflat.geometry.scene import Layer, Role, Scene
 from unflat.geometry.surface.steps import is_step
 from unflat.options import Options
 from unflat.panoramas.overlap import Overlap
@@ -27,7 +27,7 @@ FILL_TUCK = 0.03  # of its distance: how far it dives behind the other end meanw
 UV_ERROR = 0.05  # pixels by which a texture may slide
 SAG = 0.002  # of its distance: how far an edge may cut inside a sphere. The Fill lies only a little behind the surface.
 # How much the sliding of their textures counts, above the horizon and below it.
-CARE = {"Fill": (0.25, 0.25), "Sky": (0.5, 0.05)}
+CARE = {Role.FILL: (0.25, 0.25), Role.SKY: (0.5, 0.05)}
 WORST_SHARE = 0.25  # each round halves the edges that are at least this bad, as a share of the worst
 
 
@@ -39,21 +39,20 @@ def meshing_options(options: Options) -> Options:
 
 def closed(scene: Scene, overlap: Overlap, photo: Photo, budget: int) -> Scene:
     """`scene` was made of the photo with this overlap."""
-    panorama, names = overlap.panorama, [layer.name for layer in scene.layers]
-    groups: dict[str, list[PictureMesh]] = {}
+    panorama, roles = overlap.panorama, [layer.role for layer in scene.layers]
+    groups: dict[Role, list[PictureMesh]] = {}
     for number, layer in enumerate(scene.layers):
         mesh = _picture_mesh(scene, number, overlap, shows_picture=layer.texture == photo.texture())
-        groups.setdefault(layer.name if layer.name in CARE else "visible", []).append(mesh)
-    meshes = [
-        (_tucked if name == "Fill" else _welded)(PictureMesh.joined(group), panorama) for name, group in groups.items()
-    ]
-    care = np.array([CARE.get(name, (1, 1)) for name in names], np.float32)
+        groups.setdefault(layer.role if layer.role in CARE else Role.SURFACE, []).append(mesh)
+    joined = {role: PictureMesh.joined(group) for role, group in groups.items()}
+    meshes = [(_tucked if role is Role.FILL else _welded)(mesh, panorama) for role, mesh in joined.items()]
+    care = np.array([CARE.get(role, (1, 1)) for role in roles], np.float32)
     tolerance = UV_ERROR * math.radians(panorama.degrees) / photo.width
     mesh = _followed(PictureMesh.joined(meshes), panorama, care, tolerance, budget)
 
     camera = PanoramaCamera(*photo.size, panorama.degrees, scene.camera.to_world, panorama=panorama)
     has_area = ~_collapsed(mesh, panorama)
-    parts = (mesh.only(has_area & (mesh.layers == number)) for number in range(len(names)))
+    parts = (mesh.only(has_area & (mesh.layers == number)) for number in range(len(roles)))
     layers = (_layer(layer, part, camera, scene) for layer, part in zip(scene.layers, parts, strict=True))
     return replace(scene, camera=camera, layers=tuple(layer for layer in layers if len(layer.faces)))
 

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from unflat_models.imaging import fit_size, resize_area, size_of
 
-from unflat.framing.window import Window
 from unflat.photo import Photo
 from unflat.photo.decoding import decoding, hushed
 from unflat.photo.floating import exposed_light, is_light
 from unflat.photo.pixels import MAX_TEXTURE_SIDE
+from unflat.photo.window import Window
 
 BRIGHTEST = 1e9
 

@@ -35,9 +35,7 @@ class Overlap:
         longest = max(effort.sky_texture, *effort.fill_textures, effort.rim_texture or 0)
         rgb, alpha = photo.rgb(longest), photo.alpha(longest)
         pixels = rgb if alpha is None else np.dstack([rgb, alpha])
-        if (
-            MAGNIFIED * max(size_of(pixels)) <= longest
-        ):  # it is seen magnified, and rims must add up between its pixels too
+        if MAGNIFIED * max(size_of(pixels)) <= longest:  # seen magnified, rims must add up between its pixels too
             pixels = resize_linear(pixels, scale_size(size_of(pixels), MAGNIFIED))
         if self.share and pixels.shape[1] % BLOCK:
             pixels = cv2.resize(pixels, estimate_size(size_of(pixels), longest), interpolation=cv2.INTER_CUBIC)

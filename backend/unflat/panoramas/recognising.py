@@ -8,12 +8,11 @@ from unflat_models.base import UnflatError
 from unflat_models.imaging import size_of
 from unflat_models.projection import CYLINDRICAL, Panorama
 
-from unflat.framing.pairs import halves
-from unflat.framing.window import WHOLE, Window
 from unflat.options import Options, Projection
 from unflat.panoramas.spheres import are_two_eyes, looks_like_sphere
 from unflat.photo import Photo
 from unflat.photo.panorama_tags import SAME_SHAPE, equirectangular, sweep
+from unflat.photo.window import WHOLE, Window, halves
 
 SURVEY_SIDE = 1024
 SMALLEST_SPHERE = 128  # pixels across; a smaller picture has too few to tell by

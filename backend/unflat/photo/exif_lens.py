@@ -10,7 +10,7 @@ from PIL.ExifTags import Base as Tag
 from unflat.lens import LONGEST_FOCAL, fov_from_focal
 
 SHORTEST_RECTILINEAR_MM = 9  # a shorter equivalent is a fisheye, which no pinhole camera fits
-WIDEST_FRAME = 2.5  # a longer picture is a crop or a sweep
+WIDEST_SHAPE = 2.5  # a longer picture is a crop or a sweep
 SAME_SHAPE = 0.015
 CROP_THAT_MATTERS = 0.95  # share of a side that is left
 DIGITAL_ZOOM = (1.1, 30)  # some phones write 100 for no zoom
@@ -53,7 +53,7 @@ def _was_cropped(tags: Mapping[int, Any], xmp: bytes, width: int, height: int) -
     shape = max(width, height) / min(width, height)
     rounding = 1 / min(width, height)
     shot = _size_as_shot(tags)
-    if shape > WIDEST_FRAME or (shot and abs(shape * shot[1] / shot[0] - 1) > SAME_SHAPE + rounding):
+    if shape > WIDEST_SHAPE or (shot and abs(shape * shot[1] / shot[0] - 1) > SAME_SHAPE + rounding):
         return True
     # Lightroom and Camera Raw record their crop, which may have kept the shape.
     found = re.findall(rb'crs:Crop(Left|Right|Top|Bottom)(?:="|>)(\d+(?:\.\d+)?)', xmp)

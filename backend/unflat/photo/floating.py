@@ -48,7 +48,7 @@ def decode_floats(data: bytes, name: str) -> np.ndarray:
 
 
 def exr_channels(data: bytes, name: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """Every channel, filling the frame that the file means to show; and the first part's header."""
+    """Every channel, filling the picture that the file means to show; and the first part's header."""
     import OpenEXR
 
     for part in OpenEXR.File(io.BytesIO(data), header_only=True).parts:
@@ -62,7 +62,7 @@ def exr_channels(data: bytes, name: str) -> tuple[dict[str, np.ndarray], dict[st
 
 
 def _displayed(pixels: np.ndarray, header: dict[str, Any]) -> np.ndarray:
-    """Compositors store only the part that holds anything, or more than the frame."""
+    """Compositors store only the part that holds anything, or more than the picture."""
     (stored_first, stored_last), (first, last) = header["dataWindow"], header["displayWindow"]
     if np.array_equal((stored_first, stored_last), (first, last)):
         return pixels

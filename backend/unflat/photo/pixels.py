@@ -1,5 +1,6 @@
 """A photo's pixels at any size, each decoded as cheaply as its format allows, and only once."""
 
+import copy
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -89,6 +90,12 @@ class Photo:
         part.fov_x_degrees, part.fov_of_part = self.fov_of_part(*part.size), self.fov_of_part
         return part
 
+    def as_panorama(self, panorama: Panorama) -> "Photo":
+        """It shares what has been decoded."""
+        marked = copy.copy(self)
+        marked.panorama = panorama
+        return marked
+
     def turned_upright(self, stored: Image.Image) -> Image.Image:
         """A picture that lies as this one does in its file."""
         return stored if self._uprighting is None else stored.transpose(self._uprighting)
@@ -123,9 +130,9 @@ class Photo:
     def _upright(self, longest: int) -> tuple[Image.Image, Image.Image | None]:
         """Colours and alpha. Shrinking comes first, since it makes every other step cheap."""
         size = fit_size(self._image.size, longest)
-        image, frame = self._decoded(self._reduction_for(max(size)))
-        if (0, 0, *size) != frame:
-            image = _resized(image, size, frame)
+        image, filled = self._decoded(self._reduction_for(max(size)))
+        if (0, 0, *size) != filled:
+            image = _resized(image, size, filled)
         image = self.turned_upright(image)
         alpha = image.getchannel("A") if image.has_transparency_data else None
         if alpha is not None:
@@ -173,8 +180,8 @@ class Photo:
             return self._made[key]
 
 
-def _resized(image: Image.Image, size: Size, frame: Box) -> Image.Image:
+def _resized(image: Image.Image, size: Size, filled: Box) -> Image.Image:
     """OpenCV is several times as fast, but knows neither a part of a pixel nor alpha."""
-    if image.mode == "RGB" and frame == (0, 0, *image.size):
+    if image.mode == "RGB" and filled == (0, 0, *image.size):
         return Image.fromarray(resize_photo(np.asarray(image), size))
-    return image.resize(size, Image.Resampling.BICUBIC, frame, reducing_gap=2)
+    return image.resize(size, Image.Resampling.BICUBIC, filled, reducing_gap=2)

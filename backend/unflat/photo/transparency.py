@@ -10,8 +10,8 @@ NEARLY_OPAQUE = 250
 PEAK_SHARE = 0.01  # of the visible pixels may be more opaque than the picture's own opacity
 STRAY_SHARE = 0.001  # of the picture may be clear without its being a cut-out, as with rounded corners
 STRAY_PIXELS = 4
-RIM_PIXELS = 2  # resampling leaves the outermost pixels half clear
-RIM_SHARE = 1 / 64
+EDGE_PIXELS = 2  # resampling leaves the outermost pixels half clear
+EDGE_SHARE = 1 / 64
 
 
 def is_invisible(alpha: Image.Image) -> bool:
@@ -26,8 +26,8 @@ def as_cut_out_or_opaque(image: Image.Image) -> Image.Image:
     if opacity < NEARLY_OPAQUE:
         alpha = alpha.point([min(255, round(value * 255 / opacity)) for value in range(256)])
         image = Image.merge(image.mode, (*image.split()[:-1], alpha))
-    rim = min(RIM_PIXELS, int(RIM_SHARE * min(alpha.size)))
-    clear = sum(alpha.crop((rim, rim, alpha.width - rim, alpha.height - rim)).histogram()[:128])
+    edge = min(EDGE_PIXELS, int(EDGE_SHARE * min(alpha.size)))
+    clear = sum(alpha.crop((edge, edge, alpha.width - edge, alpha.height - edge)).histogram()[:128])
     if clear > max(STRAY_PIXELS, STRAY_SHARE * alpha.width * alpha.height):
         return image
     return bled(image, alpha) if alpha.histogram()[0] else image.convert(image.mode.removesuffix("A"))

@@ -14,7 +14,7 @@ import unflat
 from unflat.archives import TooLarge, unpack
 from unflat.failures import printable
 from unflat.objects.picks import PickSettings
-from unflat.options import Options
+from unflat.options import Options, SceneKind
 from unflat.server import PROTOCOL, Refusal
 
 Value = TypeVar("Value")
@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 MAX_REQUEST_BYTES = 1 << 30
 MAX_NAME_LENGTH = 200
 SCENE_KINDS = ("mesh", "points", "displaced")
-PHOTO_KINDS = (*SCENE_KINDS, "relief", "pick", "layers")
+PHOTO_KINDS = (*SceneKind, "pick", "layers")
 MODEL_KINDS = ("models", "download", "remove")
 KINDS = (*PHOTO_KINDS, "prepare", *MODEL_KINDS)
 FILES = ("photo", "estimate", "depth_file", "clean_plate")

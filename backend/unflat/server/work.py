@@ -8,15 +8,18 @@ from unflat_models import manager, preparing
 from unflat_models.base import Progress
 from unflat_models.store import catalogue
 
-from unflat.analysis import estimating, painting, stored
+from unflat import pipeline
+from unflat.analysis import painting, stored
+from unflat.borders.whole import whole_picture, whole_uv
 from unflat.depth_maps.reading import read_depth
-from unflat.framing.products import whole_picture, whole_uv
-from unflat.geometry.scene import COVERED_MOVE, Scene
+from unflat.geometry.scene import COVERED_MOVE, Role
 from unflat.lens import focal_from_fov
-from unflat.objects.picks import Use
+from unflat.options import Options, SceneKind
 from unflat.panoramas.light import radiance_file
 from unflat.photo import read_photo
-from unflat.pipeline import Pipeline
+from unflat.pipeline.analysing import is_renewable
+from unflat.pipeline.building import Built
+from unflat.pipeline.layouts import Inputs
 from unflat.server import picks
 from unflat.server.requests import MODEL_KINDS, JobRequest
 from unflat.server.solid_view import unblended
@@ -31,11 +34,14 @@ def perform(request: JobRequest, progress: Progress) -> Result:
     if request.kind == "prepare":
         preparing.prepare(request.options.model, request.options.quality, request.options.device)
         return {"kind": request.kind}, {}
-    pipeline = _pipeline(request, progress)
+    inputs = _inputs(request)
     if request.kind == "pick":
-        return {"kind": request.kind}, {"mask": pipeline.rough_mask()}
-    pipeline.remove_picked()
-    return picks.layers_result(pipeline) if request.kind == "layers" else _photo_result(request, pipeline, progress)
+        return {"kind": request.kind}, {"mask": pipeline.rough_mask(inputs, progress)}
+    if request.kind == "layers":
+        return picks.layers_result(*pipeline.layers(inputs, progress))
+    built = pipeline.scene(SceneKind(request.kind), inputs, progress, with_picture=True)
+    progress("Packing the scene", 0)
+    return _scene_result(request.kind, inputs, built)
 
 
 def _manage_models(request: JobRequest, progress: Progress) -> Result:
@@ -54,26 +60,27 @@ def _manage_models(request: JobRequest, progress: Progress) -> Result:
     return {"device": str(device), "models": [asdict(model) for model in catalogue.models()]}, {}
 
 
-def _photo_result(request: JobRequest, pipeline: Pipeline, progress: Progress) -> Result:
-    pipeline.start_on_texture()  # every kind is sent with its picture
-    scene, members = _scene(request.kind, pipeline)
-
-    progress("Packing the scene", 0)
-    analysis, window, inside = pipeline.analysis, pipeline.frame.window, pipeline.photo.texture()
-    picture = whole_picture(pipeline.photo, window, pipeline.frame.whole.size)
-    members |= {
+def _scene_result(kind: str, inputs: Inputs, built: Built) -> Result:
+    scene, analysis, edited = built.scene, built.analysis, built.edited
+    window, inside = analysis.window, edited.photo.texture()
+    picture = whole_picture(edited.photo, window, edited.layout.whole.size)
+    members: dict[str, Any] = {
         "picture": picture.data,
         "estimate": stored.store(analysis),
-        "inverse_depth": window.pad(painting.as_picture(pipeline.edited.inverse_depth, analysis.estimate)),
-        "sky": window.pad(pipeline.edited.sky),
+        "inverse_depth": window.pad(painting.as_picture(edited.painted.inverse_depth, analysis.estimate)),
+        "sky": window.pad(edited.painted.sky),
     }
-    if any(pick.use == Use.REMOVE for pick in request.picks):
+    if scene.points:
+        members |= vars(scene.points)
+    if built.depth is not None:
+        members["depth"] = built.depth
+    if inputs.has_removal:
         depth = painting.as_picture(analysis.estimate.inverse_depth, analysis.estimate)
         members |= {"unpainted.inverse_depth": window.pad(depth), "unpainted.sky": window.pad(analysis.estimate.sky)}
-    if pipeline.clean_plate:
-        members["clean_plate"] = pipeline.clean_plate.texture().data
-    if (panorama := pipeline.photo.panorama) and panorama.is_sphere:
-        members |= {"light": light} if (light := radiance_file(pipeline.file, pipeline.frame.half)) else {}
+    if inputs.clean_plate:
+        members["clean_plate"] = inputs.clean_plate.texture().data
+    if (panorama := edited.photo.panorama) and panorama.is_sphere:
+        members |= {"light": light} if (light := radiance_file(inputs.file, edited.layout.half)) else {}
     layers = []
     for layer in scene.layers:
         key = "picture" if layer.texture == inside else f"{layer.name}.texture"
@@ -82,62 +89,45 @@ def _photo_result(request: JobRequest, pipeline: Pipeline, progress: Progress) -
         members[key] = layer.texture.data
         members |= {f"{layer.name}.{part}": getattr(layer, part) for part in ("vertices", "faces", "uv")}
         texture = _describe(layer.texture, key)
-        if layer.name.endswith("Wisps"):
+        if layer.role is Role.WISPS:
             texture["unblended"] = f"{layer.name}.unblended"
-            members[texture["unblended"]] = unblended(layer.texture, pipeline.photo).data
-        layers.append({"name": layer.name, "texture": texture})
-    manifest: dict[str, Any] = {"kind": request.kind, "picture": _describe(picture, "picture"), "layers": layers}
-    manifest["picks"], coverages = picks.described(pipeline)
-    return manifest | _facts(pipeline, scene), members | coverages
+            members[texture["unblended"]] = unblended(layer.texture, edited.photo).data
+        layers.append({"name": layer.name, "role": layer.role, "number": layer.number, "texture": texture})
+    manifest: dict[str, Any] = {"kind": kind, "picture": _describe(picture, "picture"), "layers": layers}
+    manifest["picks"], coverages = picks.described(edited.traced)
+    return manifest | _facts(built, inputs.options), members | coverages
 
 
-def _pipeline(request: JobRequest, progress: Progress) -> Pipeline:
+def _inputs(request: JobRequest) -> Inputs:
     files = request.files
-    return Pipeline(
+    return Inputs(
         read_photo(files["photo"], request.name),
         request.options,
-        progress,
         clean_plate=read_photo(files["clean_plate"], "The clean plate") if "clean_plate" in files else None,
         depth_file=read_depth(files["depth_file"], "The depth map") if "depth_file" in files else None,
         stored=stored.restore(files["estimate"]) if "estimate" in files else None,
         paintings=painting.Paintings(**request.paintings),
         renew_estimate=request.renew_estimate,
-        picks=picks.picks_of(request),
+        picks=[picks.pick_of(settings, request.outlines) for settings in request.picks],
     )
 
 
-def _scene(kind: str, pipeline: Pipeline) -> tuple[Scene, dict[str, Any]]:
-    """With the members that only this kind has."""
-    if kind == "mesh":
-        return pipeline.mesh(), {}
-    if kind == "relief":
-        return pipeline.relief(), {}
-    if kind == "points":
-        scene = pipeline.points()
-        return scene, dict(vars(scene.points))
-    scene, depth = pipeline.displaced()
-    return scene, {"depth": depth}
-
-
-def _facts(pipeline: Pipeline, scene: Scene) -> dict[str, Any]:
-    analysis, fov = pipeline.analysis, float(scene.camera.fov_x_degrees)
+def _facts(built: Built, options: Options) -> dict[str, Any]:
+    scene, analysis, edited = built.scene, built.analysis, built.edited
     size = {"width": analysis.width, "height": analysis.height}  # a stored picture may have been reduced
+    view, inside = scene.camera.view, analysis.window.size_in((analysis.width, analysis.height))
     facts: dict[str, Any] = {
         "model": analysis.estimate.model,
-        "is_renewable": estimating.is_renewable(pipeline.photo, analysis),
-        "camera": size | {"fov_x_degrees": fov, "to_world": scene.camera.to_world.tolist()},
-        "fov_from": analysis.lens(pipeline.options)[1],
-        "focal_35mm": focal_from_fov(
-            pipeline.estimate.fov_x_degrees, *analysis.window.size_in((analysis.width, analysis.height))
-        ),
+        "is_renewable": is_renewable(edited.photo, analysis),
+        "camera": size | {"fov_x_degrees": float(view.fov_x_degrees), "to_world": view.to_world.tolist()},
+        "fov_from": analysis.lens(options)[1],
+        "focal_35mm": focal_from_fov(edited.estimate.fov_x_degrees, *inside),
         "window": astuple(analysis.window),
         "subject_distance": float(scene.subject_distance),
     }
     if panorama := analysis.estimate.panorama:
-        view = scene.camera.view
         facts["panorama"] = asdict(panorama) | size | {"to_world": scene.camera.to_world.tolist()}
-        facts["camera"] = {"width": view.width, "height": view.height, "fov_x_degrees": view.fov_x_degrees}
-        facts["camera"]["to_world"] = view.to_world.tolist()
+        facts["camera"] |= {"width": view.width, "height": view.height}
         facts["focal_35mm"] = focal_from_fov(view.fov_x_degrees, view.width, view.height)
     if scene.layers:
         facts |= {"margin": float(scene.margin), "covered_move": COVERED_MOVE}

@@ -12,8 +12,8 @@ import tifffile
 import unflat
 from PIL import Image
 from unflat import UnflatError
+from unflat.depth_maps.dequantising import dequantised
 from unflat.depth_maps.embedded import embedded_depth
-from unflat.depth_maps.terraces import without_terraces
 from unflat.photo import read_photo
 from unflat_models.checks.self_test import render_room
 
@@ -145,7 +145,7 @@ def test_terraces_go_and_outlines_stay(levels):
     true = (rows + 0.3 * columns) * np.float32(levels / 580)
     is_near = np.hypot(rows - 200, columns - 300) < 90
     true[is_near] += 20
-    smooth = without_terraces(np.rint(true), 1)
+    smooth = dequantised(np.rint(true), 1)
     assert np.abs(smooth - true).max() < 1
     assert np.abs(np.diff(smooth - true, axis=0)).mean() < np.abs(np.diff(np.rint(true) - true, axis=0)).mean() / 10
 

@@ -61,6 +61,8 @@ def test_clicks_find_the_box_and_the_photo_is_encoded_once(files, monkeypatch):
 def test_a_stored_object_is_rebuilt_with_no_network(files, monkeypatch):
     manifest, result = job(files, picks=[{"number": 3, "clicks": [ON_BOX]}])
     assert "Subject 3" in [layer["name"] for layer in manifest["layers"]]
+    roles = {layer["name"]: (layer["role"], layer["number"]) for layer in manifest["layers"]}
+    assert roles["Subject 3"] == ("subject", 3) and roles["Surface"] == ("surface", None)
     monkeypatch.delattr("unflat_models.loaded.runner")
     stored = {"photo": result["picture"], "estimate": result["estimate"], "3.coverage": result["3.coverage"]}
     again = job(stored, picks=manifest["picks"])[1]

@@ -13,6 +13,7 @@ from PIL import Image
 from unflat.export import scene_files
 from unflat.geometry.build import mesh_scene, point_scene, relief_scene
 from unflat.geometry.options import SceneOptions
+from unflat.geometry.scene import Role
 from unflat.options import MESH_FORMATS, POINT_FORMATS
 from unflat_models.base import UnflatError
 
@@ -75,7 +76,7 @@ def test_the_khronos_validator_finds_no_fault(inputs, yard, as_photo, tmp_path):
 def test_only_wisps_are_blended(inputs, yard, as_photo):
     scene = mesh_scene(as_photo(np.dstack([yard.rgb, yard.post * 255])), *inputs[1:])
     surface = scene.layers[0]
-    layers = (surface, replace(surface, name="Wisps"), replace(surface, name="Fill", texture=inputs[0].texture()))
+    layers = (surface, replace(surface, role=Role.WISPS), replace(surface, role=Role.FILL, texture=inputs[0].texture()))
     (glb,) = scene_files(replace(scene, layers=layers), Path("scene.glb")).values()
     materials = json.loads(glb[20 : 20 + int.from_bytes(glb[12:16], "little")])["materials"]
     assert [material["alphaMode"] for material in materials] == ["MASK", "BLEND", "OPAQUE"]

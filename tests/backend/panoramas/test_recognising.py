@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
-from unflat.framing.window import WHOLE, Window
 from unflat.options import Options
 from unflat.panoramas.recognising import recognise
 from unflat.photo import open_photo, read_photo
+from unflat.photo.window import WHOLE, Window
 from unflat_models.base import UnflatError
 from unflat_models.projection import Panorama
 

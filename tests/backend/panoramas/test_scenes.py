@@ -9,12 +9,13 @@ import pytest
 import trimesh
 import unflat
 from PIL import Image
+from unflat import pipeline
 from unflat.analysis import stored
 from unflat.depth_maps.reading import read_depth
 from unflat.geometry.meshing.rasterise import rasterise
-from unflat.options import Options
+from unflat.options import Options, SceneKind
 from unflat.photo import open_photo, read_photo
-from unflat.pipeline import Pipeline
+from unflat.pipeline.layouts import Inputs
 from unflat.textures import decoded
 from unflat_models.base import UnflatError, silent
 from unflat_models.panorama.views import View
@@ -143,10 +144,13 @@ def test_a_glb_has_an_ordinary_camera_that_clips_nothing(sphere, tmp_path):
 
 def test_a_stored_panorama_with_soft_outlines_rebuilds_the_same(sphere):
     depth = read_depth(sphere.with_suffix(".npy").read_bytes(), "sphere.npy")
-    first = Pipeline(open_photo(sphere), Options(depth_kind="metres", faces=40_000), silent, depth)
-    scene = first.mesh()
-    picture = read_photo(first.photo.texture().data, "stored")
-    again = Pipeline(picture, first.options, silent, stored=stored.restore(stored.store(first.analysis))).mesh()
+    options = Options(depth_kind="metres", faces=40_000)
+    first = pipeline.scene(SceneKind.MESH, Inputs(open_photo(sphere), options, depth), silent)
+    picture, analysis = (
+        read_photo(first.edited.photo.texture().data, "stored"),
+        stored.restore(stored.store(first.analysis)),
+    )
+    scene, again = first.scene, pipeline.scene(SceneKind.MESH, Inputs(picture, options, stored=analysis), silent).scene
     assert "Wisps" in [layer.name for layer in scene.layers]
     assert all(
         np.array_equal(one.vertices, other.vertices) for one, other in zip(scene.layers, again.layers, strict=True)

@@ -17,7 +17,7 @@ def level_step(values: np.ndarray) -> float:
     return float(np.median(np.diff(levels))) if TERRACED_LEVELS[0] <= len(levels) <= TERRACED_LEVELS[1] else 0.0
 
 
-def without_terraces(values: np.ndarray, step: float) -> np.ndarray:
+def dequantised(values: np.ndarray, step: float) -> np.ndarray:
     """Alternates smoothing with projection back to near the file's own values."""
     levels = values / np.float32(step)
     smooth = levels

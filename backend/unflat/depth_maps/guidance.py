@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from unflat_models.alignment import FARTHEST_OVER_OWN, fit_line
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import fit_size, resize_linear, size_of
+from unflat_models.imaging import DAMPING, fit_size, resize_linear, size_of
 
 from unflat.depth_maps.embedded import EmbeddedDepth
 from unflat.depth_maps.evidence import Evidence
@@ -15,7 +15,6 @@ from unflat.depth_maps.evidence import Evidence
 GRID_SIDE = 96
 BLUR = 0.06  # of the longer side
 SLICES = 10
-FAR_DAMPING = 0.3  # of the median inverse depth
 LEAST_AGREEMENT = 0.75  # rank correlation; a noisier map does more harm than good
 RANGE_TRUSTED = 2.0  # a stated range is believed within this factor of our own, in log depth
 
@@ -34,7 +33,7 @@ def guided(estimate: Estimate, depth: EmbeddedDepth, rgb: np.ndarray, name: str)
     size = fit_size(size_of(estimate.sky), GRID_SIDE)
     own, is_solid = resize_linear(estimate.inverse_depth, size), resize_linear(estimate.sky, size) <= 0.5
     wanted = _inverse_depth(resize_linear(depth.disparity, size), depth.has_true_zero, own, is_solid)
-    floor = FAR_DAMPING * np.median(own[is_solid])  # a small baseline says little of far things
+    floor = DAMPING * np.median(own[is_solid])  # a small baseline says little of far things
     correction = _smoothed(
         np.log((wanted + floor) / (own + floor)), np.log(own), is_solid, np.log(estimate.inverse_depth)
     )

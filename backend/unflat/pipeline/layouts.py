@@ -1,20 +1,23 @@
-"""The picture that a scene is built from, taken out of whatever else its file shows."""
+"""Lay out: what goes in, and the picture that a scene is built from, taken out of whatever else its file shows."""
 
 import logging
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from unflat_models.base import Progress
+from unflat_models.base import Progress, UnflatError
 from unflat_models.projection import Panorama
 
 from unflat.analysis import Analysis, estimating
+from unflat.analysis.painting import Paintings
+from unflat.borders.finding import SURVEY_SIDE, find_window
+from unflat.borders.pairs import Pair, find_pair
 from unflat.depth_maps.evidence import Evidence
 from unflat.depth_maps.reading import DepthFile, check_shape, has_shape, picture_depth
-from unflat.framing.borders import SURVEY_SIDE, find_window
-from unflat.framing.pairs import Pair, find_pair
-from unflat.framing.window import WHOLE, Window
+from unflat.objects.picks import Pick, Use
 from unflat.options import Options
 from unflat.panoramas.recognising import first_eye, recognise
 from unflat.photo import Photo
+from unflat.photo.window import WHOLE, Window
 
 KEEP = "Ask for the whole picture (--whole-picture) to keep"
 
@@ -22,27 +25,47 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Frame:
-    whole: Photo  # what the camera frames: the file, or one half of a pair
+class Inputs:
+    file: Photo
+    options: Options
+    depth_file: DepthFile | None = None
+    clean_plate: Photo | None = None
+    stored: Analysis | None = None  # of an earlier run
+    paintings: Paintings = field(default_factory=Paintings)  # on the stored analysis
+    renew_estimate: bool = False  # whether to run the model again, at the options' quality
+    picks: Sequence[Pick] = ()
+
+    @property
+    def has_removal(self) -> bool:
+        return any(pick.settings.use == Use.REMOVE for pick in self.picks)
+
+
+@dataclass(frozen=True)
+class Layout:
+    whole: Photo  # what the camera sees: the file, or one half of a pair
     window: Window
     inside: Photo
     half: Window = WHOLE  # where `whole` lies in the file
     depth_beside: DepthFile | None = None  # the other half, if that is its depth
 
+    def require_photo(self, product: str) -> None:
+        if self.inside.panorama:
+            raise UnflatError(f"{self.inside.name} is a panorama, and {product} can be made only of a photo.")
+
     def of_whole(self, inside: Analysis) -> Analysis:
         return replace(inside, width=self.whole.width, height=self.whole.height, window=self.window)
 
     def depth_inside(self, file: DepthFile) -> DepthFile:
-        for window in self._windows_for(file.name, file.values.shape):
+        for window in self.windows_for(file.name, file.values.shape):
             file = replace(file, values=window.crop(file.values))
         return file
 
     def photo_inside(self, other: Photo) -> Photo:
-        for window in self._windows_for(other.name, (other.height, other.width)):
+        for window in self.windows_for(other.name, (other.height, other.width)):
             other = _cropped(other, window)
         return other
 
-    def _windows_for(self, name: str, shape: tuple[int, ...]) -> list[Window]:
+    def windows_for(self, name: str, shape: tuple[int, ...]) -> list[Window]:
         """A file that goes with the photo may show all of it, its one half, or only what is inside the border."""
         width, height = self.half.extent
         if has_shape(shape, self.whole.size):
@@ -54,12 +77,20 @@ class Frame:
         return []
 
 
-def find_frame(photo: Photo, options: Options, progress: Progress) -> Frame:
+def lay_out(inputs: Inputs, progress: Progress) -> Layout:
+    progress("Reading the photo", 0)
+    layout = _stored(inputs.file, inputs.stored) if inputs.stored else _found(inputs.file, inputs.options, progress)
+    if inputs.picks:
+        layout.require_photo("picked objects")
+    return layout
+
+
+def _found(photo: Photo, options: Options, progress: Progress) -> Layout:
     photo.rgb(SURVEY_SIDE)  # a damaged file is refused before a network is loaded for it
     if found := recognise(photo, options):
-        return _panorama_frame(photo, *found)
+        return _of_panorama(photo, *found)
     if options.whole_picture:
-        return Frame(photo, WHOLE, photo)
+        return Layout(photo, WHOLE, photo)
     half, depth = _one_of_a_pair(photo, options, progress)
     whole = _cropped(photo, half)
     window = find_window(whole)
@@ -69,28 +100,27 @@ def find_frame(photo: Photo, options: Options, progress: Progress) -> Frame:
         log.warning("The bars or border round the %s picture in %s are left out. %s them.", size, photo.name, KEEP)
         if whole.fov_x_degrees and not inside.fov_x_degrees:  # its tags describe the file with its border
             inside.fov_x_degrees = window.fov_inside(whole.fov_x_degrees)
-    return Frame(whole, window, inside, half, depth)
+    return Layout(whole, window, inside, half, depth)
 
 
-def stored_frame(photo: Photo, analysis: Analysis) -> Frame:
+def _stored(photo: Photo, analysis: Analysis) -> Layout:
     """As it was found for this analysis. The photo is the earlier result's picture, or the file itself again."""
     shape = analysis.height, analysis.width
     if panorama := analysis.estimate.panorama:
         eye = first_eye(photo) if panorama.is_sphere and not has_shape(shape, photo.size) else WHOLE
         check_shape("The stored depth", shape, _cropped(photo, eye))
-        return _panorama_frame(photo, panorama, eye)
+        return _of_panorama(photo, panorama, eye)
     pair = None if has_shape(shape, photo.size) else find_pair(photo)
     half = Window.of(pair.photo, photo.size) if pair else WHOLE
     whole = _cropped(photo, half)
     inside = _cropped(whole, analysis.window)
     check_shape("The stored depth", analysis.estimate.sky.shape, inside)
-    return Frame(whole, analysis.window, inside, half)
+    return Layout(whole, analysis.window, inside, half)
 
 
-def _panorama_frame(photo: Photo, panorama: Panorama, eye: Window) -> Frame:
-    picture = _cropped(photo, eye)
-    picture.panorama = panorama
-    return Frame(picture, WHOLE, picture, eye)
+def _of_panorama(photo: Photo, panorama: Panorama, eye: Window) -> Layout:
+    picture = _cropped(photo, eye).as_panorama(panorama)
+    return Layout(picture, WHOLE, picture, eye)
 
 
 def _one_of_a_pair(photo: Photo, options: Options, progress: Progress) -> tuple[Window, DepthFile | None]:
@@ -100,7 +130,7 @@ def _one_of_a_pair(photo: Photo, options: Options, progress: Progress) -> tuple[
         return WHOLE, None
     content = "a photo and its depth" if depth else "a stereo pair"
     use = "they are used as one picture" if depth else "the first of them is used"
-    log.warning("%s holds %s, %s, so %s. %s both halves.", photo.name, content, pair.layout, use, KEEP)
+    log.warning("%s holds %s, %s, so %s. %s both halves.", photo.name, content, pair.arrangement, use, KEEP)
     return Window.of(pair.photo, photo.size), depth
 
 

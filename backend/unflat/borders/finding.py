@@ -11,14 +11,14 @@ import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode, size_of
 
-from unflat.framing.window import WHOLE, Box, Window
 from unflat.photo import Photo
+from unflat.photo.window import WHOLE, Box, Window
 
 SURVEY_SIDE = 512
 SMALLEST_SIDE = 48  # pixels; less is an icon
 NESTING = 3  # a print with a black line round it, on a page
 PAGE_COLOURS = 3  # a page and its toolbars
-RIM_SHARE = 0.06  # of the file's rim that has a page's colour, at least
+EDGE_SHARE = 0.06  # of the file's edge that has a page's colour, at least
 LETTERING_RADIUS = 2  # pixels: thinner marks on a border are lettering, dust or compression
 KEYLINE = 6  # pixels
 THINNEST = 0.01  # of the longer side; a thinner line is left in the picture
@@ -87,25 +87,25 @@ def _border(rgb: np.ndarray) -> np.ndarray | None:
 
 
 def _grounds(rgb: np.ndarray) -> Iterator[tuple[Ground, list[np.ndarray]]]:
-    """What a border could be made of, going by the file's rim."""
+    """What a border could be made of, going by the file's edge."""
     sides = [rgb[None, :, 0], rgb[None, 0], rgb[None, :, -1], rgb[None, -1]]
-    rim = left_over = np.concatenate(sides, axis=1)
+    outermost = left_over = np.concatenate(sides, axis=1)
     colours: list[np.ndarray] = []
     while len(colours) < PAGE_COLOURS and left_over.size:
         values, counts = np.unique(left_over[0].astype(np.int32) @ (1 << 16, 1 << 8, 1), return_counts=True)
         colour = (values[counts.argmax()] >> np.array([16, 8, 0])) & 255
         contrast = _contrast(left_over, colour)
-        if np.count_nonzero(contrast <= DIGITAL.unevenness) < RIM_SHARE * rim.shape[1]:
+        if np.count_nonzero(contrast <= DIGITAL.unevenness) < EDGE_SHARE * outermost.shape[1]:
             break
         colours.append(colour)
         left_over = left_over[contrast > DIGITAL.tolerance][None]
     for colour in colours:
         if np.count_nonzero([(_contrast(side, colour) <= DIGITAL.tolerance).mean() > GLIMPSED for side in sides]) > 1:
             yield DIGITAL, [colour]
-    if len(colours) > 1 and _is_lettered(rgb, colours):  # or bands of two colours are a clear sky and snow
+    if len(colours) > 1 and _is_lettered(rgb, colours):  # or stripes of two colours are a clear sky and snow
         yield DIGITAL, colours
-    paper = np.median(rim[0], axis=0)
-    grain = np.percentile(_contrast(rim, paper), PAPER_PERCENTILE)
+    paper = np.median(outermost[0], axis=0)
+    grain = np.percentile(_contrast(outermost, paper), PAPER_PERCENTILE)
     for tolerance in PAPER_TOLERANCES:
         if grain <= 0.75 * tolerance:
             yield Ground(tolerance, unevenness=0.6 * tolerance, step=1.5 * tolerance, slack=PAPER_SLACK), [paper]

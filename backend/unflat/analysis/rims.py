@@ -1,4 +1,4 @@
-"""An estimate's soft outlines: from the outline network, or from the coverage that was stored."""
+"""An estimate's rims: from the matting network, or from the coverage that was stored."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from unflat.options import Options
 from unflat.photo import Photo
 
 
-def find_matte(photo: Photo, analysis: Analysis, options: Options, progress: Progress) -> Matte | None:
+def find_rim(photo: Photo, analysis: Analysis, options: Options, progress: Progress) -> Matte | None:
     """None for a quality whose outlines stay hard."""
     if options.quality not in soft_outlines.COVERAGE_SIZES:
         return None
@@ -30,11 +30,11 @@ def find_matte(photo: Photo, analysis: Analysis, options: Options, progress: Pro
     return sides.with_coverage(coverage)
 
 
-def unpainted(matte: Matte, original: Estimate, edited: Estimate) -> Matte:
+def unpainted(rim: Matte, original: Estimate, edited: Estimate) -> Matte:
     """Where the artist has painted, that depth stands, whichever side the network saw."""
     is_painted = (edited.inverse_depth != original.inverse_depth) | (edited.is_sky != original.is_sky)
     if not is_painted.any():
-        return matte
+        return rim
     own = np.arange(is_painted.size, dtype=np.int32).reshape(is_painted.shape)
-    near_at, far_at = (np.where(is_painted, own, side) for side in (matte.near_at, matte.far_at))
-    return replace(matte, band=matte.band & ~is_painted, near_at=near_at, far_at=far_at)
+    near_at, far_at = (np.where(is_painted, own, side) for side in (rim.near_at, rim.far_at))
+    return replace(rim, band=rim.band & ~is_painted, near_at=near_at, far_at=far_at)

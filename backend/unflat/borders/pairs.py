@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from unflat_models.imaging import resize_area, size_of
 
-from unflat.depth_maps.palettes import levels_of
-from unflat.framing.window import Box
+from unflat.palettes import levels_of
 from unflat.photo import Photo
+from unflat.photo.window import Box, halves
 
 SURVEY_SIDE = 512
 SMALLEST_SIDE = 64  # pixels
@@ -33,15 +33,7 @@ LEAST_DEPTH_LEVELS = 24
 class Pair:
     photo: Box
     depth: Box | None  # None for a stereo pair
-    layout: str  # in words
-
-
-def halves(width: int, height: int) -> list[tuple[Box, Box, str]]:
-    across, down = width // 2, height // 2
-    return [
-        ((0, 0, across, height), (width - across, 0, width, height), "side by side"),
-        ((0, 0, width, down), (0, height - down, width, height), "one above the other"),
-    ]
+    arrangement: str  # in words
 
 
 def find_pair(photo: Photo) -> Pair | None:
@@ -49,15 +41,15 @@ def find_pair(photo: Photo) -> Pair | None:
     if min(photo.width, photo.height) < SMALLEST_SIDE or photo.has_alpha:
         return None
     rgb = photo.rgb(SURVEY_SIDE)
-    for axis, (first, second, layout) in enumerate(halves(photo.width, photo.height)):
+    for axis, (first, second, arrangement) in enumerate(halves(photo.width, photo.height)):
         left, right = (rgb[top:bottom, left:right] for left, top, right, bottom in halves(*size_of(rgb))[axis][:2])
         if _are_alike(left, right) and not _repeats(left, axis) and _is_stereo(rgb, axis):
-            return Pair(first, None, layout)
+            return Pair(first, None, arrangement)
         if _has_seam(rgb.swapaxes(0, axis)):
             if _is_depth_of(right, left):
-                return Pair(first, second, layout)
+                return Pair(first, second, arrangement)
             if _is_depth_of(left, right):
-                return Pair(second, first, layout)
+                return Pair(second, first, arrangement)
     return None
 
 

@@ -1,19 +1,17 @@
-"""Scenes and maps that were made from inside a border, as the camera of the whole file sees them."""
+"""Scenes and pictures that were made from inside a border, as the camera of the whole file sees them."""
 
 from dataclasses import replace
 
 import numpy as np
-from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, fit_size, resize_linear
 
-from unflat.depth_maps.maps import DepthMap
-from unflat.framing.window import WHOLE, Window
 from unflat.geometry.camera import Camera
-from unflat.geometry.scene import Layer, Scene
+from unflat.geometry.scene import Layer, Role, Scene
 from unflat.options import Options
 from unflat.photo import Photo
 from unflat.photo.pixels import MAX_TEXTURE_SIDE
+from unflat.photo.window import WHOLE, Window
 from unflat.textures import Texture, encoded
 
 CORNERS = np.array([(0, 1), (0, 0), (1, 0), (1, 1), (0, 1)], float)  # the left, top, right and bottom side in turn
@@ -29,19 +27,11 @@ def off_centre(estimate: Estimate, window: Window, size: Size) -> Estimate:
     return replace(estimate, up=up / np.linalg.norm(up))
 
 
-def place_inside(window: Window, what: str, u: float, v: float) -> tuple[float, float]:
-    """Users give places in the whole file."""
-    place = window.to_inside(u, v)
-    if not 0 <= min(place) <= max(place) <= 1:
-        raise UnflatError(f"{what} lies on the picture's border, which is no part of the scene.")
-    return place
-
-
 def options_inside(options: Options, window: Window) -> Options:
     if not options.known_distance:
         return options
     u1, v1, u2, v2, metres = options.known_distance
-    first, second = (place_inside(window, "An end of the known distance", *end) for end in ((u1, v1), (u2, v2)))
+    first, second = (window.place_inside("An end of the known distance", *end) for end in ((u1, v1), (u2, v2)))
     return replace(options, known_distance=(*first, *second, metres))
 
 
@@ -49,17 +39,10 @@ def whole_scene(scene: Scene, window: Window, size: Size) -> Scene:
     """Nothing invented takes the border's place."""
     if window == WHOLE:
         return scene
-    layers = [_clipped(layer, scene.camera) if layer.name in ("Fill", "Sky") else layer for layer in scene.layers]
+    layers = [_clipped(layer, scene.camera) if layer.role in (Role.FILL, Role.SKY) else layer for layer in scene.layers]
     kept = tuple(layer for layer in layers if len(layer.faces))
     camera = Camera(size[0], size[1], window.fov_of_whole(scene.camera.fov_x_degrees), scene.camera.to_world)
     return replace(scene, camera=camera, layers=kept, margin=0)
-
-
-def whole_map(inside: DepthMap, window: Window, size: Size) -> DepthMap:
-    if window == WHOLE:
-        return inside
-    camera = {"width": size[0], "height": size[1], "fov_x_degrees": window.fov_of_whole(inside.info["fov_x_degrees"])}
-    return DepthMap(window.surround(inside.values, size), inside.info | camera)
 
 
 def whole_picture(inside: Photo, window: Window, size: Size) -> Texture:

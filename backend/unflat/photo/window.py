@@ -1,10 +1,11 @@
-"""The part of a file that shows the scene. The scene is built from it alone, and the camera frames the whole file."""
+"""The part of a file that shows the scene. The scene is built from it alone, and the camera sees the whole picture."""
 
 import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from unflat_models.base import UnflatError
 from unflat_models.estimate import half_width
 from unflat_models.imaging import Size, resize_nearest, size_of
 
@@ -38,6 +39,13 @@ class Window:
 
     def to_inside(self, u: float, v: float) -> tuple[float, float]:
         return (u - self.left) / self.extent[0], (v - self.top) / self.extent[1]
+
+    def place_inside(self, what: str, u: float, v: float) -> tuple[float, float]:
+        """Users give places in the whole picture."""
+        place = self.to_inside(u, v)
+        if not 0 <= min(place) <= max(place) <= 1:
+            raise UnflatError(f"{what} lies on the picture's border, which is no part of the scene.")
+        return place
 
     def fov_inside(self, fov_x_degrees: float) -> float:
         return _scaled_fov(fov_x_degrees, self.extent[0])
@@ -76,6 +84,14 @@ class Window:
 
 
 WHOLE = Window()
+
+
+def halves(width: int, height: int) -> list[tuple[Box, Box, str]]:
+    across, down = width // 2, height // 2
+    return [
+        ((0, 0, across, height), (width - across, 0, width, height), "side by side"),
+        ((0, 0, width, down), (0, height - down, width, height), "one above the other"),
+    ]
 
 
 def _scaled_fov(degrees: float, factor: float) -> float:

@@ -7,12 +7,12 @@ import unflat
 from PIL import Image, ImageDraw, ImageFont
 from unflat import UnflatError
 from unflat.analysis.lens_check import believed_lens
-from unflat.framing.borders import find_window
-from unflat.framing.captions import find_captions
-from unflat.framing.pairs import find_pair
-from unflat.framing.window import WHOLE, Window
+from unflat.borders.captions import find_captions
+from unflat.borders.finding import find_window
+from unflat.borders.pairs import find_pair
 from unflat.lens import fov_from_focal
 from unflat.photo import open_photo
+from unflat.photo.window import WHOLE, Window
 from unflat_models.checks.self_test import render_room
 from unflat_models.estimate import Estimate
 

@@ -1,0 +1,117 @@
+"""Build: an edited photo as a scene, a map, or pictures for a compositor."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from unflat_models.base import Progress
+from unflat_models.imaging import size_of
+
+from unflat.analysis import Analysis, rims
+from unflat.borders.whole import options_inside, whole_scene
+from unflat.depth_maps import maps
+from unflat.geometry import build as geometry
+from unflat.geometry.objects.cutting import away_from
+from unflat.geometry.scene import Scene
+from unflat.objects import layers, tracing
+from unflat.options import MapKind, Options, SceneKind
+from unflat.panoramas import closing
+from unflat.panoramas.overlap import Overlap
+from unflat.pipeline.editing import Edited
+from unflat.pipeline.layouts import Inputs, Layout
+
+
+@dataclass(frozen=True)
+class Built:
+    scene: Scene
+    edited: Edited  # what it was built from
+    analysis: Analysis  # to be stored: with the rims' coverage, once a mesh has needed it
+    depth: np.ndarray | None = None  # of a displaced grid
+
+
+def check(kind: SceneKind, layout: Layout, inputs: Inputs) -> None:
+    """Refuses before any network has run what cannot be built."""
+    options_inside(inputs.options, layout.window)
+    if kind in (SceneKind.RELIEF, SceneKind.DISPLACED):
+        layout.require_photo("a relief" if kind is SceneKind.RELIEF else "a displaced grid")
+    if kind is SceneKind.MESH and inputs.options.subject:
+        layout.require_photo("picked objects")
+    if kind is SceneKind.MESH and layout.inside.panorama:
+        closing.meshing_options(inputs.options)
+    if kind is SceneKind.MESH and (plate := inputs.clean_plate):
+        layout.windows_for(plate.name, (plate.height, plate.width))
+
+
+def build(kind: SceneKind, edited: Edited, inputs: Inputs, progress: Progress) -> Built:
+    photo, layout, analysis, depth = edited.photo, edited.layout, edited.analysis, None
+    options = options_inside(inputs.options, layout.window)
+    match kind:
+        case SceneKind.RELIEF:  # a plaque has no border
+            return Built(geometry.relief_scene(photo, edited.estimate, options, progress), edited, analysis)
+        case SceneKind.POINTS:
+            scene = geometry.point_scene(photo, edited.estimate, options, progress)
+        case SceneKind.DISPLACED:
+            scene, depth = geometry.place(photo, edited.estimate, options)
+            depth = layout.window.pad(depth)
+        case SceneKind.MESH:
+            plate = inputs.clean_plate and layout.photo_inside(inputs.clean_plate)
+            mesh = _panorama_mesh if photo.panorama else _mesh
+            scene, coverage = mesh(edited, replace(inputs, options=options, clean_plate=plate), progress)
+            analysis = replace(analysis, coverage=coverage)
+    return Built(whole_scene(scene, layout.window, layout.whole.size), edited, analysis, depth)
+
+
+def build_map(kind: MapKind, edited: Edited, options: Options, progress: Progress) -> maps.DepthMap:
+    if kind is MapKind.NORMALS:
+        return as_map(kind, maps.normals(edited.estimate, edited.photo), edited, options)
+    progress("Carrying depth to full size", 0)
+    own = edited.analysis.metres
+    metres = maps.fine_metres(edited.estimate, edited.photo) if own is None else own
+    return as_map(kind, maps.colourised(metres) if kind is MapKind.COLOUR else metres, edited, options)
+
+
+def as_map(kind: MapKind, values: np.ndarray, edited: Edited, options: Options) -> maps.DepthMap:
+    _, fov_from = edited.analysis.lens(options)
+    inside = maps.full_map(values, kind, edited.photo, edited.estimate, fov_from, options)
+    return inside.in_whole(edited.layout.window, edited.layout.whole.size)
+
+
+def build_layers(edited: Edited, options: Options, progress: Progress) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Of the whole picture: uint8 RGBA from front to back, and float32 metres as the scene has them."""
+    progress("Taking the photo apart", 0)
+    photo, estimate, window = edited.photo, edited.estimate, edited.layout.window
+    pictures = layers.layer_pictures(photo, estimate, tracing.apart(edited.traced))
+    pictures = {name: window.surround(each, edited.layout.whole.size) for name, each in pictures.items()}
+    placed = geometry.placement_of(photo, estimate, options_inside(options, window))
+    metres = maps.fine_metres(replace(estimate, inverse_depth=placed.inverse_depth), photo)
+    return pictures, as_map(MapKind.DEPTH, metres, edited, options).values
+
+
+def _mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np.ndarray | None]:
+    """With the coverage of its rims. The inputs' places and clean plate are the window's."""
+    photo, analysis, traced, options = edited.photo, edited.analysis, edited.traced, inputs.options
+    if options.subject:
+        tracer = tracing.Tracer(photo, edited.layout.window, edited.painted, options.device, progress)
+        traced += (tracer.subject(*options.subject, others=traced),)
+    if inputs.stored:  # a rebuild must work without the model and the GPU that the first run had
+        options = replace(options, model="builtin", device="cpu")
+    estimate, coverage = edited.estimate, analysis.coverage
+    if rim := rims.find_rim(photo, analysis, options, progress):
+        mends = [each.mask(size_of(estimate.sky)) for each in traced if each.settings.is_mend]
+        kept = away_from(rims.unpainted(rim, analysis.estimate, edited.painted), mends)
+        estimate, coverage = replace(estimate, matte=kept), rim.coverage
+    plate, objects = inputs.clean_plate, tracing.apart(traced)
+    return geometry.mesh_scene(photo, estimate, options, progress, clean_plate=plate, objects=objects), coverage
+
+
+def _panorama_mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np.ndarray | None]:
+    """Its picture with the overlap is meshed as a photo's is, and then closed."""
+    assert edited.photo.panorama is not None
+    overlap = Overlap(edited.photo.panorama)
+    options, estimate = overlap.options(closing.meshing_options(inputs.options)), overlap.estimate(edited.estimate)
+    analysis = replace(edited.analysis, estimate=overlap.estimate(edited.analysis.estimate))
+    layout = replace(edited.layout, inside=overlap.photo(edited.photo, options))
+    continued = Edited(layout, analysis, estimate, estimate, traced=())
+    plate = inputs.clean_plate and overlap.photo(inputs.clean_plate, options)
+    scene, coverage = _mesh(continued, replace(inputs, options=options, clean_plate=plate), progress)
+    progress("Closing the panorama", 0)
+    return closing.closed(scene, overlap, edited.photo, inputs.options.faces), coverage

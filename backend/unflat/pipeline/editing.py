@@ -1,0 +1,59 @@
+"""Edit: the artist's paintings, picks and lens, applied to an analysis."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from unflat_models.base import Progress, UnflatError
+from unflat_models.estimate import Estimate
+
+from unflat.analysis import Analysis, estimating, painting
+from unflat.borders.whole import off_centre
+from unflat.geometry.camera import Camera
+from unflat.objects import mending, removing, tracing
+from unflat.objects.picks import Pick, Use
+from unflat.photo import Photo
+from unflat.pipeline.layouts import Inputs, Layout
+
+
+@dataclass(frozen=True)
+class Edited:
+    """What was picked to be removed is gone from its photo and its analysis, for good."""
+
+    layout: Layout
+    analysis: Analysis
+    painted: Estimate  # still before any lens
+    estimate: Estimate  # through its lens, with the picks' mends, and with something in it to build
+    traced: tuple[tracing.Traced, ...]
+
+    @property
+    def photo(self) -> Photo:
+        return self.layout.inside
+
+
+def edit(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress) -> Edited:
+    photo, painted = layout.inside, painting.painted(analysis, inputs.paintings)
+    tracer = tracing.Tracer(photo, layout.window, painted, inputs.options.device, progress)
+    traced = tracer.trace_all([_inside(layout, pick) for pick in inputs.picks])
+    kept = tuple(each for each in traced if each.settings.use != Use.REMOVE)
+    for gone in (each for each in traced if each.settings.use == Use.REMOVE):
+        progress("Painting it out", 0)
+        photo, emptied = removing.without(photo, painted, gone, kept)
+        unpainted = removing.carried_over(analysis.estimate, painted, emptied)
+        analysis, painted = replace(analysis, estimate=unpainted, coverage=None), emptied
+    if estimating.is_all_sky(photo, painted):
+        raise UnflatError(f"{photo.name} is all sky: there is nothing in it to give a depth.")
+    fov, _ = analysis.lens(inputs.options)
+    estimate = off_centre(painted.through_lens(fov), layout.window, photo.size)
+    estimate = mending.mended(estimate, kept, Camera.of(estimate, photo.size))
+    return Edited(replace(layout, inside=photo), analysis, painted, estimate, kept)
+
+
+def rough_mask(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress) -> np.ndarray:
+    """bool, over the whole picture: the last pick before it is traced, which is quick enough for each click."""
+    painted = painting.painted(analysis, inputs.paintings)
+    tracer = tracing.Tracer(layout.inside, layout.window, painted, inputs.options.device, progress)
+    return layout.window.pad(tracer.rough_mask(_inside(layout, inputs.picks[-1])))
+
+
+def _inside(layout: Layout, pick: Pick) -> Pick:
+    return replace(pick, picture=layout.photo_inside(tracing.as_grey(pick.picture))) if pick.picture else pick
