@@ -23,9 +23,8 @@ CUBE_BITS = 6
 
 def levels_of(rgb: np.ndarray) -> np.ndarray | None:
     """float32 (h, w) from (h, w, 3); None for a picture in colours of its own."""
-    sample = (
-        resize_nearest(np.ascontiguousarray(rgb), fit_size(size_of(rgb), SAMPLE_SIDE)).reshape(-1, 3).astype(np.float32)
-    )
+    small = resize_nearest(np.ascontiguousarray(rgb), fit_size(size_of(rgb), SAMPLE_SIDE))
+    sample = small.reshape(-1, 3).astype(np.float32)
     grey = sample.mean(axis=1, keepdims=True)
     if np.abs(sample - grey).mean() <= MOST_COLOUR * np.ptp(grey):
         return rgb.mean(axis=2, dtype=np.float32)

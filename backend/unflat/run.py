@@ -44,11 +44,12 @@ class Run:
     def mesh(self, path: Path, output: Path | None, layers: Sequence[str] | None = None, relief: bool = False) -> Scene:
         for name in layers or ():
             check_choice("layer", name.lower(), LAYER_CHOICES)  # now, and not after the networks have run
-        kind = SceneKind.RELIEF if relief else SceneKind.MESH
-        return self._scene(kind, self._open(path, output, MESH_FORMATS), output, layers)
+        kind, inputs = SceneKind.RELIEF if relief else SceneKind.MESH, self._open(path, output, MESH_FORMATS)
+        return self._save(pipeline.scene(kind, inputs, self.progress).scene, output, layers)
 
     def points(self, path: Path, output: Path | None) -> Scene:
-        return self._scene(SceneKind.POINTS, self._open(path, output, POINT_FORMATS), output)
+        inputs = self._open(path, output, POINT_FORMATS)
+        return self._save(pipeline.scene(SceneKind.POINTS, inputs, self.progress).scene, output)
 
     def depth(self, path: Path, output: Path | None, kind: MapKind) -> DepthMap:
         inputs = self._open(path, output, kind.formats)
@@ -67,10 +68,7 @@ class Run:
             self._writer.check([output])
         return Inputs(photo, self._options, self._depth_file, self._clean_plate, picks=self._picks)
 
-    def _scene(
-        self, kind: SceneKind, inputs: Inputs, output: Path | None, layers: Sequence[str] | None = None
-    ) -> Scene:
-        scene = pipeline.scene(kind, inputs, self.progress).scene
+    def _save(self, scene: Scene, output: Path | None, layers: Sequence[str] | None = None) -> Scene:
         if output:
             self.progress("Writing", 0)
             self._writer.write(scene_files(scene, output, layers))

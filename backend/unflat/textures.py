@@ -27,12 +27,17 @@ def encoded(picture: np.ndarray | Image.Image, lossless: bool = False) -> Textur
     image.info = {}  # or Pillow would write some of the source's metadata again
     if has_alpha:  # mostly empty, which OpenCV's run-length coding packs as well as Pillow in a third of the time
         bgra = cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGBA2BGRA)
-        return Texture(cv2.imencode(".png", bgra)[1].tobytes(), "png", has_alpha, cv2.extractChannel(bgra, 3))
+        return Texture(png_bytes(bgra), "png", has_alpha, cv2.extractChannel(bgra, 3))
     if lossless and is_small:
         image.save(file, "PNG", compress_level=2)
         return Texture(file.getvalue(), "png")
     image.save(file, "JPEG", quality=95 if is_small else 92, subsampling="4:4:4" if is_small else "4:2:0")
     return Texture(file.getvalue(), "jpeg")
+
+
+def png_bytes(levels: np.ndarray) -> bytes:
+    """Of uint8 or uint16 grey, BGR or BGRA."""
+    return cv2.imencode(".png", levels)[1].tobytes()
 
 
 def decoded(texture: Texture, mode: Literal["RGB", "RGBA"] = "RGB") -> np.ndarray:

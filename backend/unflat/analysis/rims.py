@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from unflat_models import soft_outlines
 from unflat_models.base import Progress
+from unflat_models.budgets import BUDGETS
 from unflat_models.estimate import Estimate
 from unflat_models.matting.matte import Matte
 from unflat_models.matting.sides import sides_of_depth
@@ -17,14 +18,15 @@ from unflat.photo import Photo
 
 def find_rim(photo: Photo, analysis: Analysis, options: Options, progress: Progress) -> Matte | None:
     """None for a quality whose outlines stay hard."""
-    if options.quality not in soft_outlines.COVERAGE_SIZES:
+    side = BUDGETS[options.quality].coverage_size
+    if not side:
         return None
     estimate = analysis.estimate
     sides = sides_of_depth(estimate.inverse_depth, estimate.sky, estimate.size_factor)
     if analysis.coverage is not None:
         return sides.with_coverage(analysis.coverage)
     progress("Tracing hair and leaves", 0)
-    rgb = photo.rgb(round(soft_outlines.COVERAGE_SIZES[options.quality] * estimate.size_factor))
+    rgb = photo.rgb(round(side * estimate.size_factor))
     folder = catalogue.stages_of(options.model)
     coverage = soft_outlines.coverage(rgb, sides, measured=estimate.measured, folder=folder, device=options.device)
     return sides.with_coverage(coverage)

@@ -4,7 +4,6 @@ import io
 import json
 from dataclasses import astuple, replace
 
-import cv2
 import numpy as np
 from PIL.PngImagePlugin import PngImageFile
 from unflat_models.base import UnflatError
@@ -15,6 +14,7 @@ from unflat_models.projection import Panorama
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
 from unflat.archives import pack, unpack
 from unflat.photo.window import Window
+from unflat.textures import png_bytes
 
 VERSION, PANORAMA_VERSION = 1, 2  # a release that knows no panoramas must not take one for a photo
 SMALLEST_WINDOW = 0.05  # of a side
@@ -43,7 +43,7 @@ def store(analysis: Analysis) -> bytes:
     members: dict[str, np.ndarray | bytes] = {"inverse_depth": estimate.inverse_depth, "sky": sky}
     if analysis.coverage is not None:
         facts["sides_version"] = sides.VERSION
-        members["coverage"] = encoded_coverage(analysis.coverage)
+        members["coverage"] = png_bytes(analysis.coverage)
     return pack({"facts": facts, **members})
 
 
@@ -67,8 +67,8 @@ def restore(data: bytes) -> Analysis:
             projection, *angles = facts["panorama"]
             estimate = estimate.of_panorama(Panorama(projection, *map(float, angles)))
         size = int(facts["width"]), int(facts["height"])
-        analysis = Analysis(estimate, *size, float(facts["photo_fov_x_degrees"]), str(facts["fov_from"]))
-        analysis = replace(analysis, window=Window(*map(float, facts.get("window", ()))))
+        window = Window(*map(float, facts.get("window", ())))
+        analysis = Analysis(estimate, *size, float(facts["photo_fov_x_degrees"]), str(facts["fov_from"]), window=window)
         if facts.get("sides_version") == sides.VERSION:  # any other coverage is found again
             analysis = replace(analysis, coverage=decoded_coverage(members["coverage"].tobytes()))
         if _is_sound(analysis):
@@ -76,10 +76,6 @@ def restore(data: bytes) -> Analysis:
     except (KeyError, OSError, OverflowError, SyntaxError, TypeError, ValueError):
         pass
     raise UnflatError("The depth stored with this photo is damaged. Import the photo again.")
-
-
-def encoded_coverage(coverage: np.ndarray) -> bytes:
-    return cv2.imencode(".png", coverage)[1].tobytes()
 
 
 def decoded_coverage(png: bytes) -> np.ndarray:

@@ -67,9 +67,7 @@ def find_window(photo: Photo) -> Window:
         insets += found
     if insets.max() < THINNEST * max(width, height):
         return WHOLE
-    return Window.of(
-        _sharpened(photo.rgb(), insets * photo.width / width, photo.width / width), (photo.width, photo.height)
-    )
+    return Window.of(_sharpened(photo.rgb(), insets * photo.width / width, photo.width / width), photo.size)
 
 
 def _border(rgb: np.ndarray) -> np.ndarray | None:

@@ -87,11 +87,11 @@ def evaluate(
 ) -> None:
     """Measure a model against true depth, by the paper's metrics."""
     from unflat_models import estimator
-    from unflat_models.training.evaluate import evaluate as evaluate_frames
+    from unflat_models.training.evaluate import evaluate as evaluate_views
 
     estimate = partial(estimator.estimate, model=model, quality=quality, device=device)
     with terminal.progress_display() as progress:
-        results = evaluate_frames(data, estimate, known_lens, noise, progress)
+        results = evaluate_views(data, estimate, known_lens, noise, progress)
     if as_json:
         print(json.dumps({str(folder): figures for folder, figures in results.items()}, indent=2))
         return

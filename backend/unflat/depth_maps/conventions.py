@@ -6,8 +6,9 @@ import numpy as np
 from unflat_models.base import UnflatError
 
 from unflat.depth_maps.evidence import AGREES, Evidence
-from unflat.depth_maps.reading import WHITE, DepthFile, Storage
+from unflat.depth_maps.reading import DepthFile, Storage
 from unflat.options import DepthKind
+from unflat.photo.deep import WHITE
 
 LEANS = 0.25  # the rank correlation that decides where the file itself suggests nothing
 # A map's values over our estimate's metres. The estimate's own size may be eight times off, and more for a vista.

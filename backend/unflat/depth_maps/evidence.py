@@ -51,11 +51,10 @@ class Evidence:
         places = pixel_centres(size_of(self._grid))[self._is_known]
         slants = np.column_stack([places, np.ones(len(places))])
         given, own = (ranks - slants @ np.linalg.lstsq(slants, ranks, rcond=None)[0] for ranks in self._ranks)
+        agrees_closely = abs(self.agreement) >= AGREES_CLOSELY
         if given.var() < NO_DETAIL * self._ranks[0].var():
-            return abs(self.agreement) >= AGREES_CLOSELY and own.var() < 10 * NO_DETAIL * self._ranks[1].var()
-        return (
-            abs(self.agreement) >= AGREES_CLOSELY or _correlation(given, own) * np.sign(self.agreement) >= DETAIL_AGREES
-        )
+            return agrees_closely and own.var() < 10 * NO_DETAIL * self._ranks[1].var()
+        return agrees_closely or _correlation(given, own) * np.sign(self.agreement) >= DETAIL_AGREES
 
     @cached_property
     def units_per_metre(self) -> float:
@@ -86,10 +85,8 @@ class Evidence:
     @property
     def has_foreign_outlines(self) -> bool:
         """Whether it has outlines, and they lie on the photo's edges no more than by chance."""
-        if (
-            self._outlines.sum() < max(OUTLINED * self._grid.size, LEAST_SAMPLES)
-            or self._is_known.mean() < MOSTLY_KNOWN
-        ):
+        is_outlined = self._outlines.sum() >= max(OUTLINED * self._grid.size, LEAST_SAMPLES)
+        if not is_outlined or self._is_known.mean() < MOSTLY_KNOWN:
             return False
         small = resize_linear(self._rgb, size_of(self._grid))
         edges = (dilate(small, 1) - erode(small, 1)).max(axis=2)

@@ -24,19 +24,16 @@ log = logging.getLogger(__name__)
 def guided(estimate: Estimate, depth: EmbeddedDepth, rgb: np.ndarray, name: str) -> Estimate:
     """Unchanged unless the two agree on what is in front."""
     evidence = Evidence(depth.disparity, estimate, rgb)
-    if (
-        not (evidence.is_strong and evidence.agreement >= LEAST_AGREEMENT and evidence.is_comparable)
-        or estimate.is_sky.all()
-    ):
+    is_agreed = evidence.is_strong and evidence.agreement >= LEAST_AGREEMENT and evidence.is_comparable
+    if not is_agreed or estimate.is_sky.all():
         return estimate
     log.warning("%s carries the camera's own depth, which guides the estimate.", name)
     size = fit_size(size_of(estimate.sky), GRID_SIDE)
     own, is_solid = resize_linear(estimate.inverse_depth, size), resize_linear(estimate.sky, size) <= 0.5
     wanted = _inverse_depth(resize_linear(depth.disparity, size), depth.has_true_zero, own, is_solid)
     floor = DAMPING * np.median(own[is_solid])  # a small baseline says little of far things
-    correction = _smoothed(
-        np.log((wanted + floor) / (own + floor)), np.log(own), is_solid, np.log(estimate.inverse_depth)
-    )
+    change = np.log((wanted + floor) / (own + floor))
+    correction = _smoothed(change, np.log(own), is_solid, np.log(estimate.inverse_depth))
     return replace(estimate, inverse_depth=estimate.inverse_depth * np.exp(correction))
 
 

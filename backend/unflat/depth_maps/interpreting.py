@@ -12,8 +12,9 @@ from unflat_models.imaging import Size, fit_size, nearest_fill, resize_nearest, 
 from unflat.depth_maps.conventions import LEANS, OVERRULE, Convention, find_convention
 from unflat.depth_maps.dequantising import dequantised, level_step
 from unflat.depth_maps.evidence import Evidence
-from unflat.depth_maps.reading import WHITE, DepthFile, Storage
+from unflat.depth_maps.reading import DepthFile, Storage
 from unflat.options import DepthKind
+from unflat.photo.deep import WHITE
 
 SKY_METRES = 65_000  # renderers write their largest number for nothing: 65504, or 1e10
 NEAREST_METRES = 1e-6

@@ -21,7 +21,6 @@ DEPTH_PASSES = ("Z", "Depth.Z", "Depth.V")  # the likeliest first
 GREY_CHANNELS = ("Y", "V", "R")
 ARRAY_NAMES = ("depth", "disp", "pred")  # parts of the names under which models save their result
 NOTHING = 1e9  # renderers write a huge number where there is nothing
-WHITE = 65535
 SAME_SHAPE = 0.02
 
 

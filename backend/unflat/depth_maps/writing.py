@@ -4,13 +4,13 @@ import io
 import json
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from unflat.depth_maps.maps import DepthMap
-from unflat.depth_maps.reading import WHITE
 from unflat.files import Content
 from unflat.options import MapKind
+from unflat.photo.deep import WHITE
+from unflat.textures import png_bytes
 
 
 def map_files(depth_map: DepthMap, path: Path) -> dict[Path, Content]:
@@ -23,13 +23,13 @@ def map_files(depth_map: DepthMap, path: Path) -> dict[Path, Content]:
             content = exr_bytes(values)
         case _, MapKind.DEPTH:
             levels, near, far = _inverse_depth_levels(values)
-            content, info = _png(levels), info | {"range": {"near_metres": near, "far_metres": far}}
+            content, info = png_bytes(levels), info | {"range": {"near_metres": near, "far_metres": far}}
         case _, MapKind.COLOUR:
-            content = _png(values)
+            content = png_bytes(values[..., ::-1])
         case _, MapKind.NORMALS:
-            content = _png(np.rint((values + 1) * (WHITE / 2)).astype(np.uint16))
+            content = png_bytes(np.rint((values[..., ::-1] + 1) * (WHITE / 2)).astype(np.uint16))
         case _:
-            content = _png(np.rint(values * WHITE).astype(np.uint16))
+            content = png_bytes(np.rint(values * WHITE).astype(np.uint16))
     return {path: content, path.with_suffix(".json"): (json.dumps(info, indent=2) + "\n").encode()}
 
 
@@ -60,7 +60,3 @@ def exr_bytes(values: np.ndarray) -> bytes:
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
     OpenEXR.File(header, {"Y" if values.ndim == 2 else "RGBA"[: values.shape[2]]: values}).write(file)
     return file.getvalue()
-
-
-def _png(levels: np.ndarray) -> bytes:
-    return cv2.imencode(".png", levels if levels.ndim == 2 else levels[..., ::-1])[1].tobytes()

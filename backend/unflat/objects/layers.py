@@ -8,12 +8,10 @@ from unflat_models.imaging import dilate, resize_nearest, size_of
 
 from unflat.geometry.disocclusion.removal import removed
 from unflat.geometry.objects.cutting import soft_cutout
-from unflat.geometry.objects.depth import own_depth, without_halo
 from unflat.geometry.rims.layering import MARGIN
 from unflat.geometry.rims.unmixing import unmixed
 from unflat.geometry.scene import Role, layer_name
-from unflat.geometry.surface.clean import ESTIMATED_JUMP
-from unflat.objects.mending import SKY, as_one_map
+from unflat.objects.mending import SKY, as_one_map, without_its_halo
 from unflat.photo import Photo
 
 
@@ -34,8 +32,7 @@ def layer_pictures(photo: Photo, estimate: Estimate, coverages: Mapping[int, np.
         picture = np.where(is_rim, lifted.rim, np.dstack([rest, alpha]) * is_core)
         picture[..., 3] = np.minimum(picture[..., 3], alpha)
         pictures[layer_name(Role.SUBJECT, cutout.number)], rest = picture, lifted.background
-        own = own_depth(inverse_depth, SKY, cutout.body)
-        inverse_depth = without_halo(inverse_depth, cutout.body, own, ESTIMATED_JUMP)
+        inverse_depth = without_its_halo(inverse_depth, cutout.body)
         hole, hidden = hole | dilate(cutout.extent, MARGIN), hidden | dilate(cutout.body, 1)
     if hole.any() and not hole.all():
         # The depth is continued from well clear of the outlines, and the colours from right beside them.

@@ -40,6 +40,10 @@ def as_one_map(estimate: Estimate, mask: np.ndarray) -> tuple[np.ndarray, np.flo
     return np.where(is_land, np.maximum(estimate.inverse_depth / unit, 2 * SKY), np.float32(SKY)), unit
 
 
+def without_its_halo(inverse_depth: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    return without_halo(inverse_depth, mask, own_depth(inverse_depth, SKY, mask), ESTIMATED_JUMP)
+
+
 def from_one_map(estimate: Estimate, inverse_depth: np.ndarray, unit: np.float32) -> Estimate:
     """What has not changed stays exactly as it was."""
     is_sky = inverse_depth <= SKY

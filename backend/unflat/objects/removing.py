@@ -11,10 +11,8 @@ from unflat_models.imaging import dilate, nearest_fill, resize_linear, resize_ne
 
 from unflat.geometry.disocclusion.removal import removed
 from unflat.geometry.disocclusion.shadows import contact_shadow
-from unflat.geometry.objects.depth import own_depth, without_halo
 from unflat.geometry.rims.sides import FAINTEST
-from unflat.geometry.surface.clean import ESTIMATED_JUMP
-from unflat.objects.mending import SKY, as_one_map, from_one_map
+from unflat.objects.mending import SKY, as_one_map, from_one_map, without_its_halo
 from unflat.objects.picks import Use
 from unflat.objects.tracing import Traced
 from unflat.photo import Photo
@@ -30,7 +28,7 @@ def without(photo: Photo, estimate: Estimate, gone: Traced, kept: Sequence[Trace
     for each in (each for each in kept if each.settings.use == Use.OBJECT):
         others |= each.mask(size)
     inverse_depth, unit = as_one_map(estimate, thing)
-    inverse_depth = without_halo(inverse_depth, thing, own_depth(inverse_depth, SKY, thing), ESTIMATED_JUMP)
+    inverse_depth = without_its_halo(inverse_depth, thing)
     land = inverse_depth * (inverse_depth > SKY)
 
     hole = dilate(resize_linear(gone.coverage, size) > FAINTEST, math.ceil(GLOW * max(size)))

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from unflat_models import object_masks, soft_outlines
 from unflat_models.base import Progress, Quality, UnflatError
+from unflat_models.budgets import BUDGETS
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, dilate, erode, fit_size, pixel_at, resize_linear, resize_nearest, size_of
 from unflat_models.picking.clicks import Click
@@ -20,7 +21,7 @@ from unflat.photo import Photo
 from unflat.photo.window import Window
 
 MASK_SIZE = object_masks.INPUT_SIZE
-COVERAGE_SIZE = soft_outlines.COVERAGE_SIZES[Quality.STANDARD]
+COVERAGE_SIZE = BUDGETS[Quality.STANDARD].coverage_size
 # How far the outline network may move a mask's edge, in shares of the object's size across. Hair reaches outwards.
 MOST_INWARDS, MOST_OUTWARDS = 0.02, 0.06
 CLEAR_RATIO = 1.1  # of distances, from which something is clearly behind the object

@@ -13,6 +13,7 @@ from unflat_models.projection import Panorama
 from unflat.geometry.effort import effort_for
 from unflat.options import Options
 from unflat.photo import Photo
+from unflat.photo.window import Window
 from unflat.textures import Texture
 
 MAGNIFIED = 3  # an odd factor keeps each pixel's centre, and so its sharpness
@@ -28,6 +29,11 @@ class Overlap:
     def share(self) -> float:
         """Of the width, added at each end."""
         return 1 / BLOCK if self.panorama.is_ring else 0.0
+
+    @property
+    def window(self) -> Window:
+        """It reaches past both ends of the picture."""
+        return Window(left=-self.share, right=1 + self.share)
 
     def photo(self, photo: Photo, options: Options) -> Photo:
         """No larger than the geometry looks at. Its texture is still the whole picture, with nothing added."""
@@ -45,19 +51,9 @@ class Overlap:
         inverse_depth, sky = self._continued(estimate.inverse_depth), self._continued(estimate.sky)
         return replace(estimate, inverse_depth=inverse_depth, sky=sky).of_panorama(self.panorama.widened(self.share))
 
-    def options(self, options: Options) -> Options:
-        """Users give places in the picture as it is."""
-        if options.known_distance:
-            u1, v1, u2, v2, metres = options.known_distance
-            options = replace(options, known_distance=(self._widened(u1), v1, self._widened(u2), v2, metres))
-        return options
-
     def restored(self, uv: np.ndarray) -> np.ndarray:
         """Coordinates (n, 2) in the picture as it is."""
-        return uv * (1 + 2 * self.share, 1) - (self.share, 0)
-
-    def _widened(self, u: float) -> float:
-        return (u + self.share) / (1 + 2 * self.share)
+        return uv * self.window.extent - (self.share, 0)
 
     def _continued(self, grid: np.ndarray) -> np.ndarray:
         columns = round(self.share * grid.shape[1])

@@ -83,9 +83,8 @@ def decode_light(data: bytes, name: str) -> Image.Image:
 
 def exposed_light(data: bytes, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Its pixels, and the matrix to linear sRGB in which 1 is white."""
-    light, to_srgb = (
-        _exr_light(data, name) if data.startswith(EXR_SIGNATURE) else (decode_floats(data, name), np.eye(3))
-    )
+    is_exr = data.startswith(EXR_SIGNATURE)
+    light, to_srgb = _exr_light(data, name) if is_exr else (decode_floats(data, name), np.eye(3))
     return light, to_srgb * _exposure(light)
 
 

@@ -54,10 +54,8 @@ class PanoramaTags:
     def _cropped(self, projection: str, size: Size) -> Panorama | None:
         """The picture may have been resized."""
         full_width = self.crop["FullPanoWidth"]
-        width, height = (
-            self.crop.get("CroppedAreaImageWidth", size[0]),
-            self.crop.get("CroppedAreaImageHeight", size[1]),
-        )
+        width = self.crop.get("CroppedAreaImageWidth", size[0])
+        height = self.crop.get("CroppedAreaImageHeight", size[1])
         if min(full_width, width, height) <= 0 or abs(size[0] / size[1] * height / width - 1) > SAME_SHAPE:
             return None
         degrees = 360 * width / full_width

@@ -16,6 +16,7 @@ from unflat.photo.colour import Conversion, eight_bit
 from unflat.photo.decoding import decoding, open_image
 from unflat.photo.jpeg import without_metadata
 from unflat.photo.panorama_tags import PanoramaTags
+from unflat.photo.window import WHOLE, Window
 from unflat.textures import Texture, encoded
 
 T = TypeVar("T")
@@ -83,10 +84,11 @@ class Photo:
         image.format = "PNG" if self._image.format in LOSSLESS_FORMATS else None
         return Photo(self.name, b"", image, orientation=1, to_srgb=None)
 
-    def cropped(self, box: tuple[int, int, int, int]) -> "Photo":
-        """Opaque, and with the lens that the EXIF states if that describes a picture of this shape."""
-        left, top, right, bottom = box
-        part = self.with_pixels(self.rgb()[top:bottom, left:right])
+    def cropped(self, window: Window) -> "Photo":
+        """A part is opaque, and has the lens that the EXIF states if that describes a picture of this shape."""
+        if window == WHOLE:
+            return self
+        part = self.with_pixels(window.crop(self.rgb()))
         part.fov_x_degrees, part.fov_of_part = self.fov_of_part(*part.size), self.fov_of_part
         return part
 

@@ -107,7 +107,8 @@ def _panorama_mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[
     """Its picture with the overlap is meshed as a photo's is, and then closed."""
     assert edited.photo.panorama is not None
     overlap = Overlap(edited.photo.panorama)
-    options, estimate = overlap.options(closing.meshing_options(inputs.options)), overlap.estimate(edited.estimate)
+    options = options_inside(closing.meshing_options(inputs.options), overlap.window)
+    estimate = overlap.estimate(edited.estimate)
     analysis = replace(edited.analysis, estimate=overlap.estimate(edited.analysis.estimate))
     layout = replace(edited.layout, inside=overlap.photo(edited.photo, options))
     continued = Edited(layout, analysis, estimate, estimate, traced=())

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from unflat_models.base import Progress, UnflatError
-from unflat_models.projection import Panorama
 
 from unflat.analysis import Analysis, estimating
 from unflat.analysis.painting import Paintings
@@ -62,7 +61,7 @@ class Layout:
 
     def photo_inside(self, other: Photo) -> Photo:
         for window in self.windows_for(other.name, (other.height, other.width)):
-            other = _cropped(other, window)
+            other = other.cropped(window)
         return other
 
     def windows_for(self, name: str, shape: tuple[int, ...]) -> list[Window]:
@@ -88,13 +87,15 @@ def lay_out(inputs: Inputs, progress: Progress) -> Layout:
 def _found(photo: Photo, options: Options, progress: Progress) -> Layout:
     photo.rgb(SURVEY_SIDE)  # a damaged file is refused before a network is loaded for it
     if found := recognise(photo, options):
-        return _of_panorama(photo, *found)
+        panorama, eye = found
+        picture = photo.cropped(eye).as_panorama(panorama)
+        return Layout(picture, WHOLE, picture, eye)
     if options.whole_picture:
         return Layout(photo, WHOLE, photo)
     half, depth = _one_of_a_pair(photo, options, progress)
-    whole = _cropped(photo, half)
+    whole = photo.cropped(half)
     window = find_window(whole)
-    inside = _cropped(whole, window)
+    inside = whole.cropped(window)
     if window != WHOLE:
         size = f"{inside.width}×{inside.height}"
         log.warning("The bars or border round the %s picture in %s are left out. %s them.", size, photo.name, KEEP)
@@ -108,19 +109,15 @@ def _stored(photo: Photo, analysis: Analysis) -> Layout:
     shape = analysis.height, analysis.width
     if panorama := analysis.estimate.panorama:
         eye = first_eye(photo) if panorama.is_sphere and not has_shape(shape, photo.size) else WHOLE
-        check_shape("The stored depth", shape, _cropped(photo, eye))
-        return _of_panorama(photo, panorama, eye)
+        picture = photo.cropped(eye).as_panorama(panorama)
+        check_shape("The stored depth", shape, picture)
+        return Layout(picture, WHOLE, picture, eye)
     pair = None if has_shape(shape, photo.size) else find_pair(photo)
     half = Window.of(pair.photo, photo.size) if pair else WHOLE
-    whole = _cropped(photo, half)
-    inside = _cropped(whole, analysis.window)
+    whole = photo.cropped(half)
+    inside = whole.cropped(analysis.window)
     check_shape("The stored depth", analysis.estimate.sky.shape, inside)
     return Layout(whole, analysis.window, inside, half)
-
-
-def _of_panorama(photo: Photo, panorama: Panorama, eye: Window) -> Layout:
-    picture = _cropped(photo, eye).as_panorama(panorama)
-    return Layout(picture, WHOLE, picture, eye)
 
 
 def _one_of_a_pair(photo: Photo, options: Options, progress: Progress) -> tuple[Window, DepthFile | None]:
@@ -137,11 +134,7 @@ def _one_of_a_pair(photo: Photo, options: Options, progress: Progress) -> tuple[
 def _depth_beside(photo: Photo, pair: Pair, options: Options, progress: Progress) -> DepthFile | None:
     if pair.depth is None:
         return None
-    depth = picture_depth(photo.cropped(pair.depth).rgb(), f"The depth in {photo.name}")
-    half = photo.cropped(pair.photo)
+    half, beside = (photo.cropped(Window.of(box, photo.size)) for box in (pair.photo, pair.depth))
+    depth = picture_depth(beside.rgb(), f"The depth in {photo.name}")
     own = estimating.draft_estimate(half, options, progress)
     return depth if Evidence(depth.values, own, half.rgb(max(own.sky.shape))).is_strong else None
-
-
-def _cropped(photo: Photo, window: Window) -> Photo:
-    return photo if window == WHOLE else photo.cropped(window.box(photo.size))

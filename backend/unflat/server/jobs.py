@@ -2,12 +2,14 @@
 
 import logging
 import secrets
+import sys
 import threading
 import time
 import traceback
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from typing import Any
 
 from unflat_models.base import UnflatError
@@ -61,9 +63,10 @@ class Job:
             return
         self.state = "running"
         try:
-            with _collected_notes() as notes:
+            with _collected_notes() as records:
                 manifest, members = perform(request, self._report)
-            self.result = pack(members | {"manifest": manifest | {"notes": list(dict.fromkeys(notes))}})
+            notes = dict.fromkeys(printable(record.getMessage()) for record in records)
+            self.result = pack(members | {"manifest": manifest | {"notes": list(notes)}})
             self._progress, self.state = 1.0, "done"
         except Cancelled:
             pass
@@ -135,22 +138,15 @@ class Jobs:
 
 
 @contextmanager
-def _collected_notes() -> Iterator[list[str]]:
+def _collected_notes() -> Iterator[list[logging.LogRecord]]:
     """The warnings that this thread logs meanwhile."""
-    notes: list[str] = []
-    thread = threading.get_ident()
-
-    class Collector(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.thread == thread:
-                notes.append(printable(record.getMessage()))
-
-    collector = Collector(logging.WARNING)
+    collector, thread = BufferingHandler(capacity=sys.maxsize), threading.get_ident()
+    collector.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
     loggers = [logging.getLogger(package) for package in ("unflat", "unflat_models")]
     for logger in loggers:
         logger.addHandler(collector)
     try:
-        yield notes
+        yield collector.buffer
     finally:
         for logger in loggers:
             logger.removeHandler(collector)

@@ -1,16 +1,13 @@
-"""Picks from a request and into a result, and the result that takes a photo apart."""
+"""Picks from a request, and the result that takes a photo apart."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from unflat_models.base import UnflatError
 
-from unflat.analysis.stored import decoded_coverage, encoded_coverage
+from unflat.analysis.stored import decoded_coverage
 from unflat.depth_maps.writing import exr_bytes
 from unflat.objects.picks import Pick, PickSettings
-from unflat.objects.tracing import Traced
 from unflat.photo import read_photo
 from unflat.server.requests import OUTLINES
 from unflat.textures import encoded
@@ -25,12 +22,6 @@ def pick_of(settings: PickSettings, outlines: dict[str, np.ndarray]) -> Pick:
         return Pick(settings, decoded_coverage(coverage.tobytes()))
     except (OSError, SyntaxError, ValueError) as error:
         raise UnflatError(f"The outline of object {settings.number} is damaged. Join it, and pick it again.") from error
-
-
-def described(traced: Sequence[Traced]) -> tuple[list[dict[str, Any]], dict[str, bytes]]:
-    """The picks and their arrays, as the next request is to send them."""
-    coverages = {f"{each.settings.number}.coverage": encoded_coverage(each.coverage) for each in traced}
-    return [asdict(each.settings) for each in traced], coverages
 
 
 def layers_result(pictures: dict[str, np.ndarray], metres: np.ndarray) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -23,7 +23,7 @@ from unflat.pipeline.layouts import Inputs
 from unflat.server import picks
 from unflat.server.requests import MODEL_KINDS, JobRequest
 from unflat.server.solid_view import unblended
-from unflat.textures import Texture
+from unflat.textures import Texture, png_bytes
 
 Result = tuple[dict[str, Any], dict[str, Any]]  # the manifest, and the arrays and files that go with it
 
@@ -93,9 +93,9 @@ def _scene_result(kind: str, inputs: Inputs, built: Built) -> Result:
             texture["unblended"] = f"{layer.name}.unblended"
             members[texture["unblended"]] = unblended(layer.texture, edited.photo).data
         layers.append({"name": layer.name, "role": layer.role, "number": layer.number, "texture": texture})
-    manifest: dict[str, Any] = {"kind": kind, "picture": _describe(picture, "picture"), "layers": layers}
-    manifest["picks"], coverages = picks.described(edited.traced)
-    return manifest | _facts(built, inputs.options), members | coverages
+    members |= {f"{each.settings.number}.coverage": png_bytes(each.coverage) for each in edited.traced}
+    manifest = {"kind": kind, "picture": _describe(picture, "picture"), "layers": layers}
+    return manifest | _facts(built, inputs.options), members
 
 
 def _inputs(request: JobRequest) -> Inputs:
@@ -120,6 +120,7 @@ def _facts(built: Built, options: Options) -> dict[str, Any]:
         "model": analysis.estimate.model,
         "is_renewable": is_renewable(edited.photo, analysis),
         "camera": size | {"fov_x_degrees": float(view.fov_x_degrees), "to_world": view.to_world.tolist()},
+        "picks": [asdict(each.settings) for each in edited.traced],  # as the next request is to send them
         "fov_from": analysis.lens(options)[1],
         "focal_35mm": focal_from_fov(edited.estimate.fov_x_degrees, *inside),
         "window": astuple(analysis.window),
