@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unflat_models.matting.matte import Matte
+from unflat_models.matting.rim import Rim
 from unflat_models.projection import Panorama
 
 LENS_RANGE_LIMIT = 2.5  # the most that a lens may stretch or squeeze the range of log depth
@@ -29,7 +29,7 @@ class Estimate:
     lens_response: float = 0.0  # how the range of log depth grows with the width of the view, as a power
     measured: bool = False  # the depth is the user's own, in metres: no lens changes its values
     principal_point: tuple[float, float] = (0.5, 0.5)  # where the view axis meets the picture, from 0 to 1
-    matte: Matte | None = None  # its soft outlines, where a mesh is to have them
+    rim: Rim | None = None  # its soft outlines, where a mesh is to have them
     is_coarse: bool = False  # far below the picture's resolution, so that the high-resolution pass adds to it
     panorama: Panorama | None = None  # if it is one; its depth is then the distance along each ray
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from unflat_models import loaded
 from unflat_models.base import Quality, UnflatError
-from unflat_models.budgets import BUDGETS
 from unflat_models.estimator import ModelUnavailable
 from unflat_models.imaging import resize_nearest, size_of
 from unflat_models.matting.sides import Sides, sides_of_mask
@@ -16,8 +15,6 @@ from unflat_models.store.stage_files import SHIPPED
 
 if TYPE_CHECKING:
     from unflat_models.runtime.devices import Device
-
-COVERAGE_SIZES = {quality: budget.coverage_size for quality, budget in BUDGETS.items() if budget.coverage_size}
 
 
 def coverage(

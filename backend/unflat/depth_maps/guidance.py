@@ -3,9 +3,9 @@
 import logging
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from unflat_models.alignment import FARTHEST_OVER_OWN, fit_line
+from unflat_models.bilateral_grid import gaussian_blur, smoothed
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import DAMPING, fit_size, resize_linear, size_of
 
@@ -48,12 +48,7 @@ def _inverse_depth(disparity: np.ndarray, has_true_zero: bool, own: np.ndarray, 
 
 
 def _smoothed(change: np.ndarray, guide: np.ndarray, is_solid: np.ndarray, fine_guide: np.ndarray) -> np.ndarray:
-    """A bilateral grid over the estimate's log depth: each surface gets the mean change of its own surroundings."""
-    centres, spacing = np.linspace(guide[is_solid].min(), guide[is_solid].max() + 1e-3, SLICES, retstep=True)
-    fine_guide = fine_guide.clip(centres[0], centres[-1])
-    sigma, smooth = BLUR * max(guide.shape), np.zeros_like(fine_guide)
-    for centre in centres:
-        weight = is_solid * np.exp(-np.square((guide - centre) / spacing) / 2) + 1e-6
-        mean = cv2.GaussianBlur(weight * change, (0, 0), sigma) / cv2.GaussianBlur(weight, (0, 0), sigma)
-        smooth += cv2.resize(mean, size_of(fine_guide)) * (1 - np.abs(fine_guide - centre) / spacing).clip(0)
-    return smooth
+    """Each surface, told by the estimate's log depth, gets the mean change of its own surroundings."""
+    farthest, span = guide[is_solid].min(), np.ptp(guide[is_solid]) + 1e-3
+    levels, fine_levels = (((each - farthest) / span).clip(0, 1) * (SLICES - 1) for each in (guide, fine_guide))
+    return smoothed(change, is_solid, levels, fine_levels, GRID_SIDE, gaussian_blur(1, [(BLUR, 1)]))

@@ -23,9 +23,9 @@ from unflat.geometry.placement import FAR_LIMIT, Placement, place_estimate
 from unflat.geometry.points import surface_points
 from unflat.geometry.relief import plaque
 from unflat.geometry.rims.layering import Layering, hard_layering, soft_layering
-from unflat.geometry.rims.sides import sides_of
+from unflat.geometry.rims.sides import side_depths
 from unflat.geometry.rims.unmixing import unmixed
-from unflat.geometry.scene import FRAME_MARGIN, Layer, Role, Scene
+from unflat.geometry.scene import EDGE_MARGIN, Layer, Role, Scene
 from unflat.geometry.surface.clean import clean_surface
 from unflat.geometry.surface.defocus import with_smooth_background
 from unflat.photo import Photo
@@ -65,7 +65,7 @@ def mesh_scene(
         surface = with_smooth_background(surface, photo)
     cutouts = cutting.cutouts_of(objects or {}, placed, surface, is_soft)
     surface = cutting.vacated(surface, cutouts)
-    sides = sides_of(surface, cutting.away_from(estimate.matte, [cutout.body for cutout in cutouts]))
+    sides = side_depths(surface, cutting.away_from(estimate.rim, [cutout.body for cutout in cutouts]))
     layering, subject = cutting.with_holes((soft_layering if is_soft else hard_layering)(surface, sides), cutouts)
     back = layering.back
 
@@ -101,7 +101,7 @@ def mesh_scene(
     if sky is not None:
         sheet = _close_behind(sky.result().sheet, [*sheets, *([sheet] if fill else [])])
         layers.append(_layer(Role.SKY, placed, sheet, sky.result().texture_uv, sky.result().texture))
-    margin = 0 if photo.has_alpha else FRAME_MARGIN
+    margin = 0 if photo.has_alpha else EDGE_MARGIN
     return Scene(placed.camera, tuple(layers), subject_distance=placed.subject_distance, margin=margin)
 
 

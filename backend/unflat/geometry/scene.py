@@ -9,7 +9,7 @@ from unflat.geometry.camera import Camera
 from unflat.textures import Texture
 
 COVERED_MOVE = 0.1  # of the subject's distance: a camera this far from the photo's sees no hole behind a cut
-FRAME_MARGIN = 0.08  # of the photo's longer side: Fill and Sky go on this far past each of its edges
+EDGE_MARGIN = 0.08  # of the photo's longer side: Fill and Sky go on this far past each of its edges
 
 
 class Role(StrEnum):
@@ -60,4 +60,4 @@ class Scene:
     layers: tuple[Layer, ...] = ()
     points: Points | None = None
     subject_distance: float = 1.0  # metres along the view axis
-    margin: float = 0.0  # FRAME_MARGIN, or 0 where nothing goes on past the photo's edges
+    margin: float = 0.0  # EDGE_MARGIN, or 0 where nothing goes on past the photo's edges

@@ -98,7 +98,7 @@ def _mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np
     if rim := rims.find_rim(photo, analysis, options, progress):
         mends = [each.mask(size_of(estimate.sky)) for each in traced if each.settings.is_mend]
         kept = away_from(rims.unpainted(rim, analysis.estimate, edited.painted), mends)
-        estimate, coverage = replace(estimate, matte=kept), rim.coverage
+        estimate, coverage = replace(estimate, rim=kept), rim.coverage
     plate, objects = inputs.clean_plate, tracing.apart(traced)
     return geometry.mesh_scene(photo, estimate, options, progress, clean_plate=plate, objects=objects), coverage
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from unflat_models.imaging import DIRECTIONS, damping_of, dilate, erode, hysteresis
-from unflat_models.matting.matte import Matte
+from unflat_models.matting.rim import Rim
 
 VERSION = 2
 SKY_STEP = 0.25  # from the farthest possible land to the sky
@@ -30,14 +30,14 @@ class Sides:
     """Maps of the depth's size. Off the rim, `rough` and `steepness` are 0."""
 
     rim: np.ndarray  # bool
-    near_at: np.ndarray  # int32, as in Matte
+    near_at: np.ndarray  # int32, as in Rim
     far_at: np.ndarray
     rough: np.ndarray  # float32: the depth, unthresholded, from -1 on the far side to 1 on the near side
     steepness: np.ndarray  # float32: the share of the step that the depth takes across this pixel
     before_sky: np.ndarray  # bool: the far side is sky
 
-    def with_coverage(self, coverage: np.ndarray) -> Matte:
-        return Matte(coverage, self.rim, self.near_at, self.far_at)
+    def with_coverage(self, coverage: np.ndarray) -> Rim:
+        return Rim(coverage, self.rim, self.near_at, self.far_at)
 
 
 def sides_of_depth(inverse_depth: np.ndarray, sky: np.ndarray, size_factor: float = 1.0) -> Sides:

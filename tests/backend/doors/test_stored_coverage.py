@@ -74,5 +74,5 @@ def test_painted_depth_stands_whichever_side_the_network_saw(first):
     painted = original.inverse_depth.copy()
     painted[30:40, 27:33] = 0.3
     kept = rims.unpainted(rim, original, replace(original, inverse_depth=painted))
-    assert rim.band[30:40, 29].all() and not kept.band[30:40, 27:33].any()
+    assert rim.mask[30:40, 29].all() and not kept.mask[30:40, 27:33].any()
     assert all((painted.take(side)[30:40, 27:33] == np.float32(0.3)).all() for side in (kept.near_at, kept.far_at))

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from unflat.geometry.build import mesh_scene, point_scene, relief_scene
 from unflat.geometry.options import SceneOptions
-from unflat.geometry.scene import COVERED_MOVE, FRAME_MARGIN
+from unflat.geometry.scene import COVERED_MOVE, EDGE_MARGIN
 from unflat.photo import open_photo
 from unflat_models.base import Quality, UnflatError
 from unflat_models.imaging import dilate, erode, nearest_fill
@@ -138,9 +138,9 @@ def test_the_fill_is_as_textured_as_its_surface(build, look):
 def test_the_picture_goes_on_past_its_edge(yard, build, project):
     scene = build(yard.rgb, yard.depth)
     xy, _ = project(scene, named(scene, "Fill").vertices)
-    assert scene.margin == FRAME_MARGIN
-    assert xy[:, 0].min() < -FRAME_MARGIN * 192
-    assert (xy.max(axis=0) > np.add((192, 144), FRAME_MARGIN * 192)).all()
+    assert scene.margin == EDGE_MARGIN
+    assert xy[:, 0].min() < -EDGE_MARGIN * 192
+    assert (xy.max(axis=0) > np.add((192, 144), EDGE_MARGIN * 192)).all()
 
 
 def test_the_sky_is_whole_and_behind_everything(yard, build, look):

@@ -41,7 +41,7 @@ def build(head, as_photo, as_estimate):
         estimate = as_estimate(np.where(head.disc, 2.0, far), measured)
         if has_coverage:
             sides = sides_of_depth(estimate.inverse_depth, estimate.sky)
-            estimate = replace(estimate, matte=sides.with_coverage(head.coverage * sides.rim))
+            estimate = replace(estimate, rim=sides.with_coverage(head.coverage * sides.rim))
         return mesh_scene(as_photo(rgb), estimate, SceneOptions(**options), objects=objects), rgb
 
     return scene_of
@@ -113,7 +113,7 @@ def test_only_a_thing_that_reaches_the_edge_goes_on_past_it(as_photo, as_estimat
     hat = np.abs(columns - SIDE // 2) <= (rows - gap) / 3
     estimate = as_estimate(np.where(hat, 2.0, 8.0))
     sides = sides_of_depth(estimate.inverse_depth, estimate.sky)
-    estimate = replace(estimate, matte=sides.with_coverage(np.uint8(255) * hat * sides.rim))
+    estimate = replace(estimate, rim=sides.with_coverage(np.uint8(255) * hat * sides.rim))
     scene = mesh_scene(as_photo(np.uint8(np.where(hat[..., None], HAIR, WALL))), estimate, SceneOptions())
     pixels, depth = project(scene, next(layer for layer in scene.layers if layer.name == "Fill").vertices)
     is_above_hat = (pixels[:, 1] < -2) & (np.abs(pixels[:, 0] - SIDE / 2) < SIDE / 4)

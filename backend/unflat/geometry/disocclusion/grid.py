@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from unflat_models.imaging import Size, max_pool, resize_linear, resize_nearest, scale_size
 
-from unflat.geometry.scene import FRAME_MARGIN
+from unflat.geometry.scene import EDGE_MARGIN
 from unflat.photo import Photo
 
 GREATEST_ZOOM = 8
@@ -22,7 +22,7 @@ class PaddedGrid:
         """Its sides are multiples of `block`."""
         self._pooling = math.ceil(max(surface_size) / longest)
         self.inner = scale_size(surface_size, 1 / self._pooling)
-        self.margin = math.ceil(FRAME_MARGIN * max(self.inner)) + 1
+        self.margin = math.ceil(EDGE_MARGIN * max(self.inner)) + 1
         width, height = (max(math.ceil((side + 2 * self.margin) / block), 2) * block for side in self.inner)
         self.size = width, height
         self.is_margin = self.padded(np.zeros(self.inner[::-1], bool), True)

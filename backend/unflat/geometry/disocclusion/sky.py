@@ -14,7 +14,7 @@ from unflat.geometry.disocclusion.clean_plate import retouched
 from unflat.geometry.disocclusion.inpainting import QUICK, inpaint
 from unflat.geometry.disocclusion.layered_depth import REACH
 from unflat.geometry.effort import Effort
-from unflat.geometry.scene import FRAME_MARGIN
+from unflat.geometry.scene import EDGE_MARGIN
 from unflat.geometry.surface.clean import Surface
 from unflat.photo import Photo
 from unflat.textures import encoded
@@ -34,7 +34,7 @@ def sky_backdrop(
         plate = resize_linear(clean_plate.rgb(max(size_of(shown))), size_of(shown))
         paste_where(inner, plate, retouched(photo, clean_plate, fit_size(size_of(surface.land), effort.hidden_size)))
     paste_where(inner, shown, ~surface.land)  # what the photo shows of the sky keeps the photo's own pixels
-    margin = math.ceil(FRAME_MARGIN * max(size_of(shown)))
+    margin = math.ceil(EDGE_MARGIN * max(size_of(shown)))
     picture = cv2.copyMakeBorder(inner, margin, margin, margin, margin, cv2.BORDER_REFLECT)
 
     flat = grid_sheet(np.full((4, 4), surface.sky, np.float32))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode, nearest_fill, resize_linear, resize_nearest, size_of
-from unflat_models.matting.matte import Matte
+from unflat_models.matting.rim import Rim
 
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.sheet import Sheet
@@ -87,13 +87,13 @@ def vacated(surface: Surface, cutouts: Sequence[Cutout]) -> Surface:
     return replace(surface, inverse_depth=np.where(taken, nearest_fill(inverse_depth, is_kept), inverse_depth))
 
 
-def away_from(matte: Matte | None, masks: Sequence[np.ndarray]) -> Matte | None:
+def away_from(rim: Rim | None, masks: Sequence[np.ndarray]) -> Rim | None:
     """Without the outlines that have a side in or beside one of these masks."""
-    if matte is None or not masks:
-        return matte
-    taken = np.logical_or.reduce([resize_nearest(mask, size_of(matte.band)) for mask in masks])
+    if rim is None or not masks:
+        return rim
+    taken = np.logical_or.reduce([resize_nearest(mask, size_of(rim.mask)) for mask in masks])
     taken = dilate(taken, halo_pixels(taken) // 2)
-    return replace(matte, band=matte.band & ~(taken | taken.take(matte.near_at) | taken.take(matte.far_at)))
+    return replace(rim, mask=rim.mask & ~(taken | taken.take(rim.near_at) | taken.take(rim.far_at)))
 
 
 def with_holes(layering: Layering, cutouts: Sequence[Cutout]) -> tuple[Layering, np.ndarray | None]:

@@ -1,11 +1,11 @@
-"""The matting network's matte, on the cleaned surface."""
+"""The matting network's rim, on the cleaned surface."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from unflat_models.imaging import dilate, erode, resize_linear, resize_nearest, size_of
-from unflat_models.matting.matte import Matte
+from unflat_models.matting.rim import Rim
 
 from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.steps import is_step
@@ -54,20 +54,20 @@ class SideDepths:
         return resize_linear(self.coverage, size_of(self.near))
 
 
-def sides_of(surface: Surface, matte: Matte | None) -> SideDepths:
-    """Without a matte, outlines stay where the depth has them."""
+def side_depths(surface: Surface, rim: Rim | None) -> SideDepths:
+    """Without a rim, outlines stay where the depth has them."""
     own = surface.inverse_depth
-    if matte is None:
+    if rim is None:
         return SideDepths(surface, own, own, np.zeros(own.shape, np.uint8))
-    as_estimated = resize_nearest(own, size_of(matte.band))
-    near, far = (resize_nearest(as_estimated.take(at), size_of(own)) for at in (matte.near_at, matte.far_at))
+    as_estimated = resize_nearest(own, size_of(rim.mask))
+    near, far = (resize_nearest(as_estimated.take(at), size_of(own)) for at in (rim.near_at, rim.far_at))
     # Cleaning may have given the pixel that stands for the near side to the far one.
     close_by = dilate(own, LOST_SIDE_REACH)
     near = np.where(~is_step(near, far, surface.jump) & is_step(close_by, near, CLIFF * surface.jump), close_by, near)
     is_near = 2 * own > near + far
     near, far = np.where(is_near, own, near), np.where(is_near, far, own)
-    has_coverage = resize_nearest(matte.band, size_of(own)) & (np.minimum(far, own) > 0)  # a cut-out has its own alpha
-    coverage = matte.coverage
+    has_coverage = resize_nearest(rim.mask, size_of(own)) & (np.minimum(far, own) > 0)  # a cut-out has its own alpha
+    coverage = rim.coverage
     if not surface.stray:  # a measured depth may lack strands, but what it has is there
         least = np.where(erode(is_near, 1), np.uint8(255), is_near * np.uint8(LEAST_MEASURED))
         most = (dilate(is_near, 1) | _is_deep(near, far, surface)) * np.uint8(255)
