@@ -2,25 +2,21 @@
 
 import bpy
 
-from .photo import photos
+from .photo import migrations, photos
 
 
 @bpy.app.handlers.persistent
 def _before_saving(*_: object) -> None:
     if photos.every_photo() or any(photos.ORIGINAL_IMAGE in image for image in bpy.data.images):
-        from .pictures import purging, textures
+        from .pictures import owner
 
-        purging.forget_deleted_photos()
-        textures.keep_painting()
+        owner.before_saving()
 
 
 @bpy.app.handlers.persistent
 def _after_opening(*_: object) -> None:
     for photo in photos.every_photo():
-        if photos.why_locked(photo) is None:
-            from .photo import edits
-
-            edits.migrate(photo)
+        migrations.upgrade(photo)
 
 
 def register() -> None:

@@ -49,7 +49,7 @@ class UnflatPart(bpy.types.PropertyGroup):
     object: PointerProperty(type=bpy.types.Object)
     built_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
     built_mesh: StringProperty()  # a fingerprint
-    built_attributes: StringProperty()  # another; empty in files of 0.1.0
+    built_attributes: StringProperty()  # another
     # While it is out of the scene: where it stood in the photo's built space, and what was applied to its mesh.
     rest_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
     applied_matrix: FloatVectorProperty(size=(4, 4), subtype="MATRIX")
@@ -102,12 +102,12 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     # What the backend needs to rebuild, so that neither the photo's file nor a network is needed again.
     picture: StringProperty(subtype="BYTE_STRING")
     estimate: StringProperty(subtype="BYTE_STRING")
-    estimated_at: StringProperty()  # its quality; the best if it cannot be renewed, and empty in files of 0.1.0
+    estimated_at: StringProperty()  # its quality; the best if it cannot be renewed
     clean_plate: StringProperty(subtype="BYTE_STRING")
     use_clean_plate: BoolProperty()
     picks: CollectionProperty(type=UnflatPick)
-    use_subject: BoolProperty()  # whether it has an object; without a pick, the one that 0.1.0 split off
-    subject: FloatVectorProperty(size=2, min=0, max=1)  # where that one was clicked
+    use_subject: BoolProperty()  # whether it has an object
+    subject: FloatVectorProperty(size=2, min=0, max=1)  # only for migrations.py
     maps: StringProperty(subtype="BYTE_STRING")  # the model's depth and sky, from which a canvas starts
     depth_canvas: PointerProperty(type=bpy.types.Image)
     sky_canvas: PointerProperty(type=bpy.types.Image)

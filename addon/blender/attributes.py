@@ -3,3 +3,4 @@
 UV_MAP = "UVMap"
 COLOUR_ATTRIBUTE = "Color"
 NORMAL_ATTRIBUTE = "surface_normal"
+RADIUS_ATTRIBUTE = "radius"

@@ -5,9 +5,7 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from . import srgb
-from .attributes import COLOUR_ATTRIBUTE, NORMAL_ATTRIBUTE, UV_MAP
-
-RADIUS_ATTRIBUTE = "radius"
+from .attributes import COLOUR_ATTRIBUTE, NORMAL_ATTRIBUTE, RADIUS_ATTRIBUTE, UV_MAP
 
 _SRGB_TO_LINEAR = srgb.to_light(np.arange(256) / 255).astype(np.float32)
 
@@ -57,14 +55,16 @@ def set_colours(mesh: bpy.types.Mesh, colours: np.ndarray) -> None:
     mesh.color_attributes.render_color_index = mesh.color_attributes.active_color_index
 
 
+def array_of(items: bpy.types.bpy_prop_collection, field: str, width: int, dtype: type = np.float32) -> np.ndarray:
+    values: np.ndarray = np.empty((len(items), width), dtype)
+    items.foreach_get(field, values.ravel())
+    return values
+
+
 def read(mesh: bpy.types.Mesh, name: str, field: str, width: int, dtype: type = np.float32) -> np.ndarray:
     """An attribute as (n, width); empty if the mesh has none of that name."""
     attribute = mesh.attributes.get(name)
-    if attribute is None:
-        return np.empty((0, width), dtype)
-    values: np.ndarray = np.empty(len(attribute.data) * width, dtype)
-    attribute.data.foreach_get(field, values)
-    return values.reshape(-1, width)
+    return np.empty((0, width), dtype) if attribute is None else array_of(attribute.data, field, width, dtype)
 
 
 def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
@@ -73,6 +73,11 @@ def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
 
 def corners_of(mesh: bpy.types.Mesh) -> np.ndarray:
     return read(mesh, ".corner_vert", "value", 1, np.int32).ravel()
+
+
+def triangles_of(mesh: bpy.types.Mesh, field: str) -> np.ndarray:
+    """(n, 3), the `loops` or the `vertices` of each."""
+    return array_of(mesh.loop_triangles, field, 3, np.int32)
 
 
 def centre_of(mesh: bpy.types.Mesh) -> Vector:

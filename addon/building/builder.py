@@ -67,8 +67,6 @@ class _Builder:
                 self.parts.unlink(role)
         self.parts.unlink_emptied()
         worlds.build(self.photo, self.result.light)
-        textures.drop_outdated(self.photo)
-        solid_view.drop_unseen(self.photo)
         looks.smooth_if_lit(self.photo)
         self.settings.built_request = requests.signature(self.photo)
         return self.notes
@@ -116,15 +114,15 @@ class _Builder:
         return part
 
     def _is_ungraded_main(self, role: str, part: bpy.types.Object) -> bool:
-        """Such a part may have left the scene in 0.1.0, which noted nothing."""
+        """The photo's grade is read from its main part, so that one must not come back without it."""
         return role == kinds.named(self.result.kind).role and grades.of_part(part) == grades.PLAIN
 
     def _material(self, role: str, texture: Texture) -> bpy.types.Material:
         name = self.parts.name(role)
         if texture.is_picture:  # parts share it, painting included
-            image = self.picture = self.picture or made.from_file_bytes(self.photo.name, texture.data)
+            image = self.picture = self.picture or made.from_file_bytes(self.photo, self.photo.name, texture.data)
         else:
-            image = textures.new_image(self.photo, name, texture)
+            image = made.from_file_bytes(self.photo, name, texture.data)
         return materials.textured(name, image, has_alpha=texture.has_alpha, projected=role == roles.DISPLACED)
 
     def _layers(self) -> np.ndarray:
@@ -143,12 +141,12 @@ class _Builder:
     def _subject(self, role: str, layers: list[Layer]) -> np.ndarray:
         vertices = np.concatenate([layer.vertices for layer in layers]) * self.scale
         foot, rim_slot = picked_objects.foot(self.photo, role, vertices), picked_objects.rim_slot(self.photo, role)
-        slots = [0 if layer.texture.is_picture else rim_slot for layer in layers]
-        mesh = picked_objects.joined_mesh(self.parts.name(role), layers, vertices - np.array(foot.translation), slots)
-        picture = replace(self.result.picture, has_alpha=slots[0] == 0 and layers[0].texture.has_alpha)
+        used = [0 if layer.texture.is_picture else rim_slot for layer in layers]
+        mesh = picked_objects.joined_mesh(self.parts.name(role), layers, vertices - np.array(foot.translation), used)
+        picture = replace(self.result.picture, has_alpha=used[0] == 0 and layers[0].texture.has_alpha)
         part = self._mesh_part(role, mesh, foot, lambda: self._material(role, picture))
         has_material = rim_slot < len(mesh.materials)
-        if has_material != (rim_slot in slots):
+        if has_material != (rim_slot in used):
             if has_material:
                 picked_objects.discard_if_unused(mesh.materials.pop(index=rim_slot))
             else:

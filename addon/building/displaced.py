@@ -8,7 +8,7 @@ import numpy as np
 from ..blender import meshes, nodes
 from ..blender.attributes import UV_MAP
 from ..blender.nodes import ModifierGraph, Socket
-from ..photo import kinds
+from ..photo import migrations
 from ..photo.edits import BUILT_POSITION
 from ..photo.materials import PICTURE_ATTRIBUTE
 from ..pictures import made
@@ -19,7 +19,6 @@ CUT_SLOPE = 12.0  # at full Edge Cutting, a face is cut when it is this many tim
 SMOOTH_STEP = 0.02  # between pixels whose depths differ by more than this share, there is no blending
 RELIEF_DEPTH = 0.2  # of the picture's longer side, at a Depth Strength of 1
 FARTHEST_STRETCH = 100  # Depth Strength sends nothing farther than this many times its true distance
-FIRST_GROUP_SIZE = (84, 120)  # the nodes and links of 0.1.0's group
 
 _SCRATCH = _OLD, _DEPTH, _NEAREST, _CUT = "unflat_old", "unflat_depth", "unflat_nearest", "unflat_cut"  # attributes
 
@@ -30,21 +29,6 @@ def modifier_of(grid: bpy.types.Object) -> bpy.types.Modifier | None:
 
 def add_modifier(grid: bpy.types.Object, material: bpy.types.Material, depth_shape: tuple[int, ...]) -> None:
     nodes.add_first(grid, "Displace", _Displacement(min(DEFAULT_RESOLUTION, max(depth_shape))).build(material))
-
-
-def _migrate(modifier: bpy.types.Modifier) -> None:
-    """Replaces a node group of 0.1.0, unless the artist has added to it. Keyframes stay, as the inputs' order does."""
-    old = modifier.node_group
-    if nodes.input_property(modifier, "Subject Distance") or (len(old.nodes), len(old.links)) != FIRST_GROUP_SIZE:
-        return
-    values = {name: nodes.get_input(modifier, name) for name in (*kinds.DISPLACED.live_inputs, "Depth", "Material")}
-    modifier.node_group = _Displacement(values["Resolution"]).build(values["Material"])
-    for name, value in values.items():
-        nodes.set_input(modifier, name, value)
-    if not old.users:
-        name = old.name
-        bpy.data.node_groups.remove(old)
-        modifier.node_group.name = name
 
 
 def flat_picture(name: str, frame: tuple[float, float]) -> bpy.types.Mesh:
@@ -66,12 +50,12 @@ def set_depth(
 ) -> None:
     """depth: float32 (h, w), in scene units along the view axis, inf for sky."""
     modifier = modifier_of(grid)
-    _migrate(modifier)
+    migrations.renew_displacement(modifier, lambda resolution, material: _Displacement(resolution).build(material))
     is_solid = np.isfinite(depth) & (depth > 0)
     solid = depth[is_solid]
     previous = nodes.get_input(modifier, "Depth")
     finite = np.where(is_solid, depth, SKY_DISTANCE * solid.max())
-    image = made.from_values(f"{grid.name} Depth", finite, is_float=True)
+    image = made.from_values(photo, f"{grid.name} Depth", finite, is_float=True)
     nodes.set_input(modifier, "Depth", image)
     nodes.set_input(modifier, "Frame Width", frame[0])
     nodes.set_input(modifier, "Frame Height", frame[1])

@@ -7,7 +7,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..blender import meshes, transforms
-from ..photo import edits, photos, placement, roles
+from ..photo import edits, migrations, photos, placement, roles
 
 
 class Parts:
@@ -122,15 +122,9 @@ class Parts:
         return [collection for collection in nearby if collection.name in names and collection.library is None]
 
     def _applied(self, record: bpy.types.PropertyGroup, new_mesh: bpy.types.Mesh) -> Matrix:
-        old_mesh = record.object.data
-        camera = photos.part(self.photo, roles.CAMERA)
-        if edits.has_built_positions(old_mesh) or not old_mesh.vertices or camera is None:
-            return edits.applied_transform(old_mesh)
-        # A mesh of 0.1.0 that was changed there. Either its object was moved away from the camera, or only its origin.
-        to_world = placement.part_to_world(self.photo, roles.CAMERA) @ record.built_matrix
-        origin_only = transforms.world_matrix(record.object).inverted_safe() @ to_world
-        old, new = (meshes.centre_of(mesh) for mesh in (old_mesh, new_mesh))
-        return min(Matrix(), origin_only, key=lambda applied: (applied @ new - old).length)
+        if edits.has_built_positions(record.object.data):
+            return edits.applied_transform(record.object.data)
+        return migrations.applied_to_unmarked(self.photo, record.name, new_mesh)
 
 
 def _unlink(part: bpy.types.Object) -> None:

@@ -1,24 +1,20 @@
 """A picked object in Blender: one mesh with its soft rim, and its origin at its foot."""
 
-from dataclasses import replace
-
 import bpy
 import numpy as np
 from mathutils import Matrix
 
 from ..backend.picks import OBJECT, Pick
 from ..backend.results import Layer
-from ..blender import attributes, meshes, slots, transforms
-from ..photo import materials, photos, roles
+from ..blender import meshes, slots, transforms
+from ..photo import materials, migrations, photos, roles
 from ..pictures import made
 
 FOOT_SHARE = 0.05  # of its height
 
 
 def foot(photo: bpy.types.Collection, role: str, vertices: np.ndarray) -> Matrix:
-    """One that 0.1.0 made keeps the origin that it had, since keyframes and children count from there."""
-    record = photo.unflat.parts.get(role)
-    if record is not None and record.object is not None and record.built_matrix == Matrix():
+    if migrations.has_first_origin(photo.unflat.parts.get(role)):
         return Matrix()
     heights = vertices[:, 2]
     lowest = vertices[heights <= heights.min() + FOOT_SHARE * np.ptp(heights)]
@@ -73,20 +69,4 @@ def discard_if_unused(material: bpy.types.Material) -> None:
     shown = {node.image for node in material.node_tree.nodes if node.type == "TEX_IMAGE" and node.image}
     bpy.data.materials.remove(material)
     for image in shown:
-        if not image.users and not made.is_painted(image):
-            bpy.data.images.remove(image)
-
-
-def with_outline(photo: bpy.types.Collection, pick: Pick) -> Pick:
-    """A subject of 0.1.0 is known by its mesh, whose UVs are places in the photo, or failing that by its click."""
-    if pick.coverage or pick.clicks or pick.mask:
-        return pick
-    record = photo.unflat.parts.get(roles.SUBJECT)
-    if record is not None and record.object is not None and record.object.type == "MESH":
-        mesh = record.object.data
-        corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
-        mesh.loop_triangles.foreach_get("loops", corners)
-        if len(corners) and len(uv := meshes.read(mesh, attributes.UV_MAP, "vector", 2)):
-            return replace(pick, triangles=(uv[corners] * (1, -1) + (0, 1)).clip(0, 1).reshape(-1, 3, 2))
-    u, v = photo.unflat.subject
-    return replace(pick, clicks=((u, v, True),))
+        made.discard(image)

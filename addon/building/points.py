@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..blender.meshes import RADIUS_ATTRIBUTE
+from ..blender.attributes import RADIUS_ATTRIBUTE
 from ..blender.nodes import ModifierGraph, Socket, add_first, modifier_with
 from ..photo.edits import BUILT_POSITION
 

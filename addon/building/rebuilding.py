@@ -9,19 +9,19 @@ import numpy as np
 from .. import staging
 from ..backend.client import Backend
 from ..backend.jobs import JobError, Steps
-from ..backend.picks import REMOVE, as_arrays, as_fields
-from ..backend.results import SceneResult
+from ..backend.picks import as_arrays, as_fields
 from ..blender import editors, transforms
-from ..photo import edits, kinds, photos, requests, roles
+from ..lighting import matching
+from ..photo import edits, kinds, migrations, photos, picks, requests, roles
 from ..photo.options import Values
-from ..pictures import canvases, estimates, retouching, textures
-from . import builder, picked_objects, picks
+from ..pictures import canvases, estimates, owner, textures
+from . import builder, picked_objects
 
 
 def edited_names(photo: bpy.types.Collection) -> str:
     """The parts whose edits a rebuild would lose, for a message. Leaves Edit Mode, which holds them back."""
     editors.leave_edit_mode(bpy.context)
-    edits.migrate(photo)  # for one that was appended
+    migrations.upgrade(photo)
     return ", ".join(f"“{part.name}”" for part in edits.edited_parts(photo).values())
 
 
@@ -59,16 +59,11 @@ def rebuild(
     wanted = changes.pop("picks", None)
     for name, value in changes.items():
         setattr(photo.unflat, name, value)
-    _store_sources(photo, result, painting)
-    photo.unflat.estimated_at = estimates.quality_of(photo)
-    if renews and not canvases.corrections(photo, {}):  # or the artist has begun to paint meanwhile
-        estimates.store(photo, result)
-    if any(pick.use == REMOVE for pick in wanted or ()):
-        retouching.store(photo, result)
-    if result.picks or wanted is not None:
-        picked_objects.delete_dropped(photo, picked, result.picks)
-        picks.store(photo, result.picks)
+    source = photos.source_of(photo)
+    owner.store_rebuild(photo, result, painting, wanted, renews)
+    picked_objects.delete_dropped(photo, picked, picks.stored(photo))
     notes = builder.build(photo, result, new_fill="clean_plate" in changes)
+    _renew_the_rest(photo, source)
     notes += [estimates.PAINTED_NOTE] * (is_too_coarse and not renews)
     bpy.context.view_layer.update()
     if photo.unflat.mode == kinds.POINTS.id:
@@ -83,6 +78,7 @@ def catch_up_with_painting(
     copied = {role for role, _ in photos.members(photo)} - set(roles.WITH_PICTURE)
     if not copied or (painting := textures.painting_of(photo)) == photo.unflat.built_painting:
         return []
+    migrations.upgrade(photo)
     request = requests.built_request(photo)
     if request is None or photos.why_locked(photo) or roles.POINTS in edits.edited_parts(photo):
         raise JobError("The photo was painted after it was built, and parts still show it unpainted. Rebuild it first")
@@ -94,10 +90,16 @@ def catch_up_with_painting(
     if photo.unflat.built_request != built or textures.painting_of(photo) != painting:
         raise JobError("The photo changed meanwhile. Try again")
     editors.leave_edit_mode(bpy.context)
-    _store_sources(photo, result, painting)
-    if result.picks:
-        picks.store(photo, result.picks)
-    return builder.refresh(photo, result)
+    source = photos.source_of(photo)
+    owner.store_rebuild(photo, result, painting, wanted=None, is_renewed=False)
+    notes = builder.refresh(photo, result)
+    _renew_the_rest(photo, source)
+    return notes
+
+
+def _renew_the_rest(photo: bpy.types.Collection, earlier_source: str) -> None:
+    matching.renew(photo, earlier_source)
+    owner.settle(photo)
 
 
 def _current_units(photo: bpy.types.Collection, changes: Values) -> Values:
@@ -107,20 +109,11 @@ def _current_units(photo: bpy.types.Collection, changes: Values) -> Values:
     return {"units_per_metre": transforms.units_per_metre(bpy.context.scene)}
 
 
-def _store_sources(photo: bpy.types.Collection, result: SceneResult, painting: str) -> None:
-    """Both come back without metadata, and the picture without what was painted out."""
-    settings = photo.unflat
-    if painting != settings.built_painting:
-        settings.picture, settings.built_painting = result.picture.data, painting
-        canvases.renew_backdrop(photo)
-    settings.clean_plate = result.clean_plate
-
-
 def job_of(
     photo: bpy.types.Collection, request: dict[str, Any], changes: Values, painting: str
 ) -> tuple[dict[str, Any], dict[str, np.ndarray | bytes]]:
     """The request with the photo's picks, and its arrays."""
-    wanted = [picked_objects.with_outline(photo, pick) for pick in changes.get("picks", picks.stored(photo))]
+    wanted = [migrations.with_outline(photo, pick) for pick in changes.get("picks", picks.stored(photo))]
     if request["kind"] != "mesh":  # what is known only by a click can wait
         wanted = [pick for pick in wanted if not pick.clicks]
     settings, picture = photo.unflat, textures.picture_file(photo, painting)

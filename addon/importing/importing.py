@@ -15,7 +15,7 @@ from ..backend.results import SceneResult
 from ..blender import editors, images
 from ..building import builder
 from ..photo import options, photos, requests
-from ..pictures import estimates, purging
+from ..pictures import owner, purging
 from . import free_spot
 
 
@@ -108,8 +108,7 @@ def _add_to_scene(
 def _build(context: bpy.types.Context, photo: bpy.types.Collection, result: SceneResult, choices: Choices) -> list[str]:
     for option, value in choices.options.items():
         setattr(photo.unflat, option, value)
-    photo.unflat.picture = result.picture.data
-    estimates.store(photo, result)
+    owner.store_import(photo, result)
     notes = builder.build(photo, result)
     free_spot.move_to_free_spot(context, photo)
     return notes

@@ -8,10 +8,10 @@ from mathutils import Matrix, Vector
 
 from ..backend.jobs import JobError
 from ..blender import images, srgb
-from ..blender.nodes import Graph
 from ..looks import looks
 from ..photo import materials, panoramas, photos, placement, replaced, roles, sharing, surface
 from ..photo.optics import frame_of
+from ..photo.panoramas import Point
 from ..pictures import canvases, made, textures, worlds
 from . import sunlight, surroundings
 from .surroundings import LUMINANCE, View
@@ -24,8 +24,6 @@ SUN_HEIGHT_METRES = 3.0
 AROUND_TOP = [(across, down) for across in (0, -0.003, 0.003) for down in (0, 0.003, 0.006)]  # the click first
 SAME_THING = 1.05  # in distance
 MATCHED = "unflat_matched"  # custom property of the sun
-
-Point = tuple[float, float]  # across and down the photo
 SUN_ROTATION = (math.radians(45), 0, math.radians(-35))
 # A lit floor is then about as bright as in the photo, with what bounces off the walls.
 SUN_STRENGTH = 0.85 * math.pi / math.cos(SUN_ROTATION[0])
@@ -49,6 +47,19 @@ def match(scene: bpy.types.Scene, photo: bpy.types.Collection, shadow_points: tu
     _set_world(scene, photo, environment, to_world, gain * total)
     _set_sun(scene, photo, to_world, shadow, gain * (total - ambient))
     _catch_shadows(photo)
+
+
+def renew(photo: bpy.types.Collection, earlier_source: str) -> None:
+    """Gives a World that was matched to the photo's earlier picture the new one. A floor gets the same light."""
+    scenes = [scene for scene in bpy.data.scenes if photo in photos.photos_in(scene)]
+    for node in (node for scene in scenes for node in materials.matched_light_nodes(scene.world)):
+        old = node.image
+        if old.get(photos.SOURCE) == earlier_source and made.is_outdated(photo, old) and not made.is_painted(old):
+            environment = surroundings.environment(_view(photo))
+            before, now = (surroundings.floor_irradiance(each) for each in (images.pixels_of(old), environment))
+            environment[: len(environment) // 2] *= before / np.maximum(now, 1e-4)
+            node.image = made.from_values(photo, old.name, environment, is_float=True)
+            made.release(photo, old, node.image)
 
 
 def _light_by_sphere(scene: bpy.types.Scene, photo: bpy.types.Collection) -> None:
@@ -103,21 +114,16 @@ def _set_world(
     scene: bpy.types.Scene, photo: bpy.types.Collection, environment: np.ndarray, to_world: Matrix, on_floor: np.ndarray
 ) -> None:
     """Always a new one: the artist may have changed the last, and a copy of the scene may share it."""
-    world, old = bpy.data.worlds.new(f"{photo.name} World"), scene.world
-    if world.node_tree is None:
-        world.use_nodes = True
-    world.node_tree.nodes.clear()
-    graph, image = Graph(world.node_tree), made.from_values(world.name, environment, is_float=True)
-    outward = graph.output("ShaderNodeTexCoord")
-    direction = graph.output("ShaderNodeMapping", {0: outward, "Rotation": to_world.to_euler()}, vector_type="TEXTURE")
-    colour = graph.output("ShaderNodeTexEnvironment", {"Vector": direction}, image=image)
-    graph.add("ShaderNodeOutputWorld", {"Surface": graph.output("ShaderNodeBackground", {"Color": colour})})
-    graph.arrange()
+    world, old = worlds.new_world(f"{photo.name} World"), scene.world
+    world.node_tree.nodes[worlds.PICTURE].image = made.from_values(photo, world.name, environment, is_float=True)
+    world.node_tree.nodes[worlds.TURN].inputs["Rotation"].default_value = to_world.to_euler()
     world[materials.EXTRA_ALBEDO] = (math.pi / on_floor - 1).tolist()
     replaced.assign(scene, {"world": world})
     if old is not None and not old.users and materials.EXTRA_ALBEDO in old:
-        maps = [node.image for node in old.node_tree.nodes if node.type == "TEX_ENVIRONMENT" and node.image]
-        bpy.data.batch_remove([old, *(each for each in maps if each.users == 1 and not made.is_painted(each))])
+        maps = {node.image for node in materials.environment_nodes(old)}
+        bpy.data.worlds.remove(old)
+        for image in maps:
+            made.discard(image)
 
 
 def _set_sun(

@@ -64,6 +64,7 @@ def _show_behind_camera(photo: bpy.types.Collection) -> None:
         return
     backgrounds = camera.data.background_images
     for background in [background for background in backgrounds if background.image == pictures[0]]:
+        background.image = None  # or it would stay counted as a user
         backgrounds.remove(background)
     if photo.unflat.look == "CATCHER":
         background = backgrounds.new()

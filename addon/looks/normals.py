@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ..blender import affine, meshes
-from ..photo import edits, photos, roles
+from ..photo import edits, migrations, photos, roles
 
 CELLS = 56  # along the wider angle that the photo spans
 DISTANCE_CELL = 0.12  # in log distance
@@ -21,7 +21,7 @@ UNSMOOTHED = (roles.SKY, roles.POINTS, roles.DISPLACED)
 
 def smooth(photo: bpy.types.Collection) -> None:
     """Gives custom normals to each mesh that is as it was built. They count as built, too."""
-    edits.migrate(photo)
+    migrations.upgrade(photo)
     edited = edits.edited_parts(photo)
     parts = {role: part for role, part in photos.parts(photo).items() if role not in (*UNSMOOTHED, *edited)}
     parts = {role: part for role, part in parts.items() if not part.data.is_editmode and not part.data.library}

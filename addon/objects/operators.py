@@ -9,11 +9,10 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntPrope
 from ..backend.jobs import JobError, Steps
 from ..backend.picks import LAND, OBJECT, REMOVE, SKY, Click, Pick
 from ..blender.file_choice import ONCE, path_of
-from ..building import picks
 from ..building.operators import AsksForPicture, Rebuild
 from ..controls.job_operator import JobOperator
 from ..controls.photo_operator import NeedsPhoto, photo_of
-from ..photo import kinds, photos
+from ..photo import kinds, photos, picks
 
 STEP = 1.1  # the ratio of distances by which Nearer and Farther move
 

@@ -4,11 +4,10 @@ import bpy
 
 from ..backend.picks import LAND, OBJECT, SKY, Pick
 from ..blender.layouts import LARGE_BUTTON, draw_hint
-from ..building import picks
 from ..controls import progress
 from ..controls.panels import PhotoPanel
 from ..controls.photo_operator import photo_of
-from ..photo import kinds, panoramas, roles
+from ..photo import kinds, panoramas, picks, roles
 from .operators import STEP
 
 MENDS = {SKY: "Made sky", LAND: "Taken out of the sky"}

@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..blender import affine, meshes
-from ..blender.attributes import NORMAL_ATTRIBUTE, UV_MAP
+from ..blender.attributes import UV_MAP
 from . import photos
 
 BUILT_POSITION = "unflat_built_position"  # an attribute of the vertices
@@ -47,7 +47,7 @@ def applied_transform(mesh: bpy.types.Mesh) -> Matrix:
 
 def record_build(record: bpy.types.PropertyGroup) -> None:
     mesh = record.object.data
-    record.built_mesh, record.built_attributes = _fingerprint(mesh, built_positions(mesh)), _attributes(mesh)
+    record.built_mesh, record.built_attributes = fingerprint(mesh), attributes_of(mesh)
 
 
 def edited_parts(photo: bpy.types.Collection) -> dict[str, bpy.types.Object]:
@@ -55,28 +55,15 @@ def edited_parts(photo: bpy.types.Collection) -> dict[str, bpy.types.Object]:
     return {role: part for role, part in photos.parts(photo).items() if _is_edited(photo.unflat.parts[role])}
 
 
-def migrate(photo: bpy.types.Collection) -> None:
-    """Unflat 0.1.0 marked no built positions. A mesh that is still as built can have them now."""
-    for role, part in photos.parts(photo).items():
-        mesh = part.data
-        is_unmarked = mesh.library is None and not mesh.is_editmode and BUILT_POSITION not in mesh.attributes
-        if is_unmarked and _fingerprint(mesh, meshes.positions_of(mesh)) == photo.unflat.parts[role].built_mesh:
-            mark_built_positions(mesh)
-
-
 def _is_edited(record: bpy.types.PropertyGroup) -> bool:
     part, mesh = record.object, record.object.data
     if _has_work_on_its_vertices(part):
         return True
-    built = built_positions(mesh)
-    if _fingerprint(mesh, built) != record.built_mesh:
+    if fingerprint(mesh) != record.built_mesh:
         return True
-    if not affine.agrees(built, meshes.positions_of(mesh), np.array(applied_transform(mesh))).all():
+    if not affine.agrees(built_positions(mesh), meshes.positions_of(mesh), np.array(applied_transform(mesh))).all():
         return True
-    if record.built_attributes:
-        return _attributes(mesh) != record.built_attributes
-    added = _other_attributes(mesh).keys() - {NORMAL_ATTRIBUTE, meshes.RADIUS_ATTRIBUTE}  # all that 0.1.0 made
-    return bool(added) or mesh.has_custom_normals
+    return record.built_attributes not in ("", attributes_of(mesh))
 
 
 def _has_work_on_its_vertices(part: bpy.types.Object) -> bool:
@@ -93,12 +80,12 @@ def built_positions(mesh: bpy.types.Mesh) -> np.ndarray:
     return meshes.read(mesh, BUILT_POSITION if has_built_positions(mesh) else "position", "vector", 3)
 
 
-def _fingerprint(mesh: bpy.types.Mesh, positions: np.ndarray) -> str:
+def fingerprint(mesh: bpy.types.Mesh) -> str:
     """Of the shape, the UV map and the colours. Saved files hold it, so it must not change."""
     material_indices = meshes.read(mesh, "material_index", "value", 1, np.int32).ravel()
     checksum = 0
     for values in (
-        positions,
+        built_positions(mesh),
         meshes.corners_of(mesh),
         meshes.read(mesh, UV_MAP, "vector", 2),
         material_indices[material_indices != 0],
@@ -108,11 +95,11 @@ def _fingerprint(mesh: bpy.types.Mesh, positions: np.ndarray) -> str:
     return f"{checksum:08x} {len(mesh.uv_layers)} {mesh.shape_keys is not None}"
 
 
-def _attributes(mesh: bpy.types.Mesh) -> str:
-    return f"{len(mesh.edges)} edges, {sorted(_other_attributes(mesh).items())}" + ", normals" * mesh.has_custom_normals
+def attributes_of(mesh: bpy.types.Mesh) -> str:
+    return f"{len(mesh.edges)} edges, {sorted(other_attributes(mesh).items())}" + ", normals" * mesh.has_custom_normals
 
 
-def _other_attributes(mesh: bpy.types.Mesh) -> dict[str, int]:
+def other_attributes(mesh: bpy.types.Mesh) -> dict[str, int]:
     """Checksums of seams, creases, weights, sharp edges, masks and the artist's own attributes."""
     checksums = {}
     for attribute in mesh.attributes:

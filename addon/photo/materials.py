@@ -102,6 +102,16 @@ def is_ours(material: bpy.types.Material | None) -> bool:
     return colour_node(material) is not None and source_node(material) is not None
 
 
+def environment_nodes(world: bpy.types.World | None) -> list[bpy.types.Node]:
+    nodes = world.node_tree.nodes if world and world.node_tree else ()
+    return [node for node in nodes if node.type == "TEX_ENVIRONMENT" and node.image]
+
+
+def matched_light_nodes(world: bpy.types.World | None) -> list[bpy.types.Node]:
+    """Those that hold the map of a World that Match Light made in this file."""
+    return environment_nodes(world) if world and EXTRA_ALBEDO in world and world.library is None else []
+
+
 def mark_as_rim(material: bpy.types.Material) -> None:
     material[_RIM] = True
 

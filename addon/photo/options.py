@@ -55,12 +55,6 @@ def _keep_focal_length(settings: bpy.types.PropertyGroup, context: bpy.types.Con
     settings.use_focal_length = True
 
 
-def _scale_default_height(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
-    """The default is in metres, and 0.1.0 left it so."""
-    if not settings.is_property_set("camera_height"):
-        settings.camera_height *= settings.units_per_metre
-
-
 def _camera_height(values: Values) -> float | None:
     return values["camera_height"] * (1 / values["units_per_metre"]) if values["size_from"] == "HEIGHT" else None
 
@@ -99,8 +93,7 @@ OPTIONS = (
                                  "Change it if square corners look skewed"),
            field="focal", encode=lambda values: values["focal_length"] if values["use_focal_length"] else None),
     Option("use_focal_length", BoolProperty()),
-    Option("size_from", fixed(EnumProperty, name="Real Size", items=SIZE_SOURCES, default="AUTO",
-                              update=_scale_default_height)),
+    Option("size_from", fixed(EnumProperty, name="Real Size", items=SIZE_SOURCES, default="AUTO")),
     Option("camera_height", fixed(FloatProperty, name="Height", subtype="DISTANCE", precision=3, default=1.6,
                                   min=0.001, description="How high above the floor the photo was taken"),
            field="camera_height", encode=_camera_height),

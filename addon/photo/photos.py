@@ -1,5 +1,6 @@
 """Finding photos and their objects. A photo is a collection whose `unflat` settings have a format version."""
 
+import zlib
 from collections.abc import Iterable
 from itertools import chain
 
@@ -10,6 +11,7 @@ from . import roles
 
 FORMAT_VERSION = 1  # of everything that a photo keeps in a .blend
 ORIGINAL_IMAGE = "unflat_original"  # custom property of our images: a checksum of the packed file as we made it
+SOURCE = "unflat_source"  # another: the source_of its photo when it was made
 ROLE = "unflat_role"  # custom property of a part, which Separate and Duplicate hand on to a piece
 
 
@@ -63,7 +65,7 @@ def role_of(photo: bpy.types.Collection, thing: bpy.types.Object) -> str | None:
     own = next((record.name for record in records if record.object == thing), None) or thing.get(ROLE)
     if isinstance(own, str):
         return own
-    # Pieces that were made in 0.1.0 have only their material to tell by.
+    # A piece that lacks the custom property has its material to tell by.
     used = set(thing.data.materials) - {None}
     return next((record.name for record in records if used & set(record.object.data.materials)), None)
 
@@ -111,6 +113,11 @@ def find_again(session_uid: int) -> bpy.types.Collection:
             if photo.session_uid == session_uid:
                 return photo
     raise JobError("The photo was removed from the scene, so nothing was changed")
+
+
+def source_of(photo: bpy.types.Collection) -> str:
+    """A checksum of the picture that it was last built from."""
+    return f"{zlib.crc32(photo.unflat.picture):08x}"
 
 
 def why_locked(photo: bpy.types.Collection) -> str | None:

@@ -14,7 +14,7 @@ PARENTS = {ROOT: None, WISPS: SURFACE}  # every other part hangs on the root
 
 
 def subject(number: int) -> str:
-    """Of a picked object. Its wisps are part of its mesh; only in files of 0.1.0 are they a part of their own."""
+    """Of a picked object. Its rim is part of its mesh. SUBJECT_WISPS is a part of its own only in files of 0.1.0."""
     return SUBJECT if number == 1 else f"{SUBJECT} {number}"
 
 

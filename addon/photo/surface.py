@@ -7,6 +7,7 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..blender import affine, meshes
+from ..blender.attributes import RADIUS_ATTRIBUTE
 from . import edits, panoramas, photos, roles
 from .optics import frame_of
 
@@ -51,7 +52,7 @@ def _nearest_point(mesh: bpy.types.Mesh, origin: Vector, direction: Vector) -> V
     offsets = meshes.positions_of(mesh) - np.array(origin, np.float32)
     along = offsets @ np.array(direction, np.float32)
     beside = np.linalg.norm(np.cross(offsets, np.array(direction, np.float32)), axis=1)
-    radii = meshes.read(mesh, meshes.RADIUS_ATTRIBUTE, "value", 1).ravel() * edits.applied_transform(mesh).median_scale
+    radii = meshes.read(mesh, RADIUS_ATTRIBUTE, "value", 1).ravel() * edits.applied_transform(mesh).median_scale
     touched = along[(along > 0) & (beside < PICK_TOLERANCE * radii)]
     return origin + direction * float(touched.min()) if touched.size else None
 

@@ -10,14 +10,13 @@ import numpy as np
 from ..backend.jobs import JobError
 from ..backend.results import SceneResult
 from ..blender import images
-from ..photo import sharing
+from ..photo import migrations, photos, sharing
 from ..photo.options import Values
 from . import made
 
 DEPTH_STEPS, SKY_STEPS = 65535, 255
 PHOTO_SHOWING = 0.3  # the photo shows faintly through the sky mask, so that its outlines can be followed
 PAINTED_ARRAYS = {"inverse_depth", "sky"}  # of a request
-BACKDROP = "unflat_backdrop"  # custom property of a canvas that may be redrawn: one that 0.1.0 stored stays as it is
 
 
 def store_maps(photo: bpy.types.Collection, result: SceneResult) -> None:
@@ -41,7 +40,7 @@ def depth_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
     sharing.own_canvas(photo, "depth_canvas")
     if photo.unflat.depth_canvas is None:
         values = _map(photo, "inverse_depth", DEPTH_STEPS)
-        photo.unflat.depth_canvas = made.from_values(f"{photo.name} Painted Depth", values, is_float=True)
+        photo.unflat.depth_canvas = made.from_values(photo, f"{photo.name} Painted Depth", values, is_float=True)
     return photo.unflat.depth_canvas
 
 
@@ -51,8 +50,7 @@ def sky_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
     if photo.unflat.sky_canvas is None:
         is_sky = sky_of(photo)
         name = f"{photo.name} Painted Sky"
-        photo.unflat.sky_canvas = made.from_values(name, _over_photo(photo, is_sky), is_float=False)
-        photo.unflat.sky_canvas[BACKDROP] = True
+        photo.unflat.sky_canvas = made.from_values(photo, name, _over_photo(photo, is_sky), is_float=False)
     return photo.unflat.sky_canvas
 
 
@@ -72,14 +70,14 @@ def renew_backdrop(photo: bpy.types.Collection) -> None:
     canvas = photo.unflat.sky_canvas
     if canvas is not None and not made.is_painted(canvas):
         photo.unflat.sky_canvas = None
-        if not canvas.users:
-            bpy.data.images.remove(canvas)
-    elif canvas is not None and BACKDROP in canvas:
+        made.discard(canvas)
+    elif canvas is not None and not migrations.is_first_sky_canvas(canvas):
         canvas = sky_canvas(photo)
         rgba = images.rgba_of(canvas)
         rgba[..., :3] = np.rint(255 * _over_photo(photo, _grey(canvas) > 0.5))
         images.set_rgba(canvas, rgba)
         images.keep_strokes(canvas)
+        canvas[photos.SOURCE] = photos.source_of(photo)
 
 
 def redraw(photo: bpy.types.Collection, result: SceneResult) -> None:
@@ -106,7 +104,7 @@ def corrections(photo: bpy.types.Collection, changes: Values) -> dict[str, np.nd
         painted["inverse_depth"] = _grey(depth)
     if sky is not None and made.is_painted(sky):
         is_sky, original = _grey(sky) > 0.5, _map(photo, "sky", SKY_STEPS)
-        if is_sky.shape == original.shape:  # keep the model's soft edge where the artist agrees with it
+        if is_sky.shape == original.shape:  # keep the model's rim where the artist agrees with it
             is_sky = np.where(is_sky == (original > 0.5), original, is_sky)
         painted["sky"] = is_sky.astype(np.float32)
     return painted

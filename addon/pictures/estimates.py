@@ -3,7 +3,6 @@
 import bpy
 
 from ..backend.results import SceneResult
-from ..photo import requests
 from ..photo.options import QUALITIES, Values
 from . import canvases
 
@@ -19,11 +18,6 @@ def store(photo: bpy.types.Collection, result: SceneResult) -> None:
     canvases.store_maps(photo, result)
 
 
-def quality_of(photo: bpy.types.Collection) -> str:
-    built = (requests.built_request(photo) or {}).get("quality")
-    return photo.unflat.estimated_at or str(built).upper()
-
-
 def is_too_coarse(photo: bpy.types.Collection, changes: Values) -> bool:
     """A lower quality keeps the better estimate, and only makes a lighter scene of it."""
-    return RANKS[changes.get("quality", photo.unflat.quality)] > RANKS.get(quality_of(photo), len(RANKS))
+    return RANKS[changes.get("quality", photo.unflat.quality)] > RANKS.get(photo.unflat.estimated_at, len(RANKS))

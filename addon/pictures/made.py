@@ -1,25 +1,35 @@
-"""The owner of all that is made from a photo's picture."""
+"""The images that Unflat makes. Each is stamped with its own checksum, and with the picture that it came from."""
 
 import bpy
 import numpy as np
 
 from ..blender import images
-from ..photo.photos import ORIGINAL_IMAGE
+from ..photo import migrations
+from ..photo.photos import ORIGINAL_IMAGE, SOURCE, source_of
+
+UNPAINTED = "unflat_unpainted"  # custom property of a texture: its file before the artist painted on it
 
 
-def from_file_bytes(name: str, data: bytes, suffix: str | None = None) -> bpy.types.Image:
+def from_file_bytes(photo: bpy.types.Collection, name: str, data: bytes, suffix: str | None = None) -> bpy.types.Image:
     image = images.packed(name, data, suffix)
-    image[ORIGINAL_IMAGE] = images.checksum(data)
+    image[ORIGINAL_IMAGE], image[SOURCE] = images.checksum(data), source_of(photo)
     return image
 
 
-def from_values(name: str, values: np.ndarray, *, is_float: bool) -> bpy.types.Image:
+def from_values(photo: bpy.types.Collection, name: str, values: np.ndarray, *, is_float: bool) -> bpy.types.Image:
     """From float (h, w) or (h, w, 3): exact data if `is_float`, else an ordinary 8-bit picture."""
     height, width = values.shape[:2]
     image = bpy.data.images.new(name, width, height, float_buffer=is_float, is_data=is_float)
     images.repaint(image, values)
-    image[ORIGINAL_IMAGE] = images.checksum(image.packed_file.data)
+    image[ORIGINAL_IMAGE], image[SOURCE] = images.checksum(image.packed_file.data), source_of(photo)
     return image
+
+
+def is_outdated(photo: bpy.types.Collection, image: bpy.types.Image) -> bool:
+    """Whether the photo's picture has changed since it was made."""
+    if SOURCE not in image:
+        return migrations.is_unstamped_image_outdated(photo, image)
+    return image[SOURCE] != source_of(photo)
 
 
 def is_pristine(image: bpy.types.Image) -> bool:
@@ -29,14 +39,25 @@ def is_pristine(image: bpy.types.Image) -> bool:
 
 def is_painted(image: bpy.types.Image) -> bool:
     """Whether it may hold the artist's work: it is not ours, or was changed, or was unpacked to be edited."""
-    if image.is_dirty or image.packed_file is None:
-        return True
-    return image.get(ORIGINAL_IMAGE) != images.checksum(image.packed_file.data)
+    return image.is_dirty or image.packed_file is None or not started_as(image, image.packed_file.data)
 
 
 def started_as(image: bpy.types.Image, data: bytes) -> bool:
     """Whether it started as this file."""
     return image.get(ORIGINAL_IMAGE) == images.checksum(data)
+
+
+def unpainted(image: bpy.types.Image) -> bytes | None:
+    """The file that it started as, if that is still known."""
+    packed = image.packed_file and image.packed_file.data
+    stored = packed if packed and started_as(image, packed) else image.get(UNPAINTED)
+    return stored if isinstance(stored, bytes) else None
+
+
+def discard(image: bpy.types.Image) -> None:
+    """Unless it is in use or holds the artist's work."""
+    if not image.users and not is_painted(image):
+        bpy.data.images.remove(image)
 
 
 def release(

@@ -12,6 +12,10 @@ NODE = "Unflat Solid View"
 NODE_OFFSET = (0, 320)  # from the texture's node
 
 
+def node_of(material: bpy.types.Material) -> bpy.types.Node | None:
+    return material.node_tree.nodes.get(NODE) if materials.is_ours(material) else None
+
+
 def show(photo: bpy.types.Collection, part: bpy.types.Object, name: str, file: bytes) -> None:
     own = slots.materials_of(part)
     for material in list(filter(materials.is_rim, own)) or own:  # a picked object's other material shows the picture
@@ -20,17 +24,14 @@ def show(photo: bpy.types.Collection, part: bpy.types.Object, name: str, file: b
         nodes = material.node_tree.nodes
         node = nodes.get(NODE) or Graph(material.node_tree).add("ShaderNodeTexImage", name=NODE, extension="EXTEND")
         node.label, node.location = "Solid view only", np.add(texture.location, NODE_OFFSET)
-        old, node.image = node.image, made.from_file_bytes(f"{name} in Solid View", file)
+        old, node.image = node.image, made.from_file_bytes(photo, f"{name} in Solid View", file)
         made.release(photo, old, node.image)
         nodes.active = node
 
 
-def drop_unseen(photo: bpy.types.Collection) -> None:
-    """A part that is out of the scene must not keep what was painted out of the photo."""
-    holders = [record.object for record in photo.unflat.parts if record.object and not record.object.users_collection]
-    for material in (material for holder in holders for material in slots.materials_of(holder) if material.users == 1):
-        if materials.is_ours(material) and (node := material.node_tree.nodes.get(NODE)):
-            image = node.image
-            material.node_tree.nodes.remove(node)
-            if image is not None and not image.users and not made.is_painted(image):
-                bpy.data.images.remove(image)
+def put(material: bpy.types.Material, image: bpy.types.Image | None) -> None:
+    """With no image the node goes, or Solid view would show nothing."""
+    node = material.node_tree.nodes[NODE]
+    node.image = image
+    if image is None:
+        material.node_tree.nodes.remove(node)

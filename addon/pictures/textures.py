@@ -1,6 +1,5 @@
 """A photo's textures through a rebuild. The picture is the artist's to paint on; all others are made from it."""
 
-import zlib
 from contextlib import suppress
 
 import bpy
@@ -12,8 +11,6 @@ from ..blender import images, slots
 from ..photo import materials, panoramas, photos, roles
 from . import made
 
-MADE_FROM = "unflat_made_from"  # custom property of a texture: the photo's built_painting when it was made
-UNPAINTED = "unflat_unpainted"  # another: its file before the artist painted on it
 RETOUCHED = "unflat_retouched"  # of a picture that something was removed from: the built_painting that it stands for
 
 
@@ -23,13 +20,9 @@ def picture_nodes(part: bpy.types.Object) -> list[bpy.types.Node]:
     return [node for node in found if node]
 
 
-def _made_materials(role: str, part: bpy.types.Object) -> list[bpy.types.Material]:
-    """Those whose texture is made from the picture."""
-    return [each for each in slots.materials_of(part) if materials.is_rim(each) or not roles.shows_picture(role)]
-
-
-def _made_nodes(role: str, part: bpy.types.Object) -> list[bpy.types.Node]:
-    return [node for each in _made_materials(role, part) if (node := materials.texture_node(each))]
+def is_made(role: str, material: bpy.types.Material) -> bool:
+    """Whether its texture is made from the picture, and is not the picture itself."""
+    return materials.is_rim(material) or not roles.shows_picture(role)
 
 
 def picture_image(photo: bpy.types.Collection) -> bpy.types.Image | None:
@@ -48,7 +41,7 @@ def image_to_show(photo: bpy.types.Collection) -> bpy.types.Image | None:
 def load_picture(photo: bpy.types.Collection) -> None:
     """For image_to_show: a photo that has only ever been points has no image of itself."""
     if image_to_show(photo) is None:
-        photo.unflat.spare_picture = made.from_file_bytes(photo.name, photo.unflat.picture)
+        photo.unflat.spare_picture = made.from_file_bytes(photo, photo.name, photo.unflat.picture)
 
 
 def _has_photos_shape(image: bpy.types.Image, photo: bpy.types.Collection) -> bool:
@@ -62,7 +55,7 @@ def painting_of(photo: bpy.types.Collection) -> str:
     with suppress(JobError):  # it was unpacked, and its file is gone
         if image is not None:
             is_pristine = made.is_pristine(image)
-            return image.get(RETOUCHED, "") if is_pristine else f"{zlib.crc32(images.rgba_of(image).data):08x}"
+            return image.get(RETOUCHED, "") if is_pristine else images.checksum(images.rgba_of(image).tobytes())
     return photo.unflat.built_painting
 
 
@@ -72,42 +65,6 @@ def picture_file(photo: bpy.types.Collection, painting: str) -> bytes:
     if image is None or painting == photo.unflat.built_painting:
         return photo.unflat.picture
     return images.encoded(images.rgba_of(image)) if painting else images.file_bytes(image)
-
-
-def keep_painting() -> None:
-    """Saving a .blend drops strokes on a packed image unless it is packed again."""
-    for photo in photos.every_photo():
-        for image in _made_images(photo):
-            if image.is_dirty and (unpainted := _unpainted(image)):
-                image[UNPAINTED] = unpainted
-    for image in bpy.data.images:
-        if photos.ORIGINAL_IMAGE in image:
-            images.keep_strokes(image)
-
-
-def drop_outdated(photo: bpy.types.Collection) -> None:
-    """A part that is out of the scene must not keep what was painted out. It gets a new texture when it returns."""
-    for record in photo.unflat.parts:
-        if record.object is None or record.object.users_collection:
-            continue
-        for material in _made_materials(record.name, record.object):
-            node = materials.texture_node(material) if material.users == 1 else None  # else a piece still shows it
-            if node is None or node.image is None or node.image.users > 1 or made.is_painted(node.image):
-                continue
-            if node.image.get(MADE_FROM, "") != photo.unflat.built_painting:
-                bpy.data.images.remove(node.image)
-
-
-def _made_images(photo: bpy.types.Collection) -> set[bpy.types.Image]:
-    records = [record for record in photo.unflat.parts if record.object]
-    found = {node.image for record in records for node in _made_nodes(record.name, record.object)}
-    return found - {None, picture_image(photo)}
-
-
-def new_image(photo: bpy.types.Collection, name: str, texture: Texture) -> bpy.types.Image:
-    image = made.from_file_bytes(name, texture.data)
-    image[MADE_FROM] = photo.unflat.built_painting
-    return image
 
 
 def show_picture(photo: bpy.types.Collection, part: bpy.types.Object, picture: bpy.types.Image) -> None:
@@ -121,12 +78,15 @@ def show_picture(photo: bpy.types.Collection, part: bpy.types.Object, picture: b
 def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, replace_painted: bool) -> list[str]:
     """Gives a part its new texture, unless the old one is painted and still fits. Returns notes for the artist."""
     notes, part = [], photo.unflat.parts[role].object
-    for node in _made_nodes(role, part):
+    for material in slots.materials_of(part):
+        if not is_made(role, material) or (node := materials.texture_node(material)) is None:
+            continue
         old = node.image
         if old is not None and made.started_as(old, texture.data):
+            old[photos.SOURCE] = photos.source_of(photo)
             continue
-        new = new_image(photo, name, texture)
-        is_outdated = old is not None and old.get(MADE_FROM, "") != photo.unflat.built_painting
+        new = made.from_file_bytes(photo, name, texture.data)
+        is_outdated = old is not None and made.is_outdated(photo, old)
         is_painted = old is not None and made.is_painted(old)
         # A texture of another shape is laid out differently, and painting would land in the wrong places.
         # Asking for a size decodes the image, so it is asked only where it counts.
@@ -139,15 +99,14 @@ def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, r
         if is_painted and not has_strokes:
             notes.append(f"{name} has a new texture. Your painted one is kept as “{old.name}”")
         if not (fits and is_outdated):  # else the pieces too must lose what was painted out
-            _leave_to_pieces(part, node)
+            _leave_to_pieces(part, material)
         node.image = new
         made.release(photo, old, new, is_superseded=has_strokes)
     return notes
 
 
-def _leave_to_pieces(part: bpy.types.Object, node: bpy.types.Node) -> None:
+def _leave_to_pieces(part: bpy.types.Object, material: bpy.types.Material) -> None:
     """Pieces keep their old meshes, and so need the old texture."""
-    material = next(each for each in slots.materials_of(part) if each.node_tree == node.id_data)
     others = [thing for thing in bpy.data.objects if thing.type == "MESH" and thing.data != part.data]
     if pieces := [thing for thing in others if thing.library is None and material in slots.materials_of(thing)]:
         copies = {material: material.copy()}
@@ -155,15 +114,9 @@ def _leave_to_pieces(part: bpy.types.Object, node: bpy.types.Node) -> None:
             slots.swap_materials(piece, copies)
 
 
-def _unpainted(image: bpy.types.Image) -> bytes | None:
-    packed = image.packed_file and image.packed_file.data
-    stored = packed if packed and made.started_as(image, packed) else image.get(UNPAINTED)
-    return stored if isinstance(stored, bytes) else None
-
-
 def _carry_strokes(old: bpy.types.Image, new: bpy.types.Image, new_file: bytes) -> bool:
     """False if they cannot be told from what they were painted on."""
-    unpainted = _unpainted(old)
+    unpainted = made.unpainted(old)
     if unpainted is None or tuple(old.size) != tuple(new.size):
         return False
     with images.scratch(unpainted) as before:
@@ -173,6 +126,6 @@ def _carry_strokes(old: bpy.types.Image, new: bpy.types.Image, new_file: bytes) 
         is_stroke = painted != images.rgba_of(before)
     is_stroke[..., :3] = is_stroke[..., :3].any(axis=2, keepdims=True)  # alpha counts by itself
     images.set_rgba(new, np.where(is_stroke, painted, images.rgba_of(new)))
-    new[UNPAINTED] = new_file
+    new[made.UNPAINTED] = new_file
     new.pack()
     return True

@@ -1,4 +1,4 @@
-"""A whole sphere as Blender's world, in which it lights the artist's own objects."""
+"""Worlds that light the artist's own objects: a whole sphere, or the map that Match Light makes."""
 
 import bpy
 from mathutils import Matrix
@@ -7,7 +7,7 @@ from ..blender.nodes import Graph
 from ..photo import panoramas, photos, placement
 from . import made, textures
 
-_TURN, _PICTURE = "Unflat Turn", "Unflat Sphere"  # names of nodes
+TURN, PICTURE = "Unflat Turn", "Unflat Sphere"  # names of nodes
 _LIGHT_SUFFIX = ".hdr"
 # An Environment Texture has the middle of its picture along +X and Z up; a camera looks along -Z with Y up.
 _TO_CAMERA_AXES = Matrix(((0, -1, 0), (0, 0, 1), (-1, 0, 0)))
@@ -17,10 +17,10 @@ def build(photo: bpy.types.Collection, light: bytes) -> None:
     """`light` comes only with the import of an EXR or HDR file. Any other world shows the picture, painting and all."""
     if not panoramas.is_sphere(photo):
         return
-    world = photo.unflat.world = photo.unflat.world or _new_world(f"{photo.name} World")
-    node = world.node_tree.nodes.get(_PICTURE)
+    world = photo.unflat.world = photo.unflat.world or new_world(f"{photo.name} World")
+    node = world.node_tree.nodes.get(PICTURE)
     if node is not None and light:
-        node.image = made.from_file_bytes(world.name, light, _LIGHT_SUFFIX)
+        node.image = made.from_file_bytes(photo, world.name, light, _LIGHT_SUFFIX)
     elif node is not None and (node.image is None or _is_a_picture(node.image)):
         textures.load_picture(photo)
         old, node.image = node.image, textures.image_to_show(photo)
@@ -32,7 +32,7 @@ def build(photo: bpy.types.Collection, light: bytes) -> None:
 def line_up(photo: bpy.types.Collection) -> None:
     """Turns the world to match the photo as it stands now."""
     world = photo.unflat.world
-    node = world and world.node_tree and world.node_tree.nodes.get(_TURN)
+    node = world and world.node_tree and world.node_tree.nodes.get(TURN)
     if node and photos.why_locked(photo) is None:
         to_world = placement.built_to_world(photo).to_quaternion() @ photo.unflat.panorama_rotation
         node.inputs["Rotation"].default_value = (to_world.to_matrix() @ _TO_CAMERA_AXES).to_euler()
@@ -43,15 +43,15 @@ def _is_a_picture(image: bpy.types.Image) -> bool:
     return photos.ORIGINAL_IMAGE in image and not image.filepath_raw.endswith(_LIGHT_SUFFIX)
 
 
-def _new_world(name: str) -> bpy.types.World:
+def new_world(name: str) -> bpy.types.World:
     world = bpy.data.worlds.new(name)
     if world.node_tree is None:
         world.use_nodes = True
     world.node_tree.nodes.clear()
     graph = Graph(world.node_tree)
     outward = graph.output("ShaderNodeTexCoord")
-    direction = graph.output("ShaderNodeMapping", {0: outward}, vector_type="TEXTURE", name=_TURN)
-    colour = graph.output("ShaderNodeTexEnvironment", {"Vector": direction}, name=_PICTURE)
+    direction = graph.output("ShaderNodeMapping", {0: outward}, vector_type="TEXTURE", name=TURN)
+    colour = graph.output("ShaderNodeTexEnvironment", {"Vector": direction}, name=PICTURE)
     graph.add("ShaderNodeOutputWorld", {"Surface": graph.output("ShaderNodeBackground", {"Color": colour})})
     graph.arrange()
     return world

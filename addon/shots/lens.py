@@ -13,7 +13,7 @@ import numpy as np
 from mathutils import Vector
 
 from ..blender import keyframes
-from ..photo import photos
+from ..photo import migrations, photos
 from ..photo.optics import FAR_CLIP, NEAR_CLIP
 from ..planning.depth_grid import DepthGrid
 from ..planning.moves import Shot
@@ -69,9 +69,8 @@ def values_for(photo: bpy.types.Collection, grid: DepthGrid, shot: Shot, blur: f
 
 def apply(photo: bpy.types.Collection, data: bpy.types.Camera, values: Values, frames: list[int]) -> None:
     """What changes over the move gets keys."""
-    settings = photo.unflat_shot
-    # A shot of 0.1.0 has no record, so that any of its values may be the artist's.
-    artists = _artists(photo) if settings.lens_record else _unkeyed(data, (*FRAMING, *DEPTH_OF_FIELD))
+    is_first = migrations.is_first_shot(photo)
+    artists = _unkeyed(data, (*FRAMING, *DEPTH_OF_FIELD)) if is_first else _artists(photo)
     keyframes.clear(data)
     for path, value in (values | artists).items():
         if path == "lens" and path in artists:  # a dolly zoom goes through the artist's lens
@@ -81,7 +80,7 @@ def apply(photo: bpy.types.Collection, data: bpy.types.Camera, values: Values, f
         else:
             owner, _, name = path.rpartition(".")
             setattr(data.path_resolve(owner) if owner else data, name, value(0.5) if callable(value) else value)
-    if settings.lens_record:
+    if not is_first:
         _record(photo, artists)
 
 

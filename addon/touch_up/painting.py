@@ -69,9 +69,9 @@ class UNFLAT_OT_finish_painting(Rebuild, JobOperator):
     bl_label = "Apply Painting"
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        from ..pictures import textures
+        from ..pictures import owner
 
-        textures.keep_painting()
+        owner.keep_painting()
         if context.area is not None and context.area.type == "IMAGE_EDITOR":
             context.area.ui_type = "VIEW_3D"
         return Rebuild.invoke(self, context, event)

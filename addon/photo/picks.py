@@ -6,15 +6,12 @@ import bpy
 
 from ..backend.jobs import JobError
 from ..backend.picks import OBJECT, Pick
-from ..photo import photos, roles
+from . import migrations, photos, roles
 
 
 def stored(photo: bpy.types.Collection) -> list[Pick]:
-    """A subject that 0.1.0 split off has no outline yet, and is listed without one."""
-    settings = photo.unflat
-    if settings.use_subject and not settings.picks:
-        return [Pick(1)]
-    return [Pick(each.number, each.use, each.is_flat, each.distance, each.coverage) for each in settings.picks]
+    found = [Pick(each.number, each.use, each.is_flat, each.distance, each.coverage) for each in photo.unflat.picks]
+    return found or migrations.first_picks(photo)
 
 
 def store(photo: bpy.types.Collection, picks: list[Pick]) -> None:
