@@ -10,19 +10,18 @@ from . import connection
 # In order of registration, with a panel after its parent. Each may have a register() and an unregister() of its own.
 # They import numpy only inside functions, so that enabling the add-on is instant.
 MODULES = {
-    "": ("properties", "handlers"),
-    "controls": ("progress", "timers"),
+    "": ("properties", "handlers", "sidebar"),
+    "controls": ("progress",),
     "setup": ("operators", "preferences", "first_run"),
-    "sidebar": ("operators", "panel"),
     "importing": ("operators",),
     "building": ("operators", "panel"),
     "looks": ("panel",),
     "objects": ("operators", "mask_picking", "panel"),
     "touch_up": ("painting", "clean_plate", "panel"),
-    "lighting": ("operators", "panel"),
+    "lighting": ("operators",),
     "titles": ("operators",),
     "shots": ("shot_properties", "operators", "panel"),
-    "video": ("operators", "panel", "command_line"),
+    "video": ("operators", "command_line"),
     "export": ("operators", "panel"),
     "relief": ("operators",),
 }

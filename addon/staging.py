@@ -1,8 +1,8 @@
-"""Finding a new photo a free spot, and showing it."""
+"""Setting the scene and the viewport up to show a photo, and back."""
 
 import bpy
 
-from .blender.editors import fit_frame, main_viewport, select_only
+from .blender.editors import fit_camera_view, main_viewport, select_only
 from .looks import catcher
 from .photo import kinds, photos, replaced, roles
 from .pictures import worlds
@@ -64,7 +64,7 @@ def _set_viewport(context: bpy.types.Context, values: dict[str, object]) -> None
 
 
 def look_through(context: bpy.types.Context, photo: bpy.types.Collection, camera: bpy.types.Object | None) -> None:
-    """Shows the whole frame of the photo's own camera or of its shot's."""
+    """Shows all that the photo's own camera, or its shot's, takes in."""
     if camera is None:
         return
     # The other's outline would cross the picture, and a hidden camera does not hold the photo up behind a catcher.
@@ -81,7 +81,7 @@ def look_through(context: bpy.types.Context, photo: bpy.types.Collection, camera
     space.region_3d.view_perspective = "CAMERA"
     # Without use_dof, Solid view ignores the camera's depth of field.
     _set_viewport(context, {"clip_end": max(space.clip_end, camera.data.clip_end), "shading.use_dof": True})
-    fit_frame(context)
+    fit_camera_view(context)
 
 
 def show_photo(context: bpy.types.Context, photo: bpy.types.Collection) -> None:

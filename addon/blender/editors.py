@@ -4,7 +4,7 @@ import math
 
 import bpy
 
-FRAME_FILL = 0.92  # of the free part of the viewport
+CAMERA_VIEW_SHARE = 0.92  # of the free part of the viewport
 
 
 def leave_edit_mode(context: bpy.types.Context) -> None:
@@ -25,7 +25,7 @@ def main_viewport(context: bpy.types.Context) -> bpy.types.Area | None:
     return max(areas, key=lambda area: area.width * area.height, default=None)
 
 
-def fit_frame(context: bpy.types.Context) -> None:
+def fit_camera_view(context: bpy.types.Context) -> None:
     """Blender's own Frame Camera Bounds would put part of the photo under the sidebar."""
     if (area := main_viewport(context)) is None:
         return
@@ -33,7 +33,7 @@ def fit_frame(context: bpy.types.Context) -> None:
     regions = {region.type: region for region in area.regions}
     window, left, right = regions["WINDOW"], regions["TOOLS"], regions["UI"]
     covered = [side.width if window.x <= side.x < window.x + window.width else 0 for side in (left, right)]
-    share = FRAME_FILL * min(window.width - sum(covered), window.height * aspect) / max(window.width, 1)
+    share = CAMERA_VIEW_SHARE * min(window.width - sum(covered), window.height * aspect) / max(window.width, 1)
     if share > 0:
         view = area.spaces.active.region_3d
         view.view_camera_zoom = 50 * (math.sqrt(4 * share) - math.sqrt(2))  # Blender's scale for it

@@ -40,7 +40,7 @@ def repaint(image: bpy.types.Image, values: np.ndarray) -> None:
 
 def rgba_of(image: bpy.types.Image) -> np.ndarray:
     """uint8 (h, w, 4), as an 8-bit file would hold it."""
-    pixels = _floats(image)
+    pixels = floats_of(image)
     if image.is_float and not image.colorspace_settings.is_data:
         pixels[..., :3] = srgb.to_srgb(pixels[..., :3])
     pixels *= 255
@@ -53,10 +53,11 @@ def set_rgba(image: bpy.types.Image, rgba: np.ndarray) -> None:
 
 def pixels_of(image: bpy.types.Image) -> np.ndarray:
     """float32 (h, w, 3), as stored: a photo's values are sRGB."""
-    return _floats(image)[..., :3]
+    return floats_of(image)[..., :3]
 
 
-def _floats(image: bpy.types.Image) -> np.ndarray:
+def floats_of(image: bpy.types.Image) -> np.ndarray:
+    """float32 (h, w, 4)"""
     width, height = image.size
     if not width:
         raise JobError(f"Blender cannot read the image “{image.name}”")

@@ -4,8 +4,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from . import srgb
-from .attributes import COLOUR_ATTRIBUTE, NORMAL_ATTRIBUTE, RADIUS_ATTRIBUTE, UV_MAP
+from . import attributes, srgb
 
 _SRGB_TO_LINEAR = srgb.to_light(np.arange(256) / 255).astype(np.float32)
 
@@ -28,7 +27,7 @@ def from_faces(name: str, positions: np.ndarray, faces: np.ndarray, uv: np.ndarr
     mesh.polygons.add(len(faces))
     mesh.attributes[".corner_vert"].data.foreach_set("value", corners)
     mesh.polygons.foreach_set("loop_start", np.arange(0, len(corners), faces.shape[1], dtype=np.int32))
-    mesh.uv_layers.new(name=UV_MAP, do_init=False).uv.foreach_set("vector", _flat(uv[corners]))
+    mesh.uv_layers.new(name=attributes.UV_MAP, do_init=False).uv.foreach_set("vector", _flat(uv[corners]))
     mesh.update(calc_edges=True)
     return mesh
 
@@ -39,8 +38,8 @@ def from_points(
     """Loose vertices, since a PointCloud cannot be sized from Python before Blender 5.1."""
     mesh = _with_vertices(name, positions)
     set_colours(mesh, colours)
-    mesh.attributes.new(NORMAL_ATTRIBUTE, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", _flat(normals))
-    mesh.attributes.new(RADIUS_ATTRIBUTE, "FLOAT", "POINT").data.foreach_set("value", _flat(radii))
+    mesh.attributes.new(attributes.NORMAL_ATTRIBUTE, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", _flat(normals))
+    mesh.attributes.new(attributes.RADIUS_ATTRIBUTE, "FLOAT", "POINT").data.foreach_set("value", _flat(radii))
     mesh.update()
     return mesh
 
@@ -49,7 +48,7 @@ def set_colours(mesh: bpy.types.Mesh, colours: np.ndarray) -> None:
     """One sRGB colour for each vertex: uint8 (n, 3)."""
     linear = np.ones((len(colours), 4), np.float32)
     linear[:, :3] = _SRGB_TO_LINEAR[colours]
-    attribute = mesh.color_attributes.new(COLOUR_ATTRIBUTE, "FLOAT_COLOR", "POINT")
+    attribute = mesh.color_attributes.new(attributes.COLOUR_ATTRIBUTE, "FLOAT_COLOR", "POINT")
     attribute.data.foreach_set("color", linear.ravel())
     mesh.color_attributes.active_color = attribute
     mesh.color_attributes.render_color_index = mesh.color_attributes.active_color_index
@@ -94,7 +93,7 @@ def transform(mesh: bpy.types.Mesh, matrix: Matrix) -> None:
     if matrix == Matrix():
         return
     mesh.transform(matrix)
-    if NORMAL_ATTRIBUTE in mesh.attributes:
-        normals = read(mesh, NORMAL_ATTRIBUTE, "vector", 3) @ np.array(matrix.to_3x3().inverted_safe())
+    if attributes.NORMAL_ATTRIBUTE in mesh.attributes:
+        normals = read(mesh, attributes.NORMAL_ATTRIBUTE, "vector", 3) @ np.array(matrix.to_3x3().inverted_safe())
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
-        mesh.attributes[NORMAL_ATTRIBUTE].data.foreach_set("vector", _flat(normals))
+        mesh.attributes[attributes.NORMAL_ATTRIBUTE].data.foreach_set("vector", _flat(normals))

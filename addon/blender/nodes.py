@@ -97,6 +97,20 @@ class ModifierGraph(Graph):
         return self.tree
 
 
+def upstream(node: bpy.types.Node, but: bpy.types.Node | None = None) -> list[bpy.types.Node]:
+    """All that feed it, breadth first, except by way of that one."""
+    found = [node]
+    for each in found:
+        for link in (link for socket in each.inputs for link in socket.links):
+            if link.from_node != but and link.from_node not in found:
+                found.append(link.from_node)
+    return found[1:]
+
+
+def of_type(owner: bpy.types.Material | bpy.types.World | None, kind: str) -> list[bpy.types.Node]:
+    return [node for node in owner.node_tree.nodes if node.type == kind] if owner and owner.node_tree else []
+
+
 def add_first(owner: bpy.types.Object, name: str, tree: bpy.types.NodeTree) -> None:
     """Ahead of any modifiers of the artist's."""
     owner.modifiers.new(name, "NODES").node_group = tree

@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 TOLERANCE = 1e-3  # of the size of a matrix's entries
 
@@ -32,6 +32,13 @@ def put(part: bpy.types.Object, matrix_world: Matrix) -> None:
     else:
         in_parent = world_matrix(part.parent).inverted_safe() @ matrix_world
         part.matrix_parent_inverse = in_parent @ part.matrix_basis.inverted_safe()
+
+
+def corners_of(things: list[bpy.types.Object]) -> np.ndarray:
+    """(8·n, 3), of their bounding boxes in the world, with modifiers."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    evaluated = [thing.evaluated_get(depsgraph) for thing in things]
+    return np.array([each.matrix_world @ Vector(corner) for each in evaluated for corner in each.bound_box])
 
 
 def units_per_metre(scene: bpy.types.Scene) -> float:

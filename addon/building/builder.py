@@ -10,11 +10,9 @@ import numpy as np
 from mathutils import Matrix
 
 from ..backend.results import Layer, SceneResult, Texture
-from ..blender import meshes, nodes, slots
-from ..blender.transforms import units_per_metre
-from ..looks import grades, looks
+from ..blender import meshes, nodes, slots, transforms
+from ..looks import grades, looks, normals
 from ..photo import edits, kinds, materials, optics, panoramas, photos, requests, roles, sharing
-from ..photo.optics import FAR_CLIP, NEAR_CLIP
 from ..pictures import made, solid_view, textures, worlds
 from . import displaced, picked_objects, points
 from .parts import Parts
@@ -27,23 +25,14 @@ def new_photo(scene: bpy.types.Scene, name: str) -> bpy.types.Collection:
     photo = bpy.data.collections.new(name)
     scene.collection.children.link(photo)
     photo.unflat.format_version = photos.FORMAT_VERSION
-    photo.unflat.units_per_metre = units_per_metre(scene)
+    photo.unflat.units_per_metre = transforms.units_per_metre(scene)
     photo.unflat.camera_height *= photo.unflat.units_per_metre
     return photo
 
 
-def build(photo: bpy.types.Collection, result: SceneResult, *, new_fill: bool = False) -> list[str]:
-    """Returns notes for the artist. `new_fill` replaces the hidden layer's texture even if it was painted."""
-    return _Builder(photo, result, new_fill).build()
-
-
-def refresh(photo: bpy.types.Collection, result: SceneResult) -> list[str]:
-    """Renews only the parts that are in the scene, and of those that were edited only the texture."""
-    return _Builder(photo, result, new_fill=False).refresh()
-
-
-class _Builder:
-    def __init__(self, photo: bpy.types.Collection, result: SceneResult, new_fill: bool) -> None:
+class Builder:
+    def __init__(self, photo: bpy.types.Collection, result: SceneResult, *, new_fill: bool = False) -> None:
+        """`new_fill` replaces the Fill's texture even if it was painted."""
         sharing.make_single_user(photo)
         self.photo, self.settings, self.parts = photo, photo.unflat, Parts(photo)
         self.result, self.new_fill = result, new_fill
@@ -55,6 +44,7 @@ class _Builder:
         self.notes: list[str] = list(result.notes)
 
     def build(self) -> list[str]:
+        """Returns notes for the artist."""
         has_new_lens = not math.isclose(self.settings.fov_x_degrees, self.result.camera.fov_x_degrees, rel_tol=1e-6)
         self._record_lens()
         self.settings.covered_move = self.result.covered_move * self.scale
@@ -67,11 +57,12 @@ class _Builder:
                 self.parts.unlink(role)
         self.parts.unlink_emptied()
         worlds.build(self.photo, self.result.light)
-        looks.smooth_if_lit(self.photo)
+        normals.smooth_if_lit(self.photo)
         self.settings.built_request = requests.signature(self.photo)
         return self.notes
 
     def refresh(self) -> list[str]:
+        """Renews only the parts that are in the scene, and of those that were edited only the texture."""
         present, edited = photos.parts(self.photo), edits.edited_parts(self.photo)
         for role, layers in self._layers_by_role().items():
             if role in edited:
@@ -80,7 +71,7 @@ class _Builder:
                 self._part_of(role, layers)
         if roles.POINTS in present.keys() - edited:
             self._points()
-        looks.smooth_if_lit(self.photo)
+        normals.smooth_if_lit(self.photo)
         return self.notes
 
     def _record_lens(self) -> None:
@@ -107,8 +98,7 @@ class _Builder:
                 grades.give(part, self.grade)
             if roles.shows_picture(role) and self.picture is not None:
                 textures.show_picture(self.photo, part, self.picture)
-            looks.apply_to_part(part, role, self.settings.look)
-            looks.let_world_through(self.photo, part)
+            looks.apply_to_part(self.photo, part, role)
         self.settings.parts[role].property_unset("has_own_grade")
         self.built_roles.add(role)
         return part
@@ -129,7 +119,7 @@ class _Builder:
         return np.concatenate([self._part_of(role, layers) for role, layers in self._layers_by_role().items()])
 
     def _layers_by_role(self) -> dict[str, list[Layer]]:
-        """Parents come first, and an object's wisps after it."""
+        """Parents come first, and an object's rim after it."""
         found: dict[str, list[Layer]] = {}
         for layer in sorted(self.result.layers, key=lambda layer: layer.name.upper().endswith(roles.WISPS)):
             found.setdefault(roles.of_layer(layer.name), []).append(layer)
@@ -151,7 +141,7 @@ class _Builder:
                 picked_objects.discard_if_unused(mesh.materials.pop(index=rim_slot))
             else:
                 self._add_rim_material(role, part, layers[-1].texture)
-            looks.apply_to_part(part, role, self.settings.look)
+            looks.apply_to_part(self.photo, part, role)
         self._renew_texture(role, layers[-1].texture)
         return self._distances(vertices)
 
@@ -190,16 +180,16 @@ class _Builder:
     def _displaced(self) -> np.ndarray:
         assert self.result.depth is not None
         depth, subject = self.result.depth * self.scale, self.result.subject_distance * self.scale
-        frame = optics.frame_of(self.settings.width, self.settings.height, self.result.camera.fov_x_degrees)
-        mesh = displaced.flat_picture(self.parts.name(roles.DISPLACED), frame)
+        extent = optics.extent_of(self.photo)
+        mesh = displaced.flat_picture(self.parts.name(roles.DISPLACED), extent)
         material = partial(self._material, roles.DISPLACED, self.result.picture)
         grid = self._mesh_part(roles.DISPLACED, mesh, self.camera_matrix, material)
         if displaced.modifier_of(grid) is None:  # it is new, or the artist has applied it
             displaced.add_modifier(grid, _first_material(grid), depth.shape)
             nodes.set_input(displaced.modifier_of(grid), "Depth Strength", self.settings.depth_strength)
-        displaced.set_depth(self.photo, grid, depth, frame, subject)
+        displaced.set_depth(self.photo, grid, depth, extent, subject)
         solid = depth[np.isfinite(depth) & (depth > 0)]
-        extremes = np.array([solid.min(), solid.max() * displaced.SKY_DISTANCE])
+        extremes = np.array([solid.min(), solid.max() * displaced.GRID_SKY_RATIO])
         return subject * (extremes / subject) ** 2  # room for twice the Depth Strength
 
     def _distances(self, positions: np.ndarray) -> np.ndarray:
@@ -210,7 +200,7 @@ class _Builder:
         return (matrix[:3, 3] - positions) @ matrix[:3, 2]
 
     def _camera(self, distances: np.ndarray, has_new_lens: bool) -> None:
-        """Its sensor has the photo's shape and a full frame's diagonal, so its lens reads as the panel's does.
+        """Its sensor has the photo's shape and a full-frame sensor's diagonal, so its lens reads as the panel's does.
 
         What the artist has set on it stays, unless the photo's lens has changed or something would be clipped.
         """
@@ -223,8 +213,8 @@ class _Builder:
             lens.sensor_fit = "HORIZONTAL"
             lens.sensor_width, lens.sensor_height = width * millimetres_per_pixel, height * millimetres_per_pixel
             lens.angle_x = math.radians(self.result.camera.fov_x_degrees)
-        near = min(NEAR_CLIP * float(distances.min()), 0.1 * self.scale)
-        far = max(FAR_CLIP * float(distances.max()), 100 * self.scale)
+        near = min(optics.NEAR_CLIP * float(distances.min()), 0.1 * self.scale)
+        far = max(optics.FAR_CLIP * float(distances.max()), 100 * self.scale)
         if is_new:
             lens.clip_start, lens.clip_end, lens.display_size = near, far, ROOT_SIZE_METRES * self.scale
         lens.clip_start, lens.clip_end = min(lens.clip_start, near), max(lens.clip_end, far)
@@ -232,7 +222,7 @@ class _Builder:
 
 def _new_camera(name: str) -> bpy.types.Camera:
     camera = bpy.data.cameras.new(name)
-    camera.passepartout_alpha = 0.9  # what lies past the frame is invented
+    camera.passepartout_alpha = 0.9  # what lies past the edge is invented
     return camera
 
 

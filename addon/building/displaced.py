@@ -5,16 +5,14 @@ import math
 import bpy
 import numpy as np
 
-from ..blender import meshes, nodes
-from ..blender.attributes import UV_MAP
+from ..blender import attributes, meshes, nodes
 from ..blender.nodes import ModifierGraph, Socket
-from ..photo import migrations
+from ..photo import materials, migrations
 from ..photo.edits import BUILT_POSITION
-from ..photo.materials import PICTURE_ATTRIBUTE
 from ..pictures import made
 
 DEFAULT_RESOLUTION = 512
-SKY_DISTANCE = 2.0  # times the farthest solid thing
+GRID_SKY_RATIO = 2.0  # of the sky's distance to the farthest solid thing's
 CUT_SLOPE = 12.0  # at full Edge Cutting, a face is cut when it is this many times deeper than wide
 SMOOTH_STEP = 0.02  # between pixels whose depths differ by more than this share, there is no blending
 RELIEF_DEPTH = 0.2  # of the picture's longer side, at a Depth Strength of 1
@@ -31,13 +29,13 @@ def add_modifier(grid: bpy.types.Object, material: bpy.types.Material, depth_sha
     nodes.add_first(grid, "Displace", _Displacement(min(DEFAULT_RESOLUTION, max(depth_shape))).build(material))
 
 
-def flat_picture(name: str, frame: tuple[float, float]) -> bpy.types.Mesh:
-    """The mesh under the modifier: the picture's frame and, last, the camera's position.
+def flat_picture(name: str, extent: tuple[float, float]) -> bpy.types.Mesh:
+    """The mesh under the modifier: the picture's corners and, last, the camera's position.
 
     It lends the grid its UV map and its axes, so that the grid follows Set Origin and Apply Transforms.
     """
     uv = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
-    positions = np.vstack([np.column_stack([(uv - 0.5) * frame, -np.ones(4)]), np.zeros(3)])
+    positions = np.vstack([np.column_stack([(uv - 0.5) * extent, -np.ones(4)]), np.zeros(3)])
     return meshes.from_faces(name, positions, np.array([(0, 1, 2, 3)]), uv)
 
 
@@ -45,7 +43,7 @@ def set_depth(
     photo: bpy.types.Collection,
     grid: bpy.types.Object,
     depth: np.ndarray,
-    frame: tuple[float, float],
+    extent: tuple[float, float],
     subject_distance: float,
 ) -> None:
     """depth: float32 (h, w), in scene units along the view axis, inf for sky."""
@@ -54,11 +52,11 @@ def set_depth(
     is_solid = np.isfinite(depth) & (depth > 0)
     solid = depth[is_solid]
     previous = nodes.get_input(modifier, "Depth")
-    finite = np.where(is_solid, depth, SKY_DISTANCE * solid.max())
+    finite = np.where(is_solid, depth, GRID_SKY_RATIO * solid.max())
     image = made.from_values(photo, f"{grid.name} Depth", finite, is_float=True)
     nodes.set_input(modifier, "Depth", image)
-    nodes.set_input(modifier, "Frame Width", frame[0])
-    nodes.set_input(modifier, "Frame Height", frame[1])
+    nodes.set_input(modifier, "Frame Width", extent[0])
+    nodes.set_input(modifier, "Frame Height", extent[1])
     nodes.set_input(modifier, "Middle Distance", float(np.median(solid)))
     nodes.set_input(modifier, "Nearest Distance", float(solid.min()))
     nodes.set_input(modifier, "Subject Distance", subject_distance)
@@ -125,7 +123,7 @@ class _Displacement(ModifierGraph):
         self.feed(join.inputs[0], is_old)
         selection = self.stored(_OLD, "BOOLEAN")
         grid = self.output("GeometryNodeDeleteGeometry", {"Geometry": join.outputs[0], "Selection": selection})
-        return self.store(grid, UV_MAP, self.uv, "FLOAT2", "CORNER")
+        return self.store(grid, attributes.UV_MAP, self.uv, "FLOAT2", "CORNER")
 
     def _sampled_depth(self) -> Socket:
         """Smooth within a surface, and never half way between two."""
@@ -166,7 +164,7 @@ class _Displacement(ModifierGraph):
         ray = self.vector_math("MULTIPLY_ADD", self.centred, self.combine(self.width, self.height, 0), (0, 0, -1))
         position = self.vector_math("MULTIPLY_ADD", ray, distance, self.combine(0, 0, raised))
         picture = self.vector_math("MULTIPLY", self.vector_math("ADD", self.uv, (0, 0, 1)), distance)
-        grid = self.store(grid, PICTURE_ATTRIBUTE, picture, "FLOAT_VECTOR", "POINT")
+        grid = self.store(grid, materials.PICTURE_ATTRIBUTE, picture, "FLOAT_VECTOR", "POINT")
         grid = self.store(grid, BUILT_POSITION, position, "FLOAT_VECTOR", "POINT")  # for when the modifier is applied
         position = self._in_object_space(self.stored(BUILT_POSITION, "FLOAT_VECTOR"))
         return self.output("GeometryNodeSetPosition", {"Geometry": grid, "Position": position})

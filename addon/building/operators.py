@@ -1,6 +1,6 @@
 """Rebuilding a photo from what the .blend holds, and the operators that change a setting and rebuild."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, StringProperty
@@ -8,14 +8,11 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, StringPr
 from .. import connection
 from ..backend.jobs import Steps
 from ..blender.file_choice import ONCE, PICTURE_FILTER
-from ..controls.job_operator import JobOperator
-from ..controls.photo_operator import NeedsPhoto, photo_of
+from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 from ..controls.picking import PickOperator
 from ..photo import photos
+from ..photo.optics import Hit
 from ..setup import preferences
-
-if TYPE_CHECKING:
-    from ..photo.surface import Hit
 
 
 def _edited_names(context: bpy.types.Context) -> str:
@@ -54,7 +51,7 @@ class Rebuild(NeedsPhoto):
             self.layout.label(text=f"You have edited {self.edited}", icon="ERROR")
             self.layout.prop(self, "replace_edited")
 
-    def work(self: bpy.types.Operator, context: bpy.types.Context) -> Steps[None]:
+    def work(self: bpy.types.Operator, context: bpy.types.Context) -> Steps[list[str]]:
         from ..shots import camera as shot_camera
         from . import rebuilding
 
@@ -62,9 +59,9 @@ class Rebuild(NeedsPhoto):
         uid, changes = photo.session_uid, self.changes(photo)
         model = preferences.request_defaults()
         steps = rebuilding.rebuild(backend, photo, changes, self.replace_edited, self.wait_for_gesture, model)
-        for note in (yield from steps):
-            self.report({"WARNING"}, note)
+        notes = yield from steps
         shot_camera.refresh(photos.find_again(uid))
+        return notes
 
 
 class UNFLAT_OT_rebuild(Rebuild, JobOperator):
@@ -118,11 +115,10 @@ class UNFLAT_OT_pick_real_size(PickOperator):
     bl_label = "Pick Two Points"
     prompts = ("Click one end of something whose size you know", "Click its other end")
 
-    def photo_hits(self, context: bpy.types.Context, photo: bpy.types.Collection, hits: "list[Hit]") -> set[str]:
+    def photo_hits(self, context: bpy.types.Context, photo: bpy.types.Collection, hits: list[Hit]) -> None:
         first, second = hits
         points = {"first_point": first.picture, "second_point": second.picture}
         bpy.ops.unflat.set_real_size("INVOKE_DEFAULT", distance=(first.world - second.world).length, **points)
-        return {"FINISHED"}
 
 
 class AsksForPicture:

@@ -2,11 +2,10 @@
 
 import bpy
 
-from ..blender import nodes
-from ..blender.layouts import LARGE_BUTTON, draw_hint, split
+from ..blender import layouts, nodes
 from ..controls import progress
+from ..controls.bases import photo_of
 from ..controls.panels import PhotoPanel, draw_options
-from ..controls.photo_operator import photo_of
 from ..photo import kinds, options, panoramas, photos, requests
 
 LENS_SOURCES = {"exif": "Read from the photo", "model": "Estimated from the picture"}
@@ -20,16 +19,16 @@ class UNFLAT_PT_adjust(PhotoPanel, bpy.types.Panel):
         photo = photo_of(context)
         layout, settings = self.layout, photo.unflat
         _draw_live_inputs(layout, photo)
-        column = split(layout)
+        column = layouts.split(layout)
         draw_options(column, settings, options.PANEL_OPTIONS)
         if panoramas.is_panorama(photo):
-            draw_hint(column, f"A panorama of {settings.panorama_degrees[0]:.0f}°", "RIGHT")
+            layouts.draw_hint(column, f"A panorama of {settings.panorama_degrees[0]:.0f}°", "RIGHT")
         else:
             _draw_lens(column, settings)
         _draw_size(column, settings)
         is_due = requests.is_rebuild_due(photo)
         row = layout.row()
-        row.scale_y = LARGE_BUTTON
+        row.scale_y = layouts.LARGE_BUTTON
         row.enabled = not progress.is_busy()
         row.operator(
             "unflat.rebuild", text="Apply Changes" if is_due else "Rebuild", icon="FILE_REFRESH", depress=is_due
@@ -42,7 +41,7 @@ def _draw_live_inputs(layout: bpy.types.UILayout, photo: bpy.types.Collection) -
         modifier = nodes.modifier_with(part, kind.live_inputs[0]) if part and kind.live_inputs else None
         if modifier is None:
             continue
-        column = split(layout, animatable=True)
+        column = layouts.split(layout, animatable=True)
         for name in kind.live_inputs:
             if place := nodes.input_property(modifier, name):
                 column.prop(*place, text=name.removeprefix("Depth "))  # the keyframe dots leave little room
@@ -55,7 +54,7 @@ def _draw_lens(column: bpy.types.UILayout, settings: bpy.types.PropertyGroup) ->
     if settings.use_focal_length:
         row.operator("unflat.reset_lens", text="", icon="LOOP_BACK")
     elif settings.lens_from in LENS_SOURCES:
-        draw_hint(column, LENS_SOURCES[settings.lens_from], "RIGHT")
+        layouts.draw_hint(column, LENS_SOURCES[settings.lens_from], "RIGHT")
 
 
 def _draw_size(column: bpy.types.UILayout, settings: bpy.types.PropertyGroup) -> None:

@@ -86,7 +86,7 @@ class Parts:
         return parent and (photos.part(self.photo, parent) or photos.part(self.photo, roles.ROOT))
 
     def _anchor(self, role: str, is_resting: bool) -> Matrix:
-        """New wisps line up with what they are the rim of."""
+        """New Wisps line up with what they are the rim of."""
         parent = roles.PARENTS.get(role)
         if parent and photos.part(self.photo, parent) and not is_resting:
             return placement.part_to_world(self.photo, parent)

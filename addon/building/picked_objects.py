@@ -1,4 +1,4 @@
-"""A picked object in Blender: one mesh with its soft rim, and its origin at its foot."""
+"""A picked object in Blender: one mesh with its rim, and its origin at its foot."""
 
 import bpy
 import numpy as np

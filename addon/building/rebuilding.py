@@ -13,9 +13,11 @@ from ..backend.picks import as_arrays, as_fields
 from ..blender import editors, transforms
 from ..lighting import matching
 from ..photo import edits, kinds, migrations, photos, picks, requests, roles
-from ..photo.options import Values
-from ..pictures import canvases, estimates, owner, textures
+from ..photo.options import QUALITY_RANKS, Values
+from ..pictures import canvases, owner, textures
 from . import builder, picked_objects
+
+PAINTED_NOTE = "The depth was not estimated again, as you have painted on it. Discard the painting for that"
 
 
 def edited_names(photo: bpy.types.Collection) -> str:
@@ -45,7 +47,9 @@ def rebuild(
     request, arrays = job_of(photo, requests.rebuild_request(photo, changes), changes, painting)
     if "picks" in changes:
         request["device"] = model_fields["device"]
-    is_too_coarse = estimates.is_too_coarse(photo, changes)
+    # A lower quality keeps the better estimate, and only makes a lighter scene of it.
+    rank = QUALITY_RANKS[changes.get("quality", photo.unflat.quality)]
+    is_too_coarse = rank > QUALITY_RANKS.get(photo.unflat.estimated_at, rank)
     renews = is_too_coarse and not arrays.keys() & canvases.PAINTED_ARRAYS
     result = yield from backend.build_scene(
         {**request, **model_fields, "renew_estimate": True} if renews else request, arrays
@@ -62,9 +66,9 @@ def rebuild(
     source = photos.source_of(photo)
     owner.store_rebuild(photo, result, painting, wanted, renews)
     picked_objects.delete_dropped(photo, picked, picks.stored(photo))
-    notes = builder.build(photo, result, new_fill="clean_plate" in changes)
+    notes = builder.Builder(photo, result, new_fill="clean_plate" in changes).build()
     _renew_the_rest(photo, source)
-    notes += [estimates.PAINTED_NOTE] * (is_too_coarse and not renews)
+    notes += [PAINTED_NOTE] * (is_too_coarse and not renews)
     bpy.context.view_layer.update()
     if photo.unflat.mode == kinds.POINTS.id:
         staging.show_colours(bpy.context, photo)
@@ -92,7 +96,7 @@ def catch_up_with_painting(
     editors.leave_edit_mode(bpy.context)
     source = photos.source_of(photo)
     owner.store_rebuild(photo, result, painting, wanted=None, is_renewed=False)
-    notes = builder.refresh(photo, result)
+    notes = builder.Builder(photo, result).refresh()
     _renew_the_rest(photo, source)
     return notes
 

@@ -1,14 +1,10 @@
 """The base of operators that ask for clicks on the photo."""
 
-from typing import TYPE_CHECKING
-
 import bpy
 
 from ..backend.jobs import JobError
-from .photo_operator import NeedsPhoto, photo_of
-
-if TYPE_CHECKING:
-    from ..photo.surface import Hit
+from ..photo.optics import Hit
+from .bases import NeedsPhoto, photo_of, reported
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "TIMER"}
 LINE_COLOUR = (1.0, 0.7, 0.1, 1.0)
@@ -26,7 +22,7 @@ def viewport_region(context: bpy.types.Context) -> bpy.types.Region:
 
 def hit_under(
     context: bpy.types.Context, region: bpy.types.Region, event: bpy.types.Event, with_background: bool = False
-) -> "Hit | None":
+) -> Hit | None:
     from bpy_extras import view3d_utils
 
     from ..photo import surface
@@ -41,7 +37,7 @@ class PickOperator(NeedsPhoto, bpy.types.Operator):
 
     prompts: tuple[str, ...] = ("Click on the photo",)
 
-    def photo_hits(self, context: bpy.types.Context, photo: bpy.types.Collection, hits: "list[Hit]") -> set[str]:
+    def photo_hits(self, context: bpy.types.Context, photo: bpy.types.Collection, hits: list[Hit]) -> None:
         raise NotImplementedError
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
@@ -72,7 +68,7 @@ class PickOperator(NeedsPhoto, bpy.types.Operator):
         if len(self._hits) < len(self.prompts):
             return {"RUNNING_MODAL"}
         self.cancel(context)
-        return self.photo_hits(context, photo_of(context), self._hits)
+        return reported(self, lambda: self.photo_hits(context, photo_of(context), self._hits))
 
     def cancel(self, context: bpy.types.Context) -> None:
         bpy.types.SpaceView3D.draw_handler_remove(self._drawing, "WINDOW")

@@ -1,10 +1,11 @@
-"""Progress bars for the running jobs, in the status bar and in any panel that asks."""
+"""The running jobs: timers that poll them, and their bars in the status bar and in any panel that asks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import bpy
 
-from ..backend.jobs import Job
+from ..backend.jobs import POLL_SECONDS, Job
 
 STATUS_BAR_WIDTH_UNITS = 20
 
@@ -21,12 +22,30 @@ class _Bar:
 
 
 _bars: list[_Bar] = []
+_ticks: dict[Job, Callable[[], float | None]] = {}
 
 
 def show(job: Job, *, can_escape: bool) -> None:
     """Shows a job until it is over. Whoever polls it calls refresh."""
     _bars.append(_Bar(job, can_escape))
     refresh()
+
+
+def drive(job: Job, *, is_shown: bool = True) -> None:
+    """By a timer. A modal operator would stop autosave, and end with its window, with the file or at a stray Esc."""
+
+    def tick() -> float | None:
+        try:
+            return None if job.poll() else POLL_SECONDS
+        finally:
+            if job.is_over:
+                del _ticks[job]
+            refresh()
+
+    _ticks[job] = tick
+    bpy.app.timers.register(tick, persistent=True)
+    if is_shown:
+        show(job, can_escape=False)
 
 
 def is_busy() -> bool:
@@ -91,6 +110,10 @@ class UNFLAT_OT_cancel_job(bpy.types.Operator):
 
 
 def unregister() -> None:
+    while _ticks:
+        job, tick = _ticks.popitem()
+        job.cancel()
+        bpy.app.timers.unregister(tick)
     for bar in _bars:
         bar.job.cancel()
     refresh()

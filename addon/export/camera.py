@@ -1,6 +1,6 @@
 """The camera of an export, sampled at every frame so that parents, constraints and drivers are all in it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
@@ -21,26 +21,23 @@ SHIFT_NOTE = "A GLB has no lens shift, so its camera is turned to show the same 
 
 
 @dataclass(frozen=True)
-class Exported:
-    is_animated: bool = False
-    notes: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
 class _Pose:
     matrix: Matrix
     lens: float
     shift: tuple[float, float]
 
 
-def add(stage: ExportScene, file_format: str) -> Exported:
-    """The scene's camera if it belongs to the photo, as a shot's does, else the photo's own."""
+def add(stage: ExportScene, file_format: str) -> tuple[bool, list[str]]:
+    """The scene's camera if it belongs to the photo, as a shot's does, else the photo's own.
+
+    Returns whether it is animated, and notes for the artist.
+    """
     camera = stage.source.camera
     if camera is None or camera.type != "CAMERA" or not photos.owns(stage.photo, camera):
         camera = photos.part(stage.photo, roles.CAMERA)
     if camera is None:
-        return Exported()
-    _match_frame(stage, camera)
+        return False, []
+    _match_render(stage, camera)
     poses, notes = _poses(stage, camera), []
     copy = stage.scene.camera = stage.link(plain_name(camera.name), _plain_copy(stage, camera.data))
     if file_format == "GLB":
@@ -49,10 +46,10 @@ def add(stage: ExportScene, file_format: str) -> Exported:
         poses = [_without_shift(pose, copy.data, stage.scene) for pose in poses]
     is_animated = any(pose != poses[0] for pose in poses)
     _key(stage, copy, poses if is_animated else poses[:1])
-    return Exported(is_animated, notes)
+    return is_animated, notes
 
 
-def _match_frame(stage: ExportScene, camera: bpy.types.Object) -> None:
+def _match_render(stage: ExportScene, camera: bpy.types.Object) -> None:
     scene, source = stage.scene, stage.source
     for name in RENDER_SETTINGS:
         setattr(scene.render, name, getattr(source.render, name))

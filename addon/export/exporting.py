@@ -41,15 +41,15 @@ def export(
             draft.parent.mkdir()
             with ExportScene(context, photo, draft.stem) as stage:
                 items, is_whole = _copied_in(stage, file_format)
-                shot = camera.add(stage, file_format) if file_format in WITH_CAMERA else camera.Exported()
+                is_animated, notes = camera.add(stage, file_format) if file_format in WITH_CAMERA else (False, [])
                 if not in_background or any(image.is_dirty for image in bpy.data.images):  # no file holds those strokes
                     writing.make_portable(stage, items, draft, file_format, is_whole)
                     items = []
                 if in_background:
-                    job = writing.job_for(stage, items, draft, file_format, is_whole, shot.is_animated)
+                    job = writing.job_for(stage, items, draft, file_format, is_whole, is_animated)
                     bpy.data.libraries.write(str(Path(folder) / BLEND), {stage.scene}, path_remap="ABSOLUTE")
                 else:
-                    writing.write(stage, draft, file_format, shot.is_animated)
+                    writing.write(stage, draft, file_format, is_animated)
             if in_background:
                 yield from _in_second_blender(Path(folder), job, Status(f"Writing {path.name}", 0.5))
             files.publish(draft, path, nearby)
@@ -57,14 +57,15 @@ def export(
         raise JobError(f"Cannot write {path}: {error.strerror}") from error
     except RuntimeError as error:  # an exporter's own report
         raise JobError(f"Blender could not write {path.name}: {str(error).strip().splitlines()[-1]}") from error
-    return shot.notes
+    return notes
 
 
 def _copied_in(stage: ExportScene, file_format: str) -> tuple[list[geometry.Item], bool]:
     """With whether they are all of the photo."""
     things = geometry.rendered_objects(stage.context.view_layer, stage.photo)
     has_sky = file_format not in writing.WITHOUT_TEXTURES  # with no picture on it, a sky only dwarfs the rest
-    items = geometry.evaluate(stage, [thing for thing in things if has_sky or not _is_sky(stage.photo, thing)])
+    wanted = [thing for thing in things if has_sky or photos.role_of(stage.photo, thing) != roles.SKY]
+    items = geometry.evaluate(stage, wanted)
     if not items:
         raise JobError("Every part of the photo is disabled in renders, so there is nothing to export")
     geometry.link(stage, items, file_format)
@@ -77,10 +78,6 @@ def _in_second_blender(folder: Path, job: dict[str, Any], status: Status) -> Ste
             yield status
         if process.exit_code != 0:
             raise RuntimeError(report(folder, "error") or f"it ended with status {process.exit_code}")
-
-
-def _is_sky(photo: bpy.types.Collection, thing: bpy.types.Object) -> bool:
-    return photos.role_of(photo, thing) == roles.SKY
 
 
 def _is_whole(photo: bpy.types.Collection, rendered: list[bpy.types.Object]) -> bool:

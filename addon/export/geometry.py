@@ -7,11 +7,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..blender import meshes, slots
-from ..blender.attributes import NORMAL_ATTRIBUTE
+from ..blender import attributes, meshes, slots
 from ..building import points
-from ..photo import photos, roles
-from ..photo.edits import BUILT_POSITION
+from ..photo import edits, photos, roles
 from ..photo.materials import PICTURE_ATTRIBUTE
 from .export_scene import ExportScene
 from .files import plain_name
@@ -89,7 +87,7 @@ def link(stage: ExportScene, items: list[Item], file_format: str) -> None:
                 mesh.flip_normals()
         if file_format == "PLY" and item.role == roles.POINTS:
             _name_normals_as_ply_does(mesh)
-        for name in (BUILT_POSITION, PICTURE_ATTRIBUTE, NORMAL_ATTRIBUTE):
+        for name in (edits.BUILT_POSITION, PICTURE_ATTRIBUTE, attributes.NORMAL_ATTRIBUTE):
             if name in mesh.attributes:
                 mesh.attributes.remove(mesh.attributes[name])
         for matrix in item.matrices if len(item.matrices) > 1 else [Matrix()]:
@@ -99,18 +97,15 @@ def link(stage: ExportScene, items: list[Item], file_format: str) -> None:
 
 
 def _name_normals_as_ply_does(mesh: bpy.types.Mesh) -> None:
-    normals = meshes.read(mesh, NORMAL_ATTRIBUTE, "vector", 3)
+    normals = meshes.read(mesh, attributes.NORMAL_ATTRIBUTE, "vector", 3)
     for name, values in zip(("nx", "ny", "nz"), normals.T if len(normals) else (), strict=False):
         mesh.attributes.new(name, "FLOAT", "POINT").data.foreach_set("value", np.ascontiguousarray(values))
 
 
 def triangles(mesh: bpy.types.Mesh, slot: int) -> tuple[np.ndarray, np.ndarray]:
     """Those with this material: their vertices (n, 3), and their UVs (n, 3, 2), v up."""
-    count = len(mesh.loop_triangles)
-    corners, slots = np.empty(3 * count, np.int32), np.empty(count, np.int32)
-    mesh.loop_triangles.foreach_get("loops", corners)
-    mesh.loop_triangles.foreach_get("material_index", slots)
-    corners = corners.reshape(-1, 3)[slots == slot]
+    slots = meshes.array_of(mesh.loop_triangles, "material_index", 1, np.int32).ravel()
+    corners = meshes.triangles_of(mesh, "loops")[slots == slot]
     layer = next((layer for layer in mesh.uv_layers if layer.active_render), None)
     uv = meshes.read(mesh, layer.name, "vector", 2) if layer else np.zeros((len(mesh.loops), 2), np.float32)
     return meshes.corners_of(mesh)[corners], uv[corners]

@@ -1,7 +1,6 @@
 """Writes the pictures of a photo that the backend has taken apart."""
 
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
 
 import bpy
@@ -9,6 +8,7 @@ import bpy
 from ..backend.client import Backend
 from ..backend.files import scratch_folder
 from ..backend.jobs import JobError, Steps
+from ..blender.file_choice import free_path
 from ..building import rebuilding
 from ..photo import kinds, requests
 from ..pictures import textures
@@ -17,13 +17,11 @@ from .files import plain_name
 
 def write(files: Mapping[str, bytes], parent: Path, photo_name: str) -> Path:
     """Into a new folder, which appears only once it is whole. So nothing is ever replaced."""
-    stem = f"{plain_name(photo_name)}_layers"
-    folders = (parent / (stem if number == 1 else f"{stem}_{number}") for number in count(1))
     try:
         with scratch_folder(parent) as draft:
             for name, data in files.items():
                 (draft / plain_name(name)).write_bytes(data)
-            return draft.rename(next(folder for folder in folders if not folder.exists()))
+            return draft.rename(free_path(parent, f"{plain_name(photo_name)}_layers"))
     except OSError as error:
         raise JobError(f"Cannot write into {parent}: {error.strerror}") from error
 

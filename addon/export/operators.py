@@ -7,9 +7,8 @@ from bpy.props import EnumProperty, StringProperty
 
 from .. import connection, properties
 from ..backend.jobs import JobError, Steps
-from ..blender.file_choice import ONCE, path_of
-from ..controls.job_operator import JobOperator
-from ..controls.photo_operator import NeedsPhoto, photo_of
+from ..blender import editors, file_choice
+from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 from ..photo import photos
 
 FORMATS = [name for name, *_ in properties.EXPORT_FORMATS]
@@ -28,14 +27,14 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
     bl_options = {"UNDO"}  # it may first bring textures up to date with the painting
     changes_photo = False
 
-    filepath: StringProperty(subtype="FILE_PATH", options=ONCE)
+    filepath: StringProperty(subtype="FILE_PATH", options=file_choice.ONCE)
     file_format: EnumProperty(name="Format", items=properties.EXPORT_FORMATS, options={"SKIP_SAVE"})
     filter_glob: StringProperty(default=";".join(f"*.{name.lower()}" for name in FORMATS), options={"HIDDEN"})
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
     def _target(self) -> Path:
         """A script may leave the format to the suffix; in the file browser the suffix follows the format."""
-        path = path_of(self.filepath)
+        path = file_choice.path_of(self.filepath)
         if not self.properties.is_property_set("file_format"):
             self.file_format = _format_of(path) or self.file_format
         if _format_of(path) == self.file_format:
@@ -59,8 +58,7 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
         """A script waits in any case, and would only lose the time that a second Blender takes to start."""
         return self.is_interactive()
 
-    def work(self, context: bpy.types.Context) -> Steps[None]:
-        from ..blender import editors
+    def work(self, context: bpy.types.Context) -> Steps[list[str]]:
         from ..building import rebuilding
         from . import exporting
 
@@ -73,8 +71,7 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
         photo = photos.find_again(uid)
         notes += yield from exporting.export(context, photo, path, self.file_format, self.in_background())
         self.report({"INFO"}, f"Exported {path.name}")
-        for note in notes:
-            self.report({"WARNING"}, note)
+        return notes
 
 
 class UNFLAT_OT_export_layers(NeedsPhoto, JobOperator):
@@ -85,7 +82,7 @@ class UNFLAT_OT_export_layers(NeedsPhoto, JobOperator):
     changes_photo = False
     suits_panorama = False
 
-    directory: StringProperty(subtype="DIR_PATH", options=ONCE)
+    directory: StringProperty(subtype="DIR_PATH", options=file_choice.ONCE)
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         context.window_manager.fileselect_add(self)
@@ -96,7 +93,7 @@ class UNFLAT_OT_export_layers(NeedsPhoto, JobOperator):
 
         if not self.directory:
             raise JobError("Choose a folder to export to")
-        photo, parent = photo_of(context), path_of(self.directory)
+        photo, parent = photo_of(context), file_choice.path_of(self.directory)
         name = photo.name
         files = yield from layers.layer_files(connection.backend(), photo)
         self.report({"INFO"}, f"Exported {len(files)} pictures to {layers.write(files, parent, name).name}")

@@ -3,8 +3,8 @@
 import bpy
 
 from ..blender.layouts import LARGE_BUTTON, draw_hint, split
+from ..controls.bases import photo_of
 from ..controls.panels import PhotoPanel
-from ..controls.photo_operator import photo_of
 from ..photo import panoramas, photos
 
 EXPORT_CONTENTS = {

@@ -8,7 +8,6 @@ import bpy
 from ..blender.scratch_scene import ScratchScene
 from .colours import vertex_colours
 from .colours.portable_materials import PortableMaterials
-from .exporters import run_exporter
 from .geometry import Item
 
 WITHOUT_TEXTURES = {"PLY", "STL"}
@@ -25,7 +24,7 @@ def write(stage: ScratchScene, draft: Path, file_format: str, is_animated: bool)
     stage.scene.frame_set(stage.scene.frame_start)
     stage.depsgraph()  # exporters read a still camera's matrix as it was last evaluated
     with stage.as_context():
-        run_exporter(str(draft), file_format, is_animated)
+        _run_exporter(str(draft), file_format, is_animated)
 
 
 def job_for(
@@ -49,3 +48,25 @@ def work(folder: Path, job: dict[str, Any]) -> None:
     items = [Item(name, role, bpy.data.meshes[mesh]) for name, role, mesh in job["items"]]
     make_portable(stage, items, draft, job["file_format"], job["is_whole"])
     write(stage, draft, job["file_format"], job["is_animated"])
+
+
+def _run_exporter(path: str, file_format: str, is_animated: bool) -> None:
+    """Blender's own, which writes the context's scene."""
+    if file_format == "GLB":
+        contents = {"export_cameras": True, "use_mesh_vertices": True, "export_vertex_color": "ACTIVE"}
+        move = {"export_animations": is_animated, "export_animation_mode": "SCENE"}
+        move |= {"export_anim_scene_split_object": False, "export_pointer_animation": True}  # for a dolly zoom's lens
+        bpy.ops.export_scene.gltf(filepath=path, export_format="GLB", use_active_scene=True, **contents, **move)
+    elif file_format == "FBX":
+        one_take = {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False}
+        move = {"bake_anim": is_animated, "bake_anim_simplify_factor": 0, **one_take}
+        bpy.ops.export_scene.fbx(filepath=path, path_mode="COPY", embed_textures=True, **move)
+    elif file_format == "USDZ":
+        left_out = {"convert_world_material": False, "export_custom_properties": False}
+        bpy.ops.wm.usd_export(filepath=path, export_animation=is_animated, **left_out)
+    elif file_format == "OBJ":
+        bpy.ops.wm.obj_export(filepath=path, path_mode="STRIP", export_colors=True)
+    elif file_format == "PLY":
+        bpy.ops.wm.ply_export(filepath=path, export_uv=False)
+    else:
+        bpy.ops.wm.stl_export(filepath=path)

@@ -7,13 +7,12 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
 
 from .. import connection
-from ..backend.jobs import JobError, Steps
+from ..backend.jobs import Job, JobError, Steps
 from ..blender.file_choice import ONCE, PICTURE_FILTER, PICTURE_SUFFIXES, path_of
-from ..controls.job_operator import JobOperator
-from ..controls.panels import draw_options
+from ..controls import panels, progress
+from ..controls.bases import JobOperator
 from ..photo import options
 from ..setup import first_run, preferences
-from .warming_up import warm_up
 
 if TYPE_CHECKING:
     from .importing import Source
@@ -67,7 +66,6 @@ class _Import:
     )
 
     layout: bpy.types.UILayout
-    report: Callable[[set[str], str], None]
     wait_for_gesture: Callable[[], Steps[None]]
 
     def sources(self) -> "list[Source]":
@@ -76,7 +74,7 @@ class _Import:
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
-        draw_options(layout, self, options.IMPORT_OPTIONS)
+        panels.draw_options(layout, self, options.IMPORT_OPTIONS)
         layout.prop(self, "match_scene")
         header, body = layout.panel("unflat_import_known", default_closed=True)
         header.label(text="If You Know Them")
@@ -87,7 +85,7 @@ class _Import:
             body.prop(self, "depth_kind")
             body.prop(self, "whole_picture")
 
-    def work(self, context: bpy.types.Context) -> Steps[None]:
+    def work(self, context: bpy.types.Context) -> Steps[list[str]]:
         from . import importing
 
         choices = importing.Choices(
@@ -102,9 +100,8 @@ class _Import:
             depth_path=path_of(self.depth_path) if self.depth_path else None,
             match_scene=self.match_scene,
         )
-        steps = importing.import_photos(connection.backend(), self.sources(), choices, self.wait_for_gesture)
-        for note in (yield from steps):
-            self.report({"WARNING"}, note)
+        backend = connection.backend()
+        return (yield from importing.import_photos(backend, self.sources(), choices, self.wait_for_gesture))
 
 
 class UNFLAT_OT_import_photo(_Import, JobOperator):
@@ -126,7 +123,7 @@ class UNFLAT_OT_import_photo(_Import, JobOperator):
             return first_run.offer(dropped if is_dropped else {})
         if is_dropped:
             return self.execute(context)
-        warm_up(self.quality)
+        _warm_up(self.quality)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -158,7 +155,7 @@ class UNFLAT_OT_import_image(_Import, JobOperator):
         in_view = getattr(context, "edit_image", None) or getattr(context.object, "data", None)
         if not self.image and isinstance(in_view, bpy.types.Image):
             self.image = in_view.name
-        warm_up(self.quality)
+        _warm_up(self.quality)
         return context.window_manager.invoke_props_dialog(self, width=340, confirm_text="Make 3D")
 
     def draw(self, context: bpy.types.Context) -> None:
@@ -199,3 +196,13 @@ def register() -> None:
 def unregister() -> None:
     bpy.types.IMAGE_MT_image.remove(_draw_image_entry)
     bpy.types.TOPBAR_MT_file_import.remove(_draw_import_entry)
+
+
+def _warm_up(quality: str) -> None:
+    """Loads the model while the artist chooses a photo. A failure is left for the import to report."""
+    if connection.is_set_up():
+        progress.drive(Job(_loading(quality)), is_shown=False)
+
+
+def _loading(quality: str) -> Steps[None]:
+    yield from connection.backend().warm_up({**preferences.request_defaults(), "quality": quality.lower()})

@@ -9,8 +9,7 @@ from mathutils import Matrix, Vector
 from ..backend.jobs import JobError
 from ..blender import images, srgb
 from ..looks import looks
-from ..photo import materials, panoramas, photos, placement, replaced, roles, sharing, surface
-from ..photo.optics import frame_of
+from ..photo import materials, optics, panoramas, photos, placement, replaced, roles, sharing, surface
 from ..photo.panoramas import Point
 from ..pictures import canvases, made, textures, worlds
 from . import sunlight, surroundings
@@ -90,8 +89,8 @@ def _view(photo: bpy.types.Collection) -> View:
     sky = canvases.sky_of(photo)
     is_sky = sky[rows * len(sky) // height][:, columns * sky.shape[1] // width]
     turn = np.array(settings.parts[roles.CAMERA].built_matrix.to_3x3())
-    frame = frame_of(settings.width, settings.height, settings.fov_x_degrees)
-    return View(srgb.to_light(pixels[rows][:, columns]), is_sky, frame, turn)
+    extent = optics.extent_of(photo)
+    return View(srgb.to_light(pixels[rows][:, columns]), is_sky, extent, turn)
 
 
 def _offsets(photo: bpy.types.Collection, to_world: Matrix, top: Point, tip: Point) -> tuple[np.ndarray, np.ndarray]:

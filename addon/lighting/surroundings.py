@@ -19,7 +19,7 @@ CLIPPED, CLIPPED_GAIN = 0.85, 2.0  # what is this close to white in all channels
 class View:
     light: np.ndarray  # float32 (h, w, 3), the picture
     is_sky: np.ndarray  # bool (h, w)
-    frame: tuple[float, float]  # its width and height at distance 1
+    extent: tuple[float, float]  # its width and height at distance 1
     to_built: np.ndarray  # (3, 3), from the camera's axes
 
     @property
@@ -35,7 +35,7 @@ class View:
         """The colour that each (..., 3) direction shows, and how far down the picture it is, from 0 to 1."""
         seen = directions @ self.to_built
         ahead = np.maximum(-seen[..., 2], 1e-3)
-        across, down = 0.5 + seen[..., 0] / ahead / self.frame[0], 0.5 - seen[..., 1] / ahead / self.frame[1]
+        across, down = 0.5 + seen[..., 0] / ahead / self.extent[0], 0.5 - seen[..., 1] / ahead / self.extent[1]
         height, width = self.is_sky.shape
         rows, columns = (down * height).clip(0, height - 1), (across * width).clip(0, width - 1)
         return self.light[rows.astype(int), columns.astype(int)], down
@@ -44,7 +44,7 @@ class View:
 def environment(view: View) -> np.ndarray:
     """float32 (h, w, 3), as Blender's Environment Texture reads it, rows from the top down."""
     whiteness = ((view.light.min(axis=2, keepdims=True) - CLIPPED) / (1 - CLIPPED)).clip(0, 1)
-    view = View(view.light * (1 + (CLIPPED_GAIN - 1) * whiteness), view.is_sky, view.frame, view.to_built)
+    view = View(view.light * (1 + (CLIPPED_GAIN - 1) * whiteness), view.is_sky, view.extent, view.to_built)
     colours, down = view.at(_mirrored_directions(view))
     above, below = ((outside / FADE).clip(0, 1)[..., None] for outside in (-down, down - 1))
     return (colours + above * (_zenith(view) - colours) + below * (view.floor - colours)).astype(np.float32)
@@ -65,7 +65,7 @@ def _mirrored_directions(view: View) -> np.ndarray:
     """The photo is mirrored again and again round the horizon, a whole number of times, so that no seam shows."""
     right = view.to_built[:, 0]
     heading = math.atan2(right[1], right[0]) + math.pi / 2
-    half_angle = math.pi / 2 / math.ceil(math.pi / 2 / math.atan(view.frame[0] / 2))
+    half_angle = math.pi / 2 / math.ceil(math.pi / 2 / math.atan(view.extent[0] / 2))
     turned = math.pi * (1 - 2 * (np.arange(SIZE[0]) + 0.5) / SIZE[0]) - heading
     azimuths = heading + np.abs((turned - half_angle) % (4 * half_angle) - 2 * half_angle) - half_angle
     elevations = _elevations(SIZE[1])[:, None]

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from ..blender import slots
+from ..blender.nodes import upstream
 from ..photo import materials, photos
 
 SOURCE = -1  # in place of a node's index: the texture, or the points' colours
@@ -65,7 +66,8 @@ def give(part: bpy.types.Object, grade: Grade | None) -> None:
 
 
 def read(material: bpy.types.Material) -> Grade:
-    nodes, source = _nodes(material), materials.source_node(material)
+    source = materials.source_node(material)
+    nodes = upstream(materials.colour_node(material), but=source)  # equal grades list alike
 
     def origin(socket: bpy.types.NodeSocket) -> Output | None:
         link = next((link for link in socket.links if not link.is_muted), None)
@@ -81,16 +83,6 @@ def read(material: bpy.types.Material) -> Grade:
         inputs, outputs = ([_value(socket, "default_value") for socket in side] for side in (node.inputs, node.outputs))
         described.append(GradeNode(node.bl_idname, _settings(node), inputs, outputs, links, _ramp(node), _curves(node)))
     return Grade(tuple(described), origin(materials.colour_node(material).inputs[0]))
-
-
-def _nodes(material: bpy.types.Material) -> list[bpy.types.Node]:
-    """Breadth first from the reroute, so that equal grades list alike."""
-    found, source = [materials.colour_node(material)], materials.source_node(material)
-    for node in found:
-        for link in (link for socket in node.inputs for link in socket.links):
-            if link.from_node != source and link.from_node not in found:
-                found.append(link.from_node)
-    return found[1:]
 
 
 def _value(owner: Any, name: str) -> Any:
@@ -122,7 +114,7 @@ def _curves(node: bpy.types.Node) -> Any:
 
 def _write(material: bpy.types.Material, grade: Grade) -> None:
     tree, source, target = material.node_tree, materials.source_node(material), materials.colour_node(material)
-    for node in _nodes(material):  # nearest first, so that only what the artist also uses elsewhere stays linked
+    for node in upstream(target, but=source):  # nearest first, so that only what is also used elsewhere stays linked
         if all(link.to_node == target for socket in node.outputs for link in socket.links):
             tree.nodes.remove(node)
     made = [_new_node(tree, described) for described in grade.nodes]

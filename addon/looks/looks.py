@@ -4,11 +4,11 @@ import bpy
 
 from ..blender.slots import materials_of
 from ..photo import materials, panoramas, photos, roles
-from ..photo.materials import texture_nodes_of
-from . import catcher
+from . import catcher, normals
 
 
-def apply_to_part(part: bpy.types.Object, role: str, look: str) -> None:
+def apply_to_part(photo: bpy.types.Collection, part: bpy.types.Object, role: str) -> None:
+    look = photo.unflat.look
     if role == roles.SKY:
         look = "UNLIT"  # no lamp reaches it
     elif role in roles.SEE_THROUGH:
@@ -28,26 +28,15 @@ def apply_to_part(part: bpy.types.Object, role: str, look: str) -> None:
         if is_matched and look != "UNLIT":
             materials.allow_for_matched_light(material)
     part.is_shadow_catcher = look == "CATCHER"
-
-
-def let_world_through(photo: bpy.types.Collection, part: bpy.types.Object) -> None:
-    """A sphere's parts enclose everything. Its world has the same picture, and any range that they lack."""
+    # A sphere's parts enclose everything. Its world has the same picture, and any range that they lack.
     if panoramas.is_sphere(photo):
         part.visible_shadow = part.visible_diffuse = part.visible_glossy = part.visible_volume_scatter = False
 
 
-def smooth_if_lit(photo: bpy.types.Collection) -> None:
-    if photo.unflat.look == "LIT":
-        from . import normals
-
-        normals.smooth(photo)
-
-
 def apply(photo: bpy.types.Collection) -> None:
     for role, part in photos.members(photo):
-        apply_to_part(part, role, photo.unflat.look)
-        let_world_through(photo, part)
-    smooth_if_lit(photo)
+        apply_to_part(photo, part, role)
+    normals.smooth_if_lit(photo)
     for scene in bpy.data.scenes:
         in_scene = photos.photos_in(scene)
         if photo in in_scene:
@@ -59,7 +48,7 @@ def _show_behind_camera(photo: bpy.types.Collection) -> None:
     """A rendered viewport sees through a shadow catcher and runs no passes, so the camera holds the photo up."""
     camera = photos.part(photo, roles.CAMERA)
     front = photos.parts(photo, (roles.SURFACE, roles.DISPLACED)).values()
-    pictures = [node.image for part in front for node in texture_nodes_of(part) if node.image]
+    pictures = [node.image for part in front for node in materials.texture_nodes_of(part) if node.image]
     if camera is None or not pictures or panoramas.is_panorama(photo):
         return
     backgrounds = camera.data.background_images

@@ -19,8 +19,10 @@ INVENTED_WEIGHT = 0.005  # so that the Fill follows what the photo shows, and no
 UNSMOOTHED = (roles.SKY, roles.POINTS, roles.DISPLACED)
 
 
-def smooth(photo: bpy.types.Collection) -> None:
+def smooth_if_lit(photo: bpy.types.Collection) -> None:
     """Gives custom normals to each mesh that is as it was built. They count as built, too."""
+    if photo.unflat.look != "LIT":
+        return
     migrations.upgrade(photo)
     edited = edits.edited_parts(photo)
     parts = {role: part for role, part in photos.parts(photo).items() if role not in (*UNSMOOTHED, *edited)}

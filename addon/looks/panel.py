@@ -3,7 +3,7 @@
 import bpy
 
 from ..blender.layouts import draw_hint, split
-from ..controls.photo_operator import NeedsPhoto, photo_of
+from ..controls.bases import Action, NeedsPhoto, photo_of
 from ..photo import materials
 from . import grades
 
@@ -22,19 +22,20 @@ def draw_look(layout: bpy.types.UILayout, context: bpy.types.Context, settings: 
     if settings.look != "UNLIT" and not has_sun and not is_matched:
         is_sweep = settings.projection and settings.world is None
         layout.operator("unflat.add_sun" if is_sweep else "unflat.match_light", icon="WORLD")
+    if grades.is_uneven(settings.id_data):
+        layout.operator("unflat.share_grade", icon="COLOR")
 
 
-class UNFLAT_OT_share_grade(NeedsPhoto, bpy.types.Operator):
+class UNFLAT_OT_share_grade(NeedsPhoto, Action):
     """Give all of the photo's parts the colour nodes that its surface has before the reroute labelled Photo"""
 
     bl_idname = "unflat.share_grade"
     bl_label = "Grade All Parts Alike"
-    bl_options = {"UNDO"}
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def act(self, context: bpy.types.Context) -> None:
+
         from ..photo import sharing
 
         photo = photo_of(context)
         sharing.make_single_user(photo)
         grades.share(photo)
-        return {"FINISHED"}

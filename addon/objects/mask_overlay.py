@@ -1,4 +1,4 @@
-"""A mask and its clicks, drawn over the photo's meshes so that it lines up from any view."""
+"""The mask that clicks pick, drawn with them over the photo's meshes so that it lines up from any view."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -82,10 +82,8 @@ class MaskOverlay:
 def _as_arrays(photo: bpy.types.Collection, role: str, part: bpy.types.Object) -> tuple[np.ndarray, ...]:
     """Its vertices in the world, their places in the photo, and its triangles."""
     mesh, local = part.data, meshes.positions_of(part.data)
-    triangles = np.empty(3 * len(mesh.loop_triangles), np.int32)
-    mesh.loop_triangles.foreach_get("vertices", triangles)
-    points, places = affine.transformed(local, part.matrix_world), surface.places(photo.unflat, role, mesh, local)
-    return *(np.ascontiguousarray(each, np.float32) for each in (points, places)), triangles.reshape(-1, 3)
+    points, places = affine.transformed(local, part.matrix_world), surface.places(photo, role, mesh, local)
+    return *(np.ascontiguousarray(each, np.float32) for each in (points, places)), meshes.triangles_of(mesh, "vertices")
 
 
 def mask_finder(

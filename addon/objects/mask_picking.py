@@ -8,10 +8,9 @@ from bpy.props import BoolProperty
 from .. import connection
 from ..backend.jobs import POLL_SECONDS, Job, JobError
 from ..backend.picks import Click
-from ..blender.file_choice import ONCE
-from ..controls import progress
-from ..controls.photo_operator import NeedsPhoto, photo_of
-from ..controls.picking import hit_under, is_navigation, viewport_region
+from ..blender import editors, file_choice
+from ..controls import picking, progress
+from ..controls.bases import NeedsPhoto, photo_of
 from ..photo import kinds
 from ..setup import preferences
 
@@ -31,12 +30,10 @@ class MaskPicker(NeedsPhoto, bpy.types.Operator):
         raise NotImplementedError
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        from ..blender import editors
         from . import mask_overlay
-        from .mask_overlay import MaskOverlay
 
         try:
-            self._area, self._region, photo = context.area, viewport_region(context), photo_of(context)
+            self._area, self._region, photo = context.area, picking.viewport_region(context), photo_of(context)
             if photo.unflat.mode != kinds.MESH.id:
                 raise JobError("Only a mesh has objects to pick. Build the photo as a mesh first")
             editors.leave_edit_mode(context)
@@ -45,7 +42,7 @@ class MaskPicker(NeedsPhoto, bpy.types.Operator):
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         self._clicks: tuple[Click, ...] = ()
-        self._overlay = MaskOverlay(photo)
+        self._overlay = mask_overlay.MaskOverlay(photo)
         self._ask()  # with no clicks yet, so that the photo is encoded while the artist aims
         self._drawing = bpy.types.SpaceView3D.draw_handler_add(self._overlay.draw, (), "WINDOW", "POST_VIEW")
         self._timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
@@ -60,7 +57,7 @@ class MaskPicker(NeedsPhoto, bpy.types.Operator):
         is_press = event.value == "PRESS"
         if is_press and event.type in CONFIRM and self._clicks:
             return self._confirm(context)
-        if is_navigation(event):
+        if picking.is_navigation(event):
             return {"PASS_THROUGH"}
         if event.type in {"ESC", "RIGHTMOUSE"}:
             self.cancel(context)
@@ -83,7 +80,7 @@ class MaskPicker(NeedsPhoto, bpy.types.Operator):
         self._area.tag_redraw()
 
     def _click(self, context: bpy.types.Context, event: bpy.types.Event) -> None:
-        hit = hit_under(context, self._region, event, with_background=True)
+        hit = picking.hit_under(context, self._region, event, with_background=True)
         adds = not (event.ctrl or event.oskey)
         if hit is not None and (adds or self._clicks):
             self._clicks += ((*hit.picture, adds),)
@@ -141,7 +138,7 @@ class UNFLAT_OT_pick_sky(MaskPicker):
     bl_idname = "unflat.pick_sky"
     bl_label = "Mend Sky"
 
-    is_sky: BoolProperty(default=True, options=ONCE)
+    is_sky: BoolProperty(default=True, options=file_choice.ONCE)
 
     def prompt(self) -> str:
         return "Click the sky that was built as land" if self.is_sky else "Click what was taken for sky"

@@ -1,6 +1,7 @@
 """Making, mending and removing a photo's objects. Each changes the photo's picks, and rebuilds."""
 
 import json
+from functools import partial
 from typing import Any
 
 import bpy
@@ -8,21 +9,16 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntPrope
 
 from ..backend.jobs import JobError, Steps
 from ..backend.picks import LAND, OBJECT, REMOVE, SKY, Click, Pick
+from ..blender import editors
 from ..blender.file_choice import ONCE, path_of
 from ..building.operators import AsksForPicture, Rebuild
-from ..controls.job_operator import JobOperator
-from ..controls.photo_operator import NeedsPhoto, photo_of
+from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 from ..photo import kinds, photos, picks
 
 STEP = 1.1  # the ratio of distances by which Nearer and Farther move
 
-
-def _number() -> Any:
-    return IntProperty(min=0, options=ONCE, description="The object's number, or 0 for the selected one")
-
-
-def _clicks() -> Any:
-    return StringProperty(options=ONCE, description="As JSON: [[across, down, adds], ...], from 0 to 1")
+_number = partial(IntProperty, min=0, options=ONCE, description="The object's number, or 0 for the selected one")
+_clicks = partial(StringProperty, options=ONCE, description="As JSON: [[across, down, adds], ...], from 0 to 1")
 
 
 def _parsed(clicks: str) -> tuple[Click, ...]:
@@ -41,15 +37,15 @@ def _with_new(photo: bpy.types.Collection, **settings: Any) -> dict[str, Any]:
 class MakesObject(Rebuild):
     suits_panorama = False
 
-    def work(self: bpy.types.Operator, context: bpy.types.Context) -> Steps[None]:
-        from ..blender import editors
+    def work(self: bpy.types.Operator, context: bpy.types.Context) -> Steps[list[str]]:
 
         uid = photo_of(context).session_uid
-        yield from Rebuild.work(self, context)
+        notes = yield from Rebuild.work(self, context)
         photo = photos.find_again(uid)
         part = picks.part_of(photo, picks.stored(photo)[-1])
         if part is not None and part.name in context.view_layer.objects:
             editors.select_only(context, part)
+        return notes
 
 
 class UNFLAT_OT_split_subject(MakesObject, JobOperator):
@@ -159,7 +155,6 @@ class UNFLAT_OT_select_object(NeedsPhoto, bpy.types.Operator):
     number: _number()
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..blender import editors
 
         part = picks.part_of(photo_of(context), Pick(self.number, OBJECT))
         if part is None or part.name not in context.view_layer.objects:

@@ -5,8 +5,8 @@ import bpy
 from ..backend.picks import LAND, OBJECT, SKY, Pick
 from ..blender.layouts import LARGE_BUTTON, draw_hint
 from ..controls import progress
+from ..controls.bases import photo_of
 from ..controls.panels import PhotoPanel
-from ..controls.photo_operator import photo_of
 from ..photo import kinds, panoramas, picks, roles
 from .operators import STEP
 

@@ -10,14 +10,13 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..blender import affine, meshes
-from ..blender.attributes import UV_MAP
+from ..blender import affine, attributes, meshes
 from . import photos
 
 BUILT_POSITION = "unflat_built_position"  # an attribute of the vertices
 
 # Attributes that the first checksum covers, or that change with selecting and hiding.
-_COVERED = ("position", UV_MAP, "material_index", BUILT_POSITION)
+_COVERED = ("position", attributes.UV_MAP, "material_index", BUILT_POSITION)
 _TRANSIENT = (".corner_", ".edge_verts", ".select", ".hide", ".uv_select", ".vs.", ".es.")
 _FIELDS = {  # by which each type of attribute is read; any other counts by its name alone
     "FLOAT": ("value", 1, np.float32),
@@ -87,7 +86,7 @@ def fingerprint(mesh: bpy.types.Mesh) -> str:
     for values in (
         built_positions(mesh),
         meshes.corners_of(mesh),
-        meshes.read(mesh, UV_MAP, "vector", 2),
+        meshes.read(mesh, attributes.UV_MAP, "vector", 2),
         material_indices[material_indices != 0],
         *(meshes.read(mesh, colours.name, "color", 4) for colours in mesh.color_attributes),
     ):

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..blender.attributes import COLOUR_ATTRIBUTE, NORMAL_ATTRIBUTE
-from ..blender.nodes import Graph, Socket
+from ..blender.nodes import Graph, Socket, of_type
 from ..blender.slots import materials_of
 
 PICTURE_ATTRIBUTE = "picture_position"  # (u·z, v·z, z)
@@ -19,7 +19,7 @@ ALBEDO_NODE = "Unflat Albedo"
 _TEXTURE, _COLOUR, _LIT, _SHADER = "Unflat Texture", "Unflat Colour", "Unflat Lit", "Unflat Shader"
 _CATCHER_NODES = ("Unflat Catcher", "Unflat Catcher Output", "Unflat Catcher Pass")
 _LOOK = "unflat_look"  # custom property of a material: the look that it is wired for
-_RIM = "unflat_rim"  # another: it is that of a picked object's soft rim
+_RIM = "unflat_rim"  # another: it is that of a picked object's rim
 
 
 def new_graph(name: str) -> tuple[bpy.types.Material, Graph]:
@@ -88,8 +88,7 @@ def texture_node(material: bpy.types.Material | None) -> bpy.types.Node | None:
 
 def source_node(material: bpy.types.Material | None) -> Any:
     """Where its colours come from: the texture, or the attribute of points. None unless it is ours."""
-    nodes = material.node_tree.nodes if material and material.node_tree else ()
-    attributes = (node for node in nodes if node.type == "ATTRIBUTE" and node.attribute_name == COLOUR_ATTRIBUTE)
+    attributes = (node for node in of_type(material, "ATTRIBUTE") if node.attribute_name == COLOUR_ATTRIBUTE)
     return texture_node(material) or next(attributes, None)
 
 
@@ -103,8 +102,7 @@ def is_ours(material: bpy.types.Material | None) -> bool:
 
 
 def environment_nodes(world: bpy.types.World | None) -> list[bpy.types.Node]:
-    nodes = world.node_tree.nodes if world and world.node_tree else ()
-    return [node for node in nodes if node.type == "TEX_ENVIRONMENT" and node.image]
+    return [node for node in of_type(world, "TEX_ENVIRONMENT") if node.image]
 
 
 def matched_light_nodes(world: bpy.types.World | None) -> list[bpy.types.Node]:

@@ -20,6 +20,7 @@ QUALITIES = (
     ("STANDARD", "Standard", "Sharp outlines and fine detail", 1),
     ("BEST", "Best", "The finest detail, and the slowest", 2),
 )
+QUALITY_RANKS = {name: rank for name, _, _, rank in QUALITIES}
 SIZE_SOURCES = (
     ("AUTO", "Estimated", "Judge the size from what the photo shows", 0),
     ("HEIGHT", "Camera Height", "Say how high above the floor the photo was taken", 1),

@@ -1,7 +1,5 @@
 """Where a photo's surface is, in any mode, and which point of the photo a click lands on."""
 
-from dataclasses import dataclass
-
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
@@ -9,15 +7,9 @@ from mathutils import Matrix, Vector
 from ..blender import affine, meshes
 from ..blender.attributes import RADIUS_ATTRIBUTE
 from . import edits, panoramas, photos, roles
-from .optics import frame_of
+from .optics import Hit, extent_of
 
 PICK_TOLERANCE = 1.5  # point radii
-
-
-@dataclass(frozen=True)
-class Hit:
-    world: Vector
-    picture: tuple[float, float]  # across and down the photo, each from 0 to 1
 
 
 def hit(
@@ -37,7 +29,8 @@ def hit(
         ray = to_local @ origin, (to_local.to_3x3() @ direction).normalized()
         local = _nearest_point(part.data, *ray) if role == roles.POINTS else _on_faces(part, depsgraph, *ray)
         if local is not None:
-            hits.append(Hit(part.matrix_world @ local, _in_picture(photo.unflat, role, part.data, local)))
+            across, down = places(photo, role, part.data, np.array([local]))[0].clip(0, 1).tolist()
+            hits.append(Hit(part.matrix_world @ local, (across, down)))
     return min(hits, key=lambda found: (found.world - origin).length, default=None)
 
 
@@ -57,21 +50,14 @@ def _nearest_point(mesh: bpy.types.Mesh, origin: Vector, direction: Vector) -> V
     return origin + direction * float(touched.min()) if touched.size else None
 
 
-def _in_picture(
-    settings: bpy.types.PropertyGroup, role: str, mesh: bpy.types.Mesh, local: Vector
-) -> tuple[float, float]:
-    across, down = places(settings, role, mesh, np.array([local]))[0].clip(0, 1).tolist()
-    return across, down
-
-
-def places(settings: bpy.types.PropertyGroup, role: str, mesh: bpy.types.Mesh, local: np.ndarray) -> np.ndarray:
+def places(photo: bpy.types.Collection, role: str, mesh: bpy.types.Mesh, local: np.ndarray) -> np.ndarray:
     """(n, 2) across and down the photo. Goes by where things were built, so moving a part changes nothing."""
-    to_built = settings.parts[role].built_matrix @ edits.applied_transform(mesh).inverted_safe()
-    camera = settings.parts[roles.CAMERA].built_matrix
-    if panoramas.is_panorama(photo := settings.id_data):
+    to_built = photo.unflat.parts[role].built_matrix @ edits.applied_transform(mesh).inverted_safe()
+    camera = photo.unflat.parts[roles.CAMERA].built_matrix
+    if panoramas.is_panorama(photo):
         return np.array([panoramas.in_picture(photo, to_built @ Vector(each) - camera.translation) for each in local])
     seen = affine.transformed(local, camera.inverted() @ to_built)
-    width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
+    width, height = extent_of(photo)
     return 0.5 + seen[:, :2] / -seen[:, 2:] / (width, -height)
 
 
@@ -79,10 +65,9 @@ def ray_at(photo: bpy.types.Collection, point: tuple[float, float]) -> Vector:
     """The unit direction, in the photo's built space, in which its camera sees this point of the picture."""
     if panoramas.is_panorama(photo):
         return panoramas.ray_at(photo, point)
-    settings = photo.unflat
-    width, height = frame_of(settings.width, settings.height, settings.fov_x_degrees)
+    width, height = extent_of(photo)
     in_camera = Vector(((point[0] - 0.5) * width, (0.5 - point[1]) * height, -1))
-    return (settings.parts[roles.CAMERA].built_matrix.to_3x3() @ in_camera).normalized()
+    return (photo.unflat.parts[roles.CAMERA].built_matrix.to_3x3() @ in_camera).normalized()
 
 
 def hit_at(photo: bpy.types.Collection, built_to_world: Matrix, point: tuple[float, float]) -> Hit | None:

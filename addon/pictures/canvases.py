@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -19,11 +18,11 @@ PHOTO_SHOWING = 0.3  # the photo shows faintly through the sky mask, so that its
 PAINTED_ARRAYS = {"inverse_depth", "sky"}  # of a request
 
 
-def store_maps(photo: bpy.types.Collection, result: SceneResult) -> None:
+def store_maps(photo: bpy.types.Collection, depth: np.ndarray, sky: np.ndarray) -> None:
     """Most photos are never painted, so the images are made only when asked for."""
     archive = io.BytesIO()
-    inverse_depth = np.rint(result.depth_map * DEPTH_STEPS).astype(np.uint16)
-    np.savez(archive, inverse_depth=inverse_depth, sky=np.rint(result.sky * SKY_STEPS).astype(np.uint8))
+    inverse_depth = np.rint(depth * DEPTH_STEPS).astype(np.uint16)
+    np.savez(archive, inverse_depth=inverse_depth, sky=np.rint(sky * SKY_STEPS).astype(np.uint8))
     photo.unflat.maps = archive.getvalue()
 
 
@@ -83,7 +82,7 @@ def renew_backdrop(photo: bpy.types.Collection) -> None:
 def redraw(photo: bpy.types.Collection, result: SceneResult) -> None:
     """For an estimate that was changed under its painting. The painting stays."""
     settings = photo.unflat
-    store_maps(photo, replace(result, depth_map=result.unpainted_depth_map, sky=result.unpainted_sky))
+    store_maps(photo, result.unpainted_depth_map, result.unpainted_sky)
     pictures = {"depth_canvas": result.depth_map[..., None], "sky_canvas": _over_photo(photo, result.sky > 0.5)}
     for name, values in pictures.items():
         if (canvas := getattr(settings, name)) is None:

@@ -11,7 +11,8 @@ from ..backend.picks import REMOVE, Pick
 from ..backend.results import SceneResult
 from ..blender import images
 from ..photo import materials, migrations, photos, picks, sharing
-from . import canvases, estimates, inventory, made, purging, textures
+from ..photo.options import QUALITIES
+from . import canvases, inventory, made, purging, textures
 from .inventory import Purpose, Use
 
 REMADE = (Purpose.TEXTURE, Purpose.SOLID_VIEW, Purpose.GRID_DEPTH)  # whenever their part is built
@@ -19,7 +20,7 @@ REMADE = (Purpose.TEXTURE, Purpose.SOLID_VIEW, Purpose.GRID_DEPTH)  # whenever t
 
 def store_import(photo: bpy.types.Collection, result: SceneResult) -> None:
     photo.unflat.picture = result.picture.data
-    estimates.store(photo, result)
+    _store_estimate(photo, result)
 
 
 def store_rebuild(
@@ -32,11 +33,19 @@ def store_rebuild(
         canvases.renew_backdrop(photo)
     settings.clean_plate = result.clean_plate  # without its metadata now
     if is_renewed and not canvases.corrections(photo, {}):  # or the artist has begun to paint meanwhile
-        estimates.store(photo, result)
+        _store_estimate(photo, result)
     if any(pick.use == REMOVE for pick in wanted or ()):
         _store_removal(photo, result)
     if result.picks or wanted is not None:
         picks.store(photo, result.picks)
+
+
+def _store_estimate(photo: bpy.types.Collection, result: SceneResult) -> None:
+    """Any canvas is unpainted, and of the old estimate."""
+    settings = photo.unflat
+    settings.estimate, settings.depth_canvas, settings.sky_canvas = result.estimate, None, None
+    settings.estimated_at = settings.quality if result.is_renewable else QUALITIES[-1][0]
+    canvases.store_maps(photo, result.depth_map, result.sky)
 
 
 def _store_removal(photo: bpy.types.Collection, result: SceneResult) -> None:
@@ -90,7 +99,8 @@ def keep_painting() -> None:
 def before_saving() -> None:
     for photo in photos.every_photo():
         migrations.upgrade(photo)
-    purging.forget_deleted_photos()
+        if photos.why_locked(photo) is None and not photos.has_geometry(photo):
+            purging.forget(photo)
     _fade_orphaned_light()
     keep_painting()
 

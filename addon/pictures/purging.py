@@ -7,23 +7,17 @@ from ..photo import materials, photos
 VIEWERS = (bpy.types.Screen, bpy.types.WindowManager, bpy.types.Camera, bpy.types.Scene)  # these only show an image
 
 
-def forget_deleted_photos() -> None:
-    for photo in photos.every_photo():
-        if photos.why_locked(photo) is None and not photos.has_geometry(photo):
-            _forget(photo)
-
-
 def delete(unwanted: list[bpy.types.Collection]) -> None:
     """Each photo, with all that was built for it."""
     for photo in unwanted:
         for part in filter(None, (record.object for record in photo.unflat.parts)):
             for collection in part.users_collection:
                 collection.objects.unlink(part)
-        _forget(photo)
+        forget(photo)
         bpy.data.collections.remove(photo)
 
 
-def _forget(photo: bpy.types.Collection) -> None:
+def forget(photo: bpy.types.Collection) -> None:
     """Leaves an ordinary collection, and removes all that only the photo used."""
     users = bpy.data.user_map()
     released = {photo}

@@ -25,7 +25,7 @@ def unproject(tangents: np.ndarray) -> np.ndarray:
     return np.concatenate([tangents, np.full_like(tangents[..., :1], -1)], axis=-1)
 
 
-def rim(grid: np.ndarray) -> np.ndarray:
+def edges_of(grid: np.ndarray) -> np.ndarray:
     """(4, GRID, ...), a grid's left, bottom, right and top edges."""
     return np.stack([grid[:, 0], grid[-1], grid[:, -1], grid[0]])
 
@@ -38,7 +38,7 @@ class DepthGrid:
     is_sky: np.ndarray  # bool (GRID, GRID)
     covered_move: float  # the largest sideways move for which the background was filled in behind outlines
     is_picked: np.ndarray | None = None  # bool (GRID, GRID), what the artist has split off
-    outer_border: np.ndarray | None = None  # like `border`, but out in the filled margin, where there is one
+    outer_edges: np.ndarray | None = None  # like `edges`, but out in the filled margin, where there is one
     centre: np.ndarray = field(default_factory=lambda: np.zeros(2))  # (2,), tangents of the photo's middle
     whole_half_tangents: np.ndarray | None = None  # of the file, if the photo has a border round it
 
@@ -60,9 +60,9 @@ class DepthGrid:
         return float(near), float(np.nanpercentile(self.depth, 100 - OUTLIER_PERCENT))
 
     @cached_property
-    def border(self) -> np.ndarray:
-        """(4, GRID, 3), the photo's rim; nan where the photo is transparent."""
-        return rim(self.points)
+    def edges(self) -> np.ndarray:
+        """(4, GRID, 3), along the photo's edges; nan where the photo is transparent."""
+        return edges_of(self.points)
 
     def point_at(self, across: float, down: float) -> np.ndarray:
         """What is at these picture coordinates. For sky or nothing, the nearest solid thing lends its depth."""

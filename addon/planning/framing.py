@@ -89,7 +89,7 @@ class Framer:
         """The frame leaves the photo for its filled margin only as far as `keep` forces it to."""
         needed = self.needed(shot, keep)
         bounds = self._bounds(keep)
-        inner = self._inside(shot, self.grid.border, bounds)
+        inner = self._inside(shot, self.grid.edges, bounds)
         outer = self._with_margin(shot, inner, bounds)
         least = np.max(np.ptp(needed, axis=0) / self.full_size) * self.full_size
         wanted = np.maximum(self.full_size if self.shows_whole else self._largest_in(inner), least)
@@ -139,17 +139,17 @@ class Framer:
 
     def _with_margin(self, shot: Shot, inner: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """Not below or above a subject that the photo cuts off, since the Fill would have to invent more of it."""
-        border = self.grid.border if self.grid.outer_border is None else self.grid.outer_border
-        outer = self._inside(shot, border, bounds, OPEN_SIDE)
+        edges = self.grid.edges if self.grid.outer_edges is None else self.grid.outer_edges
+        outer = self._inside(shot, edges, bounds, OPEN_SIDE)
         if not self.shows_whole:
             outer[:, 1] = np.where(self.subject.is_cut[[1, 3]], inner[:, 1], outer[:, 1])
         return np.where(OUTWARDS * (outer - inner) < 0, inner, outer)
 
-    def _inside(self, shot: Shot, border: np.ndarray, bounds: np.ndarray, reach: float = 1.0) -> np.ndarray:
-        """The part of `bounds` that the border never enters, and that lies within `reach` times the photo."""
+    def _inside(self, shot: Shot, edges: np.ndarray, bounds: np.ndarray, reach: float = 1.0) -> np.ndarray:
+        """The part of `bounds` that the edges never enter, and that lies within `reach` times the photo."""
         reached = OUTWARDS * self.grid.centre + reach * self.grid.half_tangents
         limits = np.minimum(OUTWARDS * bounds, reached)  # each counted outwards
-        for index, line in enumerate(border):
+        for index, line in enumerate(edges):
             end, axis = divmod(index, 2)
             places = shot.project(line)
             segments = np.stack([places[:, :-1], places[:, 1:]])

@@ -1,4 +1,4 @@
-"""Plans a move in a panorama. It has no edge to keep out of frame, so the view stays as the artist chose it."""
+"""Plans a move in a panorama. It has no edge to keep out of sight, so the view stays as the artist chose it."""
 
 import math
 

@@ -123,5 +123,5 @@ def _is_within_limits(framer: Framer, shot: Shot, keep: Keep) -> bool:
     sideways = positions[:, None, :2] + positions[:, None, 2:] * edges  # (times, edges, 2)
     parallax = np.ptp(sideways, axis=0).max() * (1 / near - 1 / far) / (2 * grid.half_tangents.max())
     is_covered = np.linalg.norm(sideways, axis=-1).max() <= grid.covered_move
-    most_zoom = MAX_WHOLE_ZOOM if framer.shows_whole and grid.outer_border is not None else MAX_ZOOM
+    most_zoom = MAX_WHOLE_ZOOM if framer.shows_whole and grid.outer_edges is not None else MAX_ZOOM
     return bool(parallax <= MAX_PARALLAX and is_covered and fit.zoom <= most_zoom * (1 + 2 * framer.blur))

@@ -6,9 +6,8 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 from .. import connection
 from ..backend.jobs import JobError, Steps
 from ..backend.results import Layer
-from ..blender.file_choice import ONCE, path_of
-from ..controls.job_operator import JobOperator
-from ..controls.photo_operator import NeedsPhoto, photo_of
+from ..blender import editors, file_choice
+from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 
 
 class _Relief(NeedsPhoto):
@@ -43,7 +42,6 @@ class UNFLAT_OT_add_relief(_Relief, JobOperator):
 
     def work(self, context: bpy.types.Context) -> Steps[None]:
         from .. import staging
-        from ..blender import editors
         from . import reliefs
 
         name = f"{photo_of(context).name} Relief"
@@ -59,7 +57,7 @@ class UNFLAT_OT_export_relief(_Relief, JobOperator):
     bl_idname = "unflat.export_relief"
     bl_label = "Export Relief"
 
-    filepath: StringProperty(subtype="FILE_PATH", options=ONCE)
+    filepath: StringProperty(subtype="FILE_PATH", options=file_choice.ONCE)
     filter_glob: StringProperty(default="*.stl", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
@@ -77,6 +75,6 @@ class UNFLAT_OT_export_relief(_Relief, JobOperator):
 
         if not self.filepath:
             raise JobError("Choose a file for the relief")
-        path = path_of(bpy.path.ensure_ext(self.filepath, ".stl"))
+        path = file_choice.path_of(bpy.path.ensure_ext(self.filepath, ".stl"))
         reliefs.write_stl((yield from self.carve(context)), path)
         self.report({"INFO"}, f"Exported {path.name}")

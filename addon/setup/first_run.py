@@ -7,8 +7,7 @@ import bpy
 from .. import connection
 from ..backend.jobs import Steps
 from ..backend.results import ModelReport
-from . import setup_task
-from .operators import set_up, size_text
+from . import operators, setup_task
 
 DIALOG_WIDTH = 380
 
@@ -66,7 +65,7 @@ class UNFLAT_OT_offer_set_up(bpy.types.Operator):
             column.label(text="in offline mode. Start it normally to set up.", icon="BLANK1")
             return
         column.label(text="Unflat runs on this computer and needs a one-time set-up:")
-        column.label(text=f"{size_text()}. You can keep working.")
+        column.label(text=f"{operators.size_text()}. You can keep working.")
         if not bpy.app.online_access:
             column.label(text="This turns on Allow Online Access in Blender's preferences.")
         if _waiting:
@@ -82,7 +81,7 @@ class UNFLAT_OT_offer_set_up(bpy.types.Operator):
             return {"CANCELLED"}
         if not bpy.app.online_access:
             context.preferences.system.use_online_access = True
-        setup_task.start(_set_up_and_import(set_up(), context.scene.session_uid))
+        setup_task.start(_set_up_and_import(operators.set_up(), context.scene.session_uid))
         return {"FINISHED"}
 
 

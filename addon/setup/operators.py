@@ -5,10 +5,11 @@ from types import ModuleType
 import bpy
 
 from .. import connection
-from ..backend.jobs import JobError, Steps
+from ..backend.jobs import Steps
 from ..backend.results import ModelReport
 from ..backend.torch_build import size_for
 from ..controls import progress
+from ..controls.bases import Action, reported
 from . import setup_task
 
 ADDON = __package__.rpartition(".")[0]
@@ -64,14 +65,7 @@ class TaskOperator(bpy.types.Operator):
         if self.options.is_invoke and not bpy.app.background:
             setup_task.start(self.work())
             return {"FINISHED"}
-        try:
-            setup_task.run(self.work())
-        except JobError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        for note in setup_task.state.notes:
-            self.report({"WARNING"}, note)
-        return {"FINISHED"}
+        return reported(self, lambda: setup_task.run(self.work()))
 
     def confirm(self, context: bpy.types.Context, event: bpy.types.Event, message: str) -> set[str]:
         return context.window_manager.invoke_confirm(self, event, message=message, confirm_text=self.bl_label)
@@ -127,38 +121,36 @@ class UNFLAT_OT_list_models(TaskOperator):
         return ask_backend("models")
 
 
-class UNFLAT_OT_download_model(TaskOperator):
+class OnModel:
+    model: bpy.props.StringProperty(options={"HIDDEN"})
+
+
+class UNFLAT_OT_download_model(OnModel, TaskOperator):
     """Download this model and test it"""
 
     bl_idname = "unflat.download_model"
     bl_label = "Download"
     needs_network = True
 
-    model: bpy.props.StringProperty(options={"HIDDEN"})
-
     def work(self) -> Steps[ModelReport | None]:
         return ask_backend("download", self.model)
 
 
-class UNFLAT_OT_test_model(TaskOperator):
+class UNFLAT_OT_test_model(OnModel, TaskOperator):
     """Check this model's file and run its self-test again"""
 
     bl_idname = "unflat.test_model"
     bl_label = "Test Again"
 
-    model: bpy.props.StringProperty(options={"HIDDEN"})
-
     def work(self) -> Steps[ModelReport | None]:
         return ask_backend("download", self.model)  # which fetches only what is missing or damaged
 
 
-class UNFLAT_OT_remove_model(TaskOperator):
+class UNFLAT_OT_remove_model(OnModel, TaskOperator):
     """Delete this model from this computer"""
 
     bl_idname = "unflat.remove_model"
     bl_label = "Remove Model"
-
-    model: bpy.props.StringProperty(options={"HIDDEN"})
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         return self.confirm(context, event, "It can be downloaded again at any time")
@@ -169,19 +161,16 @@ class UNFLAT_OT_remove_model(TaskOperator):
         return ask_backend("remove", self.model)
 
 
-class UNFLAT_OT_choose_model(bpy.types.Operator):
+class UNFLAT_OT_choose_model(OnModel, Action):
     """Use this for new photos"""
 
     bl_idname = "unflat.choose_model"
     bl_label = "Use Model"
     bl_options = {"INTERNAL"}
 
-    model: bpy.props.StringProperty(options={"HIDDEN"})
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def act(self, context: bpy.types.Context) -> None:
         preferences().model = self.model
         context.preferences.is_dirty = True
-        return {"FINISHED"}
 
 
 class UNFLAT_OT_open_log(bpy.types.Operator):

@@ -6,17 +6,15 @@ from .. import connection
 from ..backend.installation import State
 from ..backend.results import Model
 from ..blender.layouts import draw_paragraph
-from ..controls import progress
-from ..controls.panels import draw_outcome
-from . import setup_task
-from .operators import ADDON, ask_backend, preferences, size_text
+from ..controls import panels, progress
+from . import operators, setup_task
 
 MEGABYTE = 1e6
 
 
 def request_defaults() -> dict[str, str]:
     """The fields of a request that belong to this computer, and so never come from a .blend file."""
-    return {"model": preferences().model, "device": preferences().device}
+    return {"model": operators.preferences().model, "device": operators.preferences().device}
 
 
 def draw_setup(layout: bpy.types.UILayout) -> bool:
@@ -27,12 +25,12 @@ def draw_setup(layout: bpy.types.UILayout) -> bool:
         progress.draw(layout)
     elif is_needed:
         _draw_set_up_button(layout)
-    draw_outcome(layout, setup_task.state.error, setup_task.state.notes)
+    panels.draw_outcome(layout, setup_task.state.error, setup_task.state.notes)
     return is_needed
 
 
 def _draw_set_up_button(layout: bpy.types.UILayout) -> None:
-    draw_paragraph(layout, f"Unflat runs on this computer and needs a one-time set-up: {size_text()}.")
+    draw_paragraph(layout, f"Unflat runs on this computer and needs a one-time set-up: {operators.size_text()}.")
     if not bpy.app.online_access:
         if bpy.app.online_access_override:
             draw_paragraph(layout, "Blender was started in offline mode. Start it normally to set up.")
@@ -48,7 +46,7 @@ def _draw_choice(layout: bpy.types.UILayout, name: str, title: str, can_be_used:
     row = layout.row()
     row.alignment = "LEFT"
     row.enabled = can_be_used
-    icon = "RADIOBUT_ON" if preferences().model == name else "RADIOBUT_OFF"
+    icon = "RADIOBUT_ON" if operators.preferences().model == name else "RADIOBUT_OFF"
     row.operator("unflat.choose_model", text=title, icon=icon, emboss=False).model = name
 
 
@@ -72,11 +70,11 @@ def _draw_model(layout: bpy.types.UILayout, model: Model) -> None:
 
 def _check_device(settings: bpy.types.AddonPreferences | None = None, context: bpy.types.Context | None = None) -> None:
     if connection.is_set_up() and not progress.is_busy() and not bpy.app.background:
-        setup_task.start(ask_backend("models"))
+        setup_task.start(operators.ask_backend("models"))
 
 
 class UnflatPreferences(bpy.types.AddonPreferences):
-    bl_idname = ADDON
+    bl_idname = operators.ADDON
 
     python: bpy.props.StringProperty(
         name="Use This Python",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..backend.files import disk_errors_explained
 from ..backend.jobs import Job, JobError, Steps
 from ..backend.results import ModelReport
-from ..controls import timers
+from ..controls import progress
 
 
 @dataclass
@@ -25,13 +25,14 @@ def is_running() -> bool:
 
 def start(steps: Steps[ModelReport | None]) -> None:
     state.job = Job(_recorded(steps))
-    timers.drive(state.job)
+    progress.drive(state.job)
 
 
-def run(steps: Steps[ModelReport | None]) -> None:
-    """For scripts: blocks, and raises the JobError of a failure."""
+def run(steps: Steps[ModelReport | None]) -> list[str]:
+    """For scripts: blocks, and gives the notes or raises the JobError of a failure."""
     state.job = Job(_recorded(steps))
     state.job.result()
+    return state.notes
 
 
 def _recorded(steps: Steps[ModelReport | None]) -> Steps[ModelReport | None]:

@@ -12,11 +12,10 @@ from .. import staging
 from ..backend.jobs import JobError
 from ..blender import keyframes, transforms
 from ..photo import panoramas, photos, placement, replaced, roles
-from ..planning import panning
+from ..planning import panning, subject
 from ..planning.depth_grid import DepthGrid
 from ..planning.moves import MOVES, Shot
 from ..planning.planning import Request, plan
-from ..planning.subject import find_subject
 from . import heading, lens, raycast, shapes, strips
 
 DEFAULT_BLUR = 0.012  # the widest circle of confusion at Blur 1, as a share of the frame's longer side
@@ -101,7 +100,7 @@ def show(photo: bpy.types.Collection) -> None:
 
 def fit_scene(photo: bpy.types.Collection, scene: bpy.types.Scene) -> None:
     """An edited shot's frame range is the artist's to set."""
-    shapes.fit_render(scene, shapes.frame_aspect(photo), shapes.border(photo))
+    shapes.fit_render(scene, shapes.shape_of(photo), shapes.region(photo))
     if is_untouched(photo):
         first = keyframes.first_frame(current(photo))
         set_range(scene, first, first + frame_count(photo, scene) - 1)
@@ -116,10 +115,10 @@ def frame_count(photo: bpy.types.Collection, scene: bpy.types.Scene) -> int:
     return max(2, round(photo.unflat_shot.seconds * scene.render.fps / scene.render.fps_base))
 
 
-def render_border(scene: bpy.types.Scene) -> shapes.Border | None:
+def render_region(scene: bpy.types.Scene) -> shapes.Region | None:
     """That of the shot which the scene shows, if it has bars. A slideshow's strips bring their own."""
     shown = [photo for photo in photos.photos_in(scene) if current(photo) == scene.camera]
-    return shapes.border(shown[0]) if shown and not is_in_slideshow(shown[0], scene) else None
+    return shapes.region(shown[0]) if shown and not is_in_slideshow(shown[0], scene) else None
 
 
 def _new_camera(photo: bpy.types.Collection) -> None:
@@ -127,9 +126,8 @@ def _new_camera(photo: bpy.types.Collection) -> None:
     camera = photo.unflat_shot.camera = bpy.data.objects.new(name, bpy.data.cameras.new(name))
     camera.data.passepartout_alpha = 1
     camera.parent = photos.part(photo, roles.ROOT)
-    camera.matrix_parent_inverse = transforms.world_matrix(camera.parent).inverted_safe() @ placement.built_to_world(
-        photo
-    )
+    to_parent = transforms.world_matrix(camera.parent).inverted_safe()
+    camera.matrix_parent_inverse = to_parent @ placement.built_to_world(photo)
     photo.objects.link(camera)
     photo.unflat_shot.lens_record = ""
 
@@ -138,7 +136,7 @@ def _animate(photo: bpy.types.Collection, camera: bpy.types.Object, grid: DepthG
     settings, move = photo.unflat_shot, MOVES[photo.unflat_shot.preset]
     request = Request(
         move=move,
-        aspect=shapes.window_aspect(photo),
+        aspect=shapes.region_aspect(photo),
         strength=settings.strength,
         blur=DEFAULT_BLUR * settings.blur if settings.use_blur else 0.0,
         pivot=grid.point_at(*heading.in_view(photo, settings.pivot)) if settings.use_pivot else None,
@@ -160,7 +158,7 @@ def _animate(photo: bpy.types.Collection, camera: bpy.types.Object, grid: DepthG
 def _planned(photo: bpy.types.Collection, grid: DepthGrid, request: Request) -> Shot:
     _check_move(photo, photo.unflat_shot.preset)
     if not panoramas.is_panorama(photo):
-        return plan(grid, find_subject(grid, request.pivot), request)
+        return plan(grid, subject.find_subject(grid, request.pivot), request)
     shot = panning.plan(grid, request, panoramas.is_sphere(photo))
     if not request.move.turns:
         return shot

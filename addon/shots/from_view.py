@@ -39,9 +39,8 @@ def key_view(photo: bpy.types.Collection, area: bpy.types.Area, *, is_last: bool
 
 def _matrix_of(view: bpy.types.RegionView3D) -> Matrix:
     """Its own view_matrix is brought up to date only as it is drawn."""
-    return Matrix.LocRotScale(view.view_location, view.view_rotation, None) @ Matrix.Translation(
-        (0, 0, view.view_distance)
-    )
+    pivot = Matrix.LocRotScale(view.view_location, view.view_rotation, None)
+    return pivot @ Matrix.Translation((0, 0, view.view_distance))
 
 
 def _lens_of(area: bpy.types.Area, data: bpy.types.Camera, render: bpy.types.RenderSettings) -> list[float]:

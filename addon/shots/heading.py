@@ -6,8 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ..photo import panoramas, photos, placement, roles
-from ..photo.optics import frame_of
+from ..photo import optics, panoramas, photos, placement, roles
 from ..planning.moves import look_at
 
 STEEPEST = math.radians(75)  # an upright camera cannot look straight up or down
@@ -47,7 +46,7 @@ def in_view(photo: bpy.types.Collection, point: panoramas.Point) -> panoramas.Po
     if not panoramas.is_panorama(photo):
         return point
     x, y, z = view_matrix(photo).to_3x3().transposed() @ panoramas.ray_at(photo, point)
-    (width, height), ahead = _frame(photo), max(-z, 1e-6)
+    (width, height), ahead = optics.extent_of(photo), max(-z, 1e-6)
     return min(max(0.5 + x / ahead / width, 0), 1), min(max(0.5 - y / ahead / height, 0), 1)
 
 
@@ -62,10 +61,6 @@ def _heading(photo: bpy.types.Collection) -> Vector:
     return chosen if chosen.length else photo.unflat.parts[roles.CAMERA].built_matrix.to_3x3() @ AHEAD
 
 
-def _frame(photo: bpy.types.Collection) -> tuple[float, float]:
-    return frame_of(photo.unflat.width, photo.unflat.height, photo.unflat.fov_x_degrees)
-
-
 def _widest_longitude(photo: bpy.types.Collection) -> float:
     degrees = photo.unflat.panorama_degrees[0]
     return math.inf if degrees == 360 else math.radians(max(degrees - photo.unflat.fov_x_degrees, 0)) / 2
@@ -73,7 +68,7 @@ def _widest_longitude(photo: bpy.types.Collection) -> float:
 
 def _kept_inside(photo: bpy.types.Collection, longitude: float, latitude: float) -> tuple[float, float]:
     _, top, bottom = photo.unflat.panorama_degrees
-    half_height, widest = math.atan(_frame(photo)[1] / 2), _widest_longitude(photo)
+    half_height, widest = math.atan(optics.extent_of(photo)[1] / 2), _widest_longitude(photo)
     highest = STEEPEST if top == 90 else math.radians(top) - half_height
     lowest = -STEEPEST if bottom == -90 else math.radians(bottom) + half_height
     return min(max(longitude, -widest), widest), min(max(latitude, lowest), highest)

@@ -13,8 +13,7 @@ import numpy as np
 from mathutils import Vector
 
 from ..blender import keyframes
-from ..photo import migrations, photos
-from ..photo.optics import FAR_CLIP, NEAR_CLIP
+from ..photo import migrations, optics, photos
 from ..planning.depth_grid import DepthGrid
 from ..planning.moves import Shot
 from . import heading, raycast, shapes
@@ -38,7 +37,7 @@ Values = dict[str, Any]  # by path from the camera's data: a value, or a functio
 
 def values_for(photo: bpy.types.Collection, grid: DepthGrid, shot: Shot, blur: float) -> Values:
     scale = raycast.camera_to_world(photo).median_scale  # Blender measures these distances in the world's units
-    width = 2 * shot.half_tangents[0] / shapes.window_shares(photo)[0]
+    width = 2 * shot.half_tangents[0] / shapes.region_shares(photo)[0]
     near, far = grid.near_and_far
     baseline = min(DEPTH_BUDGET * width / max(1 / near - 1 / far, 1e-12), WIDEST_BASELINE * -shot.pivot[2])
 
@@ -51,8 +50,8 @@ def values_for(photo: bpy.types.Collection, grid: DepthGrid, shot: Shot, blur: f
         "lens": lambda time: SENSOR_MM / width * shot.pose(time).zoom,
         "shift_x": shot.centre[0] / width,
         "shift_y": shot.centre[1] / width,
-        "clip_start": NEAR_CLIP * np.nanmin(grid.depth) * scale,
-        "clip_end": FAR_CLIP * _farthest(photo, grid) * scale,
+        "clip_start": optics.NEAR_CLIP * np.nanmin(grid.depth) * scale,
+        "clip_end": optics.FAR_CLIP * _farthest(photo, grid) * scale,
         "display_size": 0.1 * -shot.pivot[2],
         "stereo.interocular_distance": min(baseline, grid.covered_move) * scale,
         "stereo.convergence_distance": distance_to(shot.pivot),

@@ -1,40 +1,25 @@
 """Camera moves, their pivot and focus, and slideshows."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 import bpy
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 
 from ..backend.jobs import JobError
-from ..controls.photo_operator import NeedsPhoto, photo_of
+from ..blender import editors
+from ..controls.bases import Action, NeedsPhoto, photo_of
 from ..controls.picking import PickOperator
 from ..photo import panoramas
+from ..photo.optics import Hit
 from . import shot_properties
-
-if TYPE_CHECKING:
-    from ..photo.surface import Hit
 
 MOVE_SETTINGS = ("preset", "seconds", "strength", "shape", "use_fit")
 
 
-def _reported(operator: bpy.types.Operator, work: Callable[[], list[str] | None]) -> set[str]:
-    try:
-        for note in work() or ():
-            operator.report({"WARNING"}, note)
-    except JobError as error:
-        operator.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
-    return {"FINISHED"}
-
-
 def _viewport(context: bpy.types.Context) -> bpy.types.Area | None:
-    from ..blender import editors
 
     return context.area if context.area and context.area.type == "VIEW_3D" else editors.main_viewport(context)
 
 
-class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
+class UNFLAT_OT_add_camera_move(NeedsPhoto, Action):
     """Animate a shot camera round the subject. A shot whose keys you have edited is kept"""
 
     bl_idname = "unflat.add_camera_move"
@@ -53,13 +38,10 @@ class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         return next(about for preset, _, about, *_ in shot_properties.PRESETS if preset == properties.preset)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        return _reported(self, lambda: self._make(context, photo_of(context)))
-
-    def _make(self, context: bpy.types.Context, photo: bpy.types.Collection) -> list[str]:
-        from ..blender import editors
+    def act(self, context: bpy.types.Context) -> list[str]:
         from . import camera, heading
 
+        photo = photo_of(context)
         if panoramas.is_panorama(photo) and not self.properties.is_property_set("heading"):
             self.heading = heading.looked_at(photo, _viewport(context))
         camera.configure(photo, shot_properties.given_settings(self, (*MOVE_SETTINGS, "heading")))
@@ -69,22 +51,19 @@ class UNFLAT_OT_add_camera_move(NeedsPhoto, bpy.types.Operator):
         return camera.make(photo)
 
 
-class UNFLAT_OT_show_shot(NeedsPhoto, bpy.types.Operator):
+class UNFLAT_OT_show_shot(NeedsPhoto, Action):
     """Make this photo's shot the scene's camera again, so that it is the one that plays and renders"""
 
     bl_idname = "unflat.show_shot"
     bl_label = "Back to the Shot"
-    bl_options = {"UNDO"}
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def act(self, context: bpy.types.Context) -> None:
         from . import camera
 
         photo = photo_of(context)
         if camera.current(photo) is None:
-            self.report({"ERROR"}, "Choose a camera move first")
-            return {"CANCELLED"}
+            raise JobError("Choose a camera move first")
         camera.show(photo)
-        return {"FINISHED"}
 
 
 class UNFLAT_OT_pick_shot_point(PickOperator):
@@ -100,35 +79,32 @@ class UNFLAT_OT_pick_shot_point(PickOperator):
     def prompts(self) -> tuple[str, ...]:  # type: ignore[override]
         return ("Click what the camera should pivot on" if self.purpose == "PIVOT" else "Click what should be sharp",)
 
-    def photo_hits(self, context: bpy.types.Context, photo: bpy.types.Collection, hits: "list[Hit]") -> set[str]:
+    def photo_hits(self, context: bpy.types.Context, photo: bpy.types.Collection, hits: list[Hit]) -> None:
         settings = photo.unflat_shot
         if self.purpose == "PIVOT":
             settings.pivot, settings.use_pivot = hits[0].picture, True
         else:
             settings.focus, settings.use_focus = hits[0].picture, True
-        return {"FINISHED"}
 
 
-class UNFLAT_OT_set_shot_end(NeedsPhoto, bpy.types.Operator):
+class UNFLAT_OT_set_shot_end(NeedsPhoto, Action):
     """Start or end the shot on what the viewport shows now. The camera goes straight from one end to the other"""
 
     bl_idname = "unflat.set_shot_end"
     bl_label = "Set Frame from View"
-    bl_options = {"UNDO"}
 
     end: EnumProperty(items=[("FIRST", "First Frame", ""), ("LAST", "Last Frame", "")])
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def act(self, context: bpy.types.Context) -> None:
         from . import from_view
 
         area = _viewport(context)
         if area is None:
-            self.report({"ERROR"}, "Open a 3D Viewport first")
-            return {"CANCELLED"}
-        return _reported(self, lambda: from_view.key_view(photo_of(context), area, is_last=self.end == "LAST"))
+            raise JobError("Open a 3D Viewport first")
+        from_view.key_view(photo_of(context), area, is_last=self.end == "LAST")
 
 
-class UNFLAT_OT_add_slideshow(NeedsPhoto, bpy.types.Operator):
+class UNFLAT_OT_add_slideshow(NeedsPhoto, Action):
     """Play the scene's photos one after another. Each keeps its move, or gets one that differs from its neighbours'"""
 
     bl_idname = "unflat.add_slideshow"
@@ -148,24 +124,21 @@ class UNFLAT_OT_add_slideshow(NeedsPhoto, bpy.types.Operator):
     seconds: shot_properties.seconds_property(options={"SKIP_SAVE"})
     use_fit: shot_properties.fit_property(options={"SKIP_SAVE"})
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..blender import editors
+    def act(self, context: bpy.types.Context) -> list[str]:
         from . import slideshow
 
         settings = shot_properties.given_settings(self, ("seconds", "use_fit")) | {"shape": self.shape}
         editors.leave_edit_mode(context)
-        return _reported(self, lambda: slideshow.add(context.scene, settings, self.dissolve))
+        return slideshow.add(context.scene, settings, self.dissolve)
 
 
-class UNFLAT_OT_remove_slideshow(bpy.types.Operator):
+class UNFLAT_OT_remove_slideshow(Action):
     """Remove the slideshow's markers and strips. Each photo keeps its shot"""
 
     bl_idname = "unflat.remove_slideshow"
     bl_label = "Remove Slideshow"
-    bl_options = {"UNDO"}
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def act(self, context: bpy.types.Context) -> None:
         from . import slideshow
 
         slideshow.remove(context.scene)
-        return {"FINISHED"}

@@ -3,8 +3,8 @@
 import bpy
 
 from ..blender.layouts import draw_paragraph, split
+from ..controls.bases import photo_of
 from ..controls.panels import PhotoPanel
-from ..controls.photo_operator import photo_of
 from ..photo import panoramas, photos
 from .shot_properties import PRESETS
 
@@ -14,7 +14,7 @@ class UNFLAT_PT_shot(PhotoPanel, bpy.types.Panel):
     bl_order = 5
 
     def draw(self, context: bpy.types.Context) -> None:
-        from . import camera
+        from . import camera, slideshow
 
         photo = photo_of(context)
         layout, settings = self.layout, photo.unflat_shot
@@ -25,7 +25,7 @@ class UNFLAT_PT_shot(PhotoPanel, bpy.types.Panel):
                 continue
             is_chosen = is_ours and preset == settings.preset
             grid.operator("unflat.add_camera_move", text=label, icon=icon, depress=is_chosen).preset = preset
-        _draw_slideshow(layout, context.scene)
+        _draw_slideshow(layout, context.scene, slideshow.exists(context.scene))
         if not has_shot:
             return
         if context.scene.camera != camera.current(photo):
@@ -35,11 +35,11 @@ class UNFLAT_PT_shot(PhotoPanel, bpy.types.Panel):
         elif photo.unflat.mode != "MESH":
             draw_paragraph(layout, "Build as Mesh to fill the gaps behind objects.")
 
-        has_own_frame = not camera.is_in_slideshow(photo, context.scene)
-        if has_own_frame:
+        has_own_shape = not camera.is_in_slideshow(photo, context.scene)
+        if has_own_shape:
             layout.row().prop(settings, "shape", expand=True)
         column = split(layout)
-        if has_own_frame and not panoramas.is_panorama(photo):
+        if has_own_shape and not panoramas.is_panorama(photo):
             column.prop(settings, "use_fit")
         column.prop(settings, "seconds")
         column.prop(settings, "strength")
@@ -53,10 +53,7 @@ class UNFLAT_PT_shot(PhotoPanel, bpy.types.Panel):
         row.operator("unflat.set_shot_end", text="Last").end = "LAST"
 
 
-def _draw_slideshow(layout: bpy.types.UILayout, scene: bpy.types.Scene) -> None:
-    from . import slideshow
-
-    exists = slideshow.exists(scene)
+def _draw_slideshow(layout: bpy.types.UILayout, scene: bpy.types.Scene, exists: bool) -> None:
     if exists or len(photos.photos_in(scene)) > 1:
         row = layout.row(align=True)
         row.operator("unflat.add_slideshow", text="Line Up Again" if exists else "Slideshow", icon="SEQUENCE")

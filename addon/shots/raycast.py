@@ -7,11 +7,9 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..backend.jobs import JobError
-from ..blender import meshes
-from ..blender.affine import transformed
-from ..photo import panoramas, photos, placement, roles
-from ..photo.optics import frame_of
-from ..planning.depth_grid import GRID, DepthGrid, grid_tangents, rim, unproject
+from ..blender import affine, meshes
+from ..photo import optics, panoramas, photos, placement, roles
+from ..planning.depth_grid import GRID, DepthGrid, edges_of, grid_tangents, unproject
 from . import heading
 
 MAX_POINTS = 200_000
@@ -25,13 +23,9 @@ def camera_to_world(photo: bpy.types.Collection) -> Matrix:
     return placement.built_to_world(photo) @ heading.view_matrix(photo)
 
 
-def half_tangents(photo: bpy.types.Collection) -> np.ndarray:
-    return np.array(frame_of(photo.unflat.width, photo.unflat.height, photo.unflat.fov_x_degrees)) / 2
-
-
 def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
     bpy.context.view_layer.update()
-    whole, (left, top, right, bottom) = half_tangents(photo), photo.unflat.window
+    whole, (left, top, right, bottom) = np.array(optics.extent_of(photo)) / 2, photo.unflat.window
     tangents, centre = whole * (right - left, bottom - top), whole * (left + right - 1, 1 - top - bottom)
     directions = unproject(grid_tangents(tangents) + centre)
     present = {role for role, _ in photos.members(photo)}
@@ -44,19 +38,19 @@ def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
     if np.isnan(depth).all():
         raise JobError("Nothing of this photo is in front of its camera. Unhide its objects or move them back")
     is_picked = picked_depth == depth
-    # The Fill shows through the gaps of soft outlines.
+    # The Fill shows through the gaps in rims.
     depth[np.isnan(depth)] = _depths(photo, [roles.FILL], directions[np.isnan(depth)])
     is_empty = np.isnan(depth)
     depth[is_empty] = _depths(photo, [roles.SKY], directions[is_empty])
 
     up = np.array(heading.view_matrix(photo).to_3x3().normalized()[2])
     covered_move = photo.unflat.covered_move or UNFILLED_MOVE * float(np.median(depth[~is_empty]))
-    outer_border = _outer_border(photo, tangents) if np.array_equal(tangents, whole) else None
-    return DepthGrid(tangents, up, depth, is_empty, covered_move, is_picked, outer_border, centre, whole)
+    outer_edges = _outer_edges(photo, tangents) if np.array_equal(tangents, whole) else None
+    return DepthGrid(tangents, up, depth, is_empty, covered_move, is_picked, outer_edges, centre, whole)
 
 
-def _outer_border(photo: bpy.types.Collection, tangents: np.ndarray) -> np.ndarray | None:
-    directions = rim(unproject(grid_tangents(tangents + 2 * USABLE_MARGIN * tangents.max())))
+def _outer_edges(photo: bpy.types.Collection, tangents: np.ndarray) -> np.ndarray | None:
+    directions = edges_of(unproject(grid_tangents(tangents + 2 * USABLE_MARGIN * tangents.max())))
     depth = _depths(photo, photos.parts(photo), directions)
     return directions * depth[..., None] if np.isfinite(depth).all() else None
 
@@ -92,7 +86,7 @@ def _point_depths(cloud: bpy.types.Object, to_world: Matrix, tangents: np.ndarra
     positions = meshes.positions_of(cloud.data)
     if len(positions) > MAX_POINTS:
         positions = positions[np.random.default_rng(0).integers(len(positions), size=MAX_POINTS)]
-    points = transformed(positions, to_world.inverted_safe() @ cloud.matrix_world)
+    points = affine.transformed(positions, to_world.inverted_safe() @ cloud.matrix_world)
     points = points[points[:, 2] < 0]
     picture = ((points[:, :2] / -points[:, 2:] - centre) / tangents * (1, -1) + 1) / 2
     in_view = (np.abs(picture - 0.5) < 0.5 + USABLE_MARGIN).all(axis=1)  # a panorama's lie all round

@@ -1,4 +1,4 @@
-"""The shape of a shot's frame, and of the window in it that shows the photo. Black bars fill the rest."""
+"""The shape of a shot's frame, and of the render region in it that shows the photo. Black bars fill the rest."""
 
 import bpy
 import numpy as np
@@ -11,7 +11,7 @@ BARS = "unflat_bars"  # custom property of the image that shows them in the view
 BARS_PIXELS = 256
 THINNEST_BARS = 0.01  # of the frame, both together
 
-Border = tuple[float, float, float, float]  # the window's left, right, bottom and top, as shares of the frame
+Region = tuple[float, float, float, float]  # the render region's left, right, bottom and top, as shares of the frame
 
 
 def _photo_aspect(photo: bpy.types.Collection) -> float:
@@ -20,24 +20,24 @@ def _photo_aspect(photo: bpy.types.Collection) -> float:
     return photo.unflat.width * (right - left) / (photo.unflat.height * (bottom - top))
 
 
-def frame_aspect(photo: bpy.types.Collection) -> float:
+def shape_of(photo: bpy.types.Collection) -> float:
     return ASPECTS.get(photo.unflat_shot.shape, _photo_aspect(photo))
 
 
-def window_shares(photo: bpy.types.Collection) -> np.ndarray:
+def region_shares(photo: bpy.types.Collection) -> np.ndarray:
     """(2,), of the frame's width and height."""
-    ratio = _photo_aspect(photo) / frame_aspect(photo)
+    ratio = _photo_aspect(photo) / shape_of(photo)
     has_bars = photo.unflat_shot.use_fit and not panoramas.is_panorama(photo) and abs(ratio - 1) > THINNEST_BARS
     return np.minimum(1, [ratio, 1 / ratio]) if has_bars else np.ones(2)
 
 
-def window_aspect(photo: bpy.types.Collection) -> float:
-    across, down = window_shares(photo)
-    return frame_aspect(photo) * across / down
+def region_aspect(photo: bpy.types.Collection) -> float:
+    across, down = region_shares(photo)
+    return shape_of(photo) * across / down
 
 
-def border(photo: bpy.types.Collection) -> Border | None:
-    side, top = ((1 - window_shares(photo)) / 2).tolist()
+def region(photo: bpy.types.Collection) -> Region | None:
+    side, top = ((1 - region_shares(photo)) / 2).tolist()
     return (side, 1 - side, top, 1 - top) if side or top else None
 
 
@@ -48,10 +48,10 @@ def show_bars(photo: bpy.types.Collection, camera: bpy.types.Camera) -> None:
         camera.background_images.remove(overlay)
         if not image.users:
             bpy.data.images.remove(image)
-    if border(photo) is None:
+    if region(photo) is None:
         return
     off_centre = np.abs(np.linspace(-1, 1, BARS_PIXELS))
-    across, down = window_shares(photo)
+    across, down = region_shares(photo)
     pixels = np.zeros((BARS_PIXELS, BARS_PIXELS, 4), np.float32)
     pixels[..., 3] = (off_centre > across) | (off_centre > down)[:, None]
     overlay = camera.background_images.new()
@@ -63,14 +63,14 @@ def show_bars(photo: bpy.types.Collection, camera: bpy.types.Camera) -> None:
     camera.show_background_images = True
 
 
-def fit_render(scene: bpy.types.Scene, aspect: float, window: Border | None) -> None:
+def fit_render(scene: bpy.types.Scene, aspect: float, shown: Region | None) -> None:
     """Keeps the render's size if it has this shape already."""
     render = scene.render
-    values: dict[str, float] = {"pixel_aspect_x": 1, "pixel_aspect_y": 1, "use_border": window is not None}
+    values: dict[str, float] = {"pixel_aspect_x": 1, "pixel_aspect_y": 1, "use_border": shown is not None}
     if abs(render.resolution_x - render.resolution_y * aspect) > max(1, aspect):
         values["resolution_x"] = round(SHORT_SIDE_PIXELS * max(1, aspect))
         values["resolution_y"] = round(SHORT_SIDE_PIXELS * max(1, 1 / aspect))
-    if window is not None:
-        values |= dict(zip(("border_min_x", "border_max_x", "border_min_y", "border_max_y"), window, strict=True))
+    if shown is not None:
+        values |= dict(zip(("border_min_x", "border_max_x", "border_min_y", "border_max_y"), shown, strict=True))
         values["use_crop_to_border"] = False
     replaced.assign(scene, {f"render.{name}": value for name, value in values.items()})

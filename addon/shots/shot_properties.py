@@ -1,12 +1,14 @@
 """A photo's shot settings, kept in the .blend. Their numbers and defaults are part of its format."""
 
 import contextlib
+from functools import partial
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, PointerProperty, StringProperty
 
 from ..backend.jobs import JobError
+from ..blender import editors
 
 PRESETS = (
     ("PUSH_IN", "Push In", "Move towards the subject", "ZOOM_IN", 0),
@@ -54,14 +56,13 @@ def _update(settings: "UnflatShot", releases: tuple[str, ...] | None) -> None:
 
 
 def _fit_scene(settings: "UnflatShot", context: bpy.types.Context) -> None:
-    from ..blender import editors
     from . import camera
 
     photo, scene = settings.id_data, context.scene
     is_shown = scene.camera == settings.camera and not camera.is_in_slideshow(photo, scene)
     if camera.is_live and is_shown and camera.is_untouched(photo):
         camera.fit_scene(photo, scene)
-        editors.fit_frame(context)
+        editors.fit_camera_view(context)
 
 
 def _update_move(settings: "UnflatShot", context: bpy.types.Context) -> None:
@@ -86,8 +87,9 @@ def _update_shape(settings: "UnflatShot", context: bpy.types.Context) -> None:
     _fit_scene(settings, context)
 
 
-def preset_property(**more: Any) -> Any:
-    return EnumProperty(name="Move", items=PRESETS, default="ORBIT", **more)
+preset_property = partial(EnumProperty, name="Move", items=PRESETS, default="ORBIT")
+shape_property = partial(EnumProperty, name="Frame", items=SHAPES, default="PHOTO")
+video_size_property = partial(EnumProperty, name="Video Size", items=VIDEO_SIZES, default="1080")
 
 
 def seconds_property(**more: Any) -> Any:
@@ -100,17 +102,9 @@ def strength_property(**more: Any) -> Any:
     return FloatProperty(name="Strength", description=description, default=1, min=0, soft_max=2, max=5, **more)
 
 
-def shape_property(**more: Any) -> Any:
-    return EnumProperty(name="Frame", items=SHAPES, default="PHOTO", **more)
-
-
 def fit_property(**more: Any) -> Any:
     description = "Show all of the photo, with black bars where the frame has another shape"
     return BoolProperty(name="Whole Photo", description=description, **more)
-
-
-def video_size_property(**more: Any) -> Any:
-    return EnumProperty(name="Video Size", items=VIDEO_SIZES, default="1080", **more)
 
 
 LIVE: dict[str, Any] = {"options": set(), "update": _update_move}

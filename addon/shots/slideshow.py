@@ -45,7 +45,7 @@ def add(scene: bpy.types.Scene, settings: Mapping[str, Any], dissolve_seconds: f
         first += count
 
     remove(scene)
-    shapes.fit_render(scene, shapes.frame_aspect(shown[0]), None)
+    shapes.fit_render(scene, shapes.shape_of(shown[0]), None)
     replaced.assign(scene, {"camera": camera.current(shown[0])})
     for slide in slides:
         marker = scene.timeline_markers.new(MARKER_PREFIX + slide.photo.name, frame=slide.first)
@@ -53,7 +53,7 @@ def add(scene: bpy.types.Scene, settings: Mapping[str, Any], dissolve_seconds: f
     scene.frame_current = scene.frame_start
     camera.set_range(scene, scene.frame_start, first - 1)
     overlap = round(dissolve_seconds * scene.render.fps / scene.render.fps_base) if len(slides) > 1 else 0
-    if overlap or any(shapes.border(photo) for photo in shown):
+    if overlap or any(shapes.region(photo) for photo in shown):
         _add_strips(scene, slides, min(overlap, *(slide.end - slide.first - 1 for slide in slides)))
     _watch(shown)
     return notes
@@ -96,7 +96,7 @@ def _add_strips(scene: bpy.types.Scene, slides: list[Slide], overlap: int) -> No
         strip.frame_final_start = slide.first - (0 if is_first else lead)
         strip.frame_final_end = slide.end + (0 if is_last else tail)
         strip.channel, strip.blend_type = lowest + is_upper, "CROSS"
-        _crop_to(strip, shapes.border(slide.photo), stage.render)
+        _crop_to(strip, shapes.region(slide.photo), stage.render)
         if is_upper and overlap:
             fades = {slide.first - lead - 1: 0, slide.first + tail: 1}
             fades |= {} if is_last else {slide.end - lead - 1: 1, slide.end + tail: 0}
@@ -120,10 +120,10 @@ def _new_stage(scene: bpy.types.Scene) -> bpy.types.Scene:
     return stage
 
 
-def _crop_to(strip: bpy.types.bpy_struct, border: shapes.Border | None, render: bpy.types.RenderSettings) -> None:
-    if border is not None:
-        strip.crop.min_x = strip.crop.max_x = round(border[0] * render.resolution_x)
-        strip.crop.min_y = strip.crop.max_y = round(border[2] * render.resolution_y)
+def _crop_to(strip: bpy.types.bpy_struct, region: shapes.Region | None, render: bpy.types.RenderSettings) -> None:
+    if region is not None:
+        strip.crop.min_x = strip.crop.max_x = round(region[0] * render.resolution_x)
+        strip.crop.min_y = strip.crop.max_y = round(region[2] * render.resolution_y)
 
 
 def _watch(shown: list[bpy.types.Collection]) -> None:

@@ -5,10 +5,9 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..blender import affine, meshes, transforms
-from ..photo import materials, photos, placement, roles
-from ..photo.optics import frame_of
+from ..photo import materials, optics, photos, placement, roles
 
-WIDTH, MOST_HEIGHT = 0.8, 0.25  # of the frame
+WIDTH, MOST_HEIGHT = 0.8, 0.25  # of the picture
 MARGIN = 0.03
 BELOW_TOP = 0.2  # of the thing's height: where the text's middle goes, so that most of it can be read
 BEHIND = 1.03  # times the thing's distance
@@ -28,10 +27,10 @@ def add(context: bpy.types.Context, photo: bpy.types.Collection, text: str, subj
 
     title = _new_text(photo, text)
     context.view_layer.update()
-    frame = np.array(frame_of(photo.unflat.width, photo.unflat.height, photo.unflat.fov_x_degrees))
-    extent = np.maximum(title.dimensions[:2], 1e-6)
-    scale = (frame * (WIDTH, MOST_HEIGHT) / extent).min()
-    room = frame * (0.5 - MARGIN) - scale * extent / 2
+    extent = np.array(optics.extent_of(photo))
+    text_size = np.maximum(title.dimensions[:2], 1e-6)
+    scale = (extent * (WIDTH, MOST_HEIGHT) / text_size).min()
+    room = extent * (0.5 - MARGIN) - scale * text_size / 2
     title.data.size = scale * distance
     in_camera = Matrix.Translation(Vector((*middle.clip(-room, room), -1)) * distance)
     title.parent = photos.part(photo, roles.ROOT)

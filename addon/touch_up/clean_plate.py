@@ -7,7 +7,7 @@ import bpy
 from ..backend.jobs import JobError
 from ..blender.file_choice import path_of
 from ..building.operators import AsksForPicture, Rebuild
-from ..controls.job_operator import JobOperator
+from ..controls.bases import JobOperator
 from ..photo import kinds
 
 

@@ -5,10 +5,8 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty
 
-from ..backend.jobs import JobError
 from ..building.operators import Rebuild
-from ..controls.job_operator import JobOperator
-from ..controls.photo_operator import NeedsPhoto, photo_of
+from ..controls.bases import Action, JobOperator, NeedsPhoto, photo_of
 from ..photo import photos
 
 CANVASES = (
@@ -31,10 +29,9 @@ def _canvas_in_view(context: bpy.types.Context) -> str | None:
     return {photo.unflat.depth_canvas: "DEPTH", photo.unflat.sky_canvas: "SKY"}.get(image)
 
 
-class UNFLAT_OT_paint(NeedsPhoto, bpy.types.Operator):
+class UNFLAT_OT_paint(NeedsPhoto, Action):
     bl_idname = "unflat.paint"
     bl_label = "Paint"
-    bl_options = {"UNDO"}
 
     canvas: EnumProperty(items=CANVASES)
 
@@ -42,14 +39,10 @@ class UNFLAT_OT_paint(NeedsPhoto, bpy.types.Operator):
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         return next(text for canvas, _, text in CANVASES if canvas == properties.canvas)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def act(self, context: bpy.types.Context) -> None:
         from ..pictures import canvases, textures
 
-        try:
-            image = (canvases.depth_canvas if self.canvas == "DEPTH" else canvases.sky_canvas)(photo_of(context))
-        except JobError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+        image = (canvases.depth_canvas if self.canvas == "DEPTH" else canvases.sky_canvas)(photo_of(context))
         textures.load_picture(photo_of(context))
         area = context.area
         if area is not None and area.type == "VIEW_3D":
@@ -59,7 +52,6 @@ class UNFLAT_OT_paint(NeedsPhoto, bpy.types.Operator):
             space.show_region_toolbar = space.show_region_tool_header = True
             with context.temp_override(region=next(region for region in area.regions if region.type == "WINDOW")):
                 bpy.ops.image.view_all(fit_view=True)
-        return {"FINISHED"}
 
 
 class UNFLAT_OT_finish_painting(Rebuild, JobOperator):

@@ -3,8 +3,8 @@
 import bpy
 
 from ..controls import progress
+from ..controls.bases import photo_of
 from ..controls.panels import PhotoPanel
-from ..controls.photo_operator import photo_of
 from ..photo import kinds
 
 

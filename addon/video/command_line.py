@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--dissolve", type=_within(float, 0, 60), default=shot_properties.DISSOLVE_SECONDS, help="seconds; 0 cuts")
     add("--stereo", **_choice(shot_properties.STEREO_MODES), default="none")
     add("--format", choices=[suffix[1:] for suffix in formats.SUFFIXES], default="mp4", help="where OUT has no suffix")
-    add("--quality", choices=["draft", "standard", "best"], default="standard", help="of the depth")
+    add("--quality", **_choice(options.QUALITIES), default="standard", help="of the depth")
     add("--whole-picture", action="store_true", help="keep a border or bars that are part of the file")
     add("--overwrite", action="store_true", help="replace videos that exist")
     return parser

@@ -1,4 +1,4 @@
-"""Rendering a video, and playing it."""
+"""Rendering a video and playing it, with their buttons at the end of the Parallax Shot panel."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +8,10 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..backend.jobs import JobError
 from ..blender.file_choice import ONCE, path_of
+from ..blender.layouts import LARGE_BUTTON, split
+from ..controls import progress
+from ..controls.bases import Action, photo_of
+from ..controls.panels import PhotoPanel
 from ..photo import photos
 from ..shots import shot_properties
 from . import formats, video_task
@@ -20,11 +24,12 @@ FORMATS = (
 )
 
 
-class UNFLAT_OT_render_video(bpy.types.Operator):
+class UNFLAT_OT_render_video(Action):
     """Render the scene's camera to a video, while you keep working"""
 
     bl_idname = "unflat.render_video"
     bl_label = "Render Video"
+    bl_options = set()  # nothing to undo
 
     filepath: StringProperty(subtype="FILE_PATH", options=ONCE)
     size: shot_properties.video_size_property(options={"SKIP_SAVE"})
@@ -67,21 +72,16 @@ class UNFLAT_OT_render_video(bpy.types.Operator):
         else:
             self.layout.prop(self, "stereo")
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def act(self, context: bpy.types.Context) -> None:
         # is_invoke lasts through the file browser, which ends by calling execute.
         is_scripted = not self.options.is_invoke or bpy.app.background
         self._take_size_from_photo(context)
-        try:
-            if not self.filepath:
-                raise JobError("Choose a file for the video")
-            target = formats.video_path(path_of(self.filepath), self.format)
-            stereo = shot_properties.given_settings(self, ("stereo",)).get("stereo")
-            video_task.render(context.scene, target, int(self.size), stereo, wait=is_scripted)
-        except JobError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+        if not self.filepath:
+            raise JobError("Choose a file for the video")
+        target = formats.video_path(path_of(self.filepath), self.format)
+        stereo = shot_properties.given_settings(self, ("stereo",)).get("stereo")
+        video_task.render(context.scene, target, int(self.size), stereo, wait=is_scripted)
         self.report({"INFO"}, f"{'Saved' if is_scripted else 'Rendering'} {target.name}")
-        return {"FINISHED"}
 
     def _take_size_from_photo(self, context: bpy.types.Context) -> None:
         photo = photos.active_photo(context)
@@ -103,3 +103,27 @@ class UNFLAT_OT_open_video(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         return bpy.ops.wm.path_open(filepath=str(video_task.state.videos[-1]))
+
+
+class UNFLAT_PT_video(PhotoPanel, bpy.types.Panel):
+    bl_label = "Video"
+    bl_parent_id = "UNFLAT_PT_shot"
+    bl_options = {"HIDE_HEADER"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        from ..shots import camera
+
+        return super().poll(context) and camera.current(photo_of(context)) is not None
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout = self.layout
+        split(layout).prop(photo_of(context).unflat_shot, "video_size")
+        row = layout.row(align=True)
+        row.scale_y = LARGE_BUTTON
+        row.operator("screen.animation_play", text="", icon="PAUSE" if context.screen.is_animation_playing else "PLAY")
+        button = row.row(align=True)
+        button.enabled = not progress.is_busy()
+        button.operator("unflat.render_video", text="Render Video…", icon="RENDER_ANIMATION")
+        if videos := video_task.state.videos:
+            layout.operator("unflat.open_video", text=videos[-1].name, icon="FILE_MOVIE", translate=False)

@@ -5,6 +5,8 @@ import math
 import bpy
 import numpy as np
 
+from ..blender.images import floats_of
+
 PIXEL_VARIANCE = 0.176  # of Cycles' Blackman-Harris filter at its default width, in square pixels
 BOX_VARIANCE = 1 / 12  # in square texels
 MOST_TEXELS = 2.0  # a pixel; a finer texture is shrunk first
@@ -18,7 +20,7 @@ def prefilter(image: bpy.types.Image, texels_per_pixel: float) -> None:
         return
     if image.packed_file is None:  # Cycles would read the file itself
         image.pack()
-    pixels = _pixels(image)
+    pixels = floats_of(image)[::-1]
     pixels[..., :3] **= GAMMA
     pixels[..., :3] *= pixels[..., 3:]
     variance = PIXEL_VARIANCE * texels_per_pixel**2
@@ -31,21 +33,15 @@ def prefilter(image: bpy.types.Image, texels_per_pixel: float) -> None:
     pixels[..., :3] **= 1 / GAMMA
     is_clear = pixels[..., 3] < 0.5 / 255
     if is_clear.any():  # these keep their colours, which lookups mix into their neighbours'
-        pixels[is_clear, :3] = _pixels(image)[is_clear, :3]
+        pixels[is_clear, :3] = floats_of(image)[::-1][is_clear, :3]
     image.pixels.foreach_set(pixels.ravel())
-
-
-def _pixels(image: bpy.types.Image) -> np.ndarray:
-    pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
-    image.pixels.foreach_get(pixels.ravel())
-    return pixels
 
 
 def _shrunk(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
     scratch = bpy.data.images.new("Scratch", pixels.shape[1], pixels.shape[0], alpha=True, float_buffer=True)
     scratch.pixels.foreach_set(pixels.ravel())
     scratch.scale(width, height)
-    shrunk = _pixels(scratch)
+    shrunk = floats_of(scratch)[::-1]
     bpy.data.images.remove(scratch)
     return shrunk
 

@@ -45,7 +45,7 @@ def render(
     backend = None if suffix == formats.MP4 else connection.backend()
     eyes = 2 if stereo == "SIDE_BY_SIDE" or (stereo is None and scene.render.use_multiview) else 1
     size = frame_size(scene.render, short_side, eyes)
-    output = Output(scene.name, size, "video.mkv" if backend else "video.mp4", stereo, camera.render_border(scene))
+    output = Output(scene.name, size, "video.mkv" if backend else "video.mp4", stereo, camera.render_region(scene))
     frames = len(range(scene.frame_start, scene.frame_end + 1, scene.frame_step))
     with (
         disk_errors_explained(),
@@ -85,7 +85,7 @@ def _has_gpu() -> bool:
 
 
 def _render_frames(folder: Path, output: Output, frames: int, has_gpu: bool) -> Steps[None]:
-    with second_blender("video.frames", folder, {"output": asdict(output), "has_gpu": has_gpu}) as process:
+    with second_blender("video.output", folder, {"output": asdict(output), "has_gpu": has_gpu}) as process:
         while process.exit_code is None:
             done = len(report(folder, "frames"))
             yield Status(f"Rendering frame {min(done + 1, frames)} of {frames}", done / frames)

@@ -5,15 +5,13 @@ textures can be filtered beforehand, as a mipmap is. Then one ray through each p
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 import bpy
 
-from ..blender import slots
+from ..blender import nodes, slots
 from ..photo import materials
 from ..shots import strips
-from . import visibility
-from .prefilter import prefilter
+from . import prefilter, visibility
 
 SOFT_EDGE_SAMPLES = 1
 HARD_EDGE_SAMPLES = 2
@@ -47,8 +45,7 @@ def economise(scene: bpy.types.Scene, has_gpu: bool) -> None:
 
 
 def _has_fog(scene: bpy.types.Scene) -> bool:
-    nodes = scene.world.node_tree.nodes if scene.world and scene.world.node_tree else ()
-    return any(node.type == "OUTPUT_WORLD" and node.inputs["Volume"].is_linked for node in nodes)
+    return any(node.inputs["Volume"].is_linked for node in nodes.of_type(scene.world, "OUTPUT_WORLD"))
 
 
 def _is_unlit(thing: bpy.types.Object) -> bool:
@@ -56,17 +53,8 @@ def _is_unlit(thing: bpy.types.Object) -> bool:
     has_bare_slot = any(slot.material is None for slot in thing.material_slots)
     if not used or has_bare_slot or thing.is_instancer or any(each.node_tree is None for each in used):
         return False
-    outputs = [node for material in used for node in material.node_tree.nodes if node.type == "OUTPUT_MATERIAL"]
-    return not any(_takes_light(node) for output in outputs for node in _upstream(output))
-
-
-def _upstream(node: bpy.types.Node) -> Iterator[bpy.types.Node]:
-    found, waiting = {node}, [node]
-    while waiting:
-        yield (node := waiting.pop())
-        new = {link.from_node for socket in node.inputs for link in socket.links} - found
-        found |= new
-        waiting += new
+    outputs = [node for material in used for node in nodes.of_type(material, "OUTPUT_MATERIAL")]
+    return not any(_takes_light(node) for output in outputs for node in nodes.upstream(output))
 
 
 def _takes_light(node: bpy.types.Node) -> bool:
@@ -94,7 +82,7 @@ def _set_cycles(scene: bpy.types.Scene, samples: int) -> None:
     cycles = scene.cycles
     cycles.samples, cycles.use_denoising, cycles.use_adaptive_sampling = samples, False, False
     cycles.filter_width = FILTER_WIDTHS.get(samples, cycles.filter_width)
-    # Below the minimum, Russian roulette would turn soft outlines into noise.
+    # Below the minimum, Russian roulette would turn rims into noise.
     cycles.transparent_max_bounces = cycles.min_transparent_bounces = TRANSPARENT_BOUNCES
 
 
@@ -107,4 +95,4 @@ def _prefilter_textures(scene: bpy.types.Scene, in_sight: InSight) -> None:
             for image in filter(None, (node.image for node in materials.texture_nodes_of(thing))):
                 minifications[image].append(visibility.texels_per_pixel(scene, thing, image))
     for image, found in minifications.items():
-        prefilter(image, min(filter(None, found), default=0))
+        prefilter.prefilter(image, min(filter(None, found), default=0))

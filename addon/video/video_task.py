@@ -6,7 +6,8 @@ from pathlib import Path
 import bpy
 
 from ..backend.jobs import Job, JobError, Steps
-from ..controls import timers
+from ..blender import file_choice
+from ..controls import progress
 from . import formats
 
 
@@ -23,7 +24,7 @@ def render(scene: bpy.types.Scene, target: Path, short_side: int, stereo: str | 
     """Raises JobError for a failure before it returns. A later one is kept for the panel."""
     job = Job(_recorded(scene, target, short_side, stereo))
     if not wait and not job.poll():  # the first poll copies the scene, which needs the operator's context
-        timers.drive(job)
+        progress.drive(job)
         return
     try:
         job.result()
@@ -36,13 +37,8 @@ def free_path(scene: bpy.types.Scene) -> Path:
     videos = state.videos
     neighbour = videos[-1] if videos else Path(bpy.data.filepath) if bpy.data.filepath else None
     folder = neighbour.parent if neighbour else Path.home()
-    stem = bpy.path.clean_name(scene.camera.name)
     suffix = videos[-1].suffix if videos else formats.MP4
-    path, number = folder / f"{stem}{suffix}", 1
-    while path.exists():
-        number += 1
-        path = folder / f"{stem}_{number}{suffix}"
-    return path
+    return file_choice.free_path(folder, bpy.path.clean_name(scene.camera.name), suffix)
 
 
 def _recorded(scene: bpy.types.Scene, target: Path, short_side: int, stereo: str | None) -> Steps[None]:

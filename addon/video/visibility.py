@@ -5,6 +5,8 @@ from collections import defaultdict
 import bpy
 import numpy as np
 
+from ..blender.meshes import array_of
+
 NOT_RENDERED = {"CAMERA", "EMPTY", "LIGHT", "LIGHT_PROBE", "ARMATURE", "LATTICE", "SPEAKER"}
 FRUSTUM_SLACK = 1.25  # for blur and for a second eye
 MAX_FACES = 2000  # a sample for the median
@@ -53,23 +55,17 @@ def texels_per_pixel(scene: bpy.types.Scene, thing: bpy.types.Object, image: bpy
     mesh = evaluated.data
     if not has_perspective(scene) or thing.type != "MESH" or not mesh.uv_layers or not mesh.polygons:
         return 0.0
-    starts = _array(mesh.polygons, "loop_start", 1, np.int32)
+    starts = array_of(mesh.polygons, "loop_start", 1, np.int32)
     corners = starts[:: max(1, len(starts) // MAX_FACES)] + np.arange(3)
-    vertices = _array(mesh.loops, "vertex_index", 1, np.int32)[corners, 0]
-    clip = _clip_space(scene, evaluated, _array(mesh.vertices, "co", 3, np.float32)[vertices])
+    vertices = array_of(mesh.loops, "vertex_index", 1, np.int32)[corners, 0]
+    clip = _clip_space(scene, evaluated, array_of(mesh.vertices, "co", 3)[vertices])
     is_in_view = (np.abs(clip[..., :2]) < FRUSTUM_SLACK * clip[..., 3:]).all(axis=(1, 2))
     if not is_in_view.any():
         return 0.0
     half_size = np.array([scene.render.resolution_x, scene.render.resolution_y]) / 2
     pixels = _areas(clip[is_in_view, :, :2] / clip[is_in_view, :, 3:] * half_size)
-    texels = _areas(_array(mesh.uv_layers[0].uv, "vector", 2, np.float32)[corners[is_in_view]] * np.array(image.size))
+    texels = _areas(array_of(mesh.uv_layers[0].uv, "vector", 2)[corners[is_in_view]] * np.array(image.size))
     return float(np.sqrt(np.median(texels / np.maximum(pixels, 1e-9))))
-
-
-def _array(collection: bpy.types.bpy_prop_collection, name: str, width: int, dtype: type) -> np.ndarray:
-    values: np.ndarray = np.empty((len(collection), width), dtype)
-    collection.foreach_get(name, values.ravel())
-    return values
 
 
 def _areas(triangles: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ def assert_moves_and_shows_no_edge(grid, shot):
     wall = on_screen(shot, np.array([[0.0, 0.0, -6.0], [1.0, 1.0, -6.0]]))
     figure = on_screen(shot, np.array([[0.0, 0.0, -2.0], [1 / 3, 1 / 3, -2.0]]))
     assert np.ptp(wall - figure, axis=0).max() > 0.025
-    assert np.abs(on_screen(shot, grid.outer_border.reshape(-1, 3))).max(axis=-1).min() >= 1
+    assert np.abs(on_screen(shot, grid.outer_edges.reshape(-1, 3))).max(axis=-1).min() >= 1
 
 
 @pytest.mark.parametrize("move", MOVES)
@@ -101,7 +101,7 @@ def test_a_hat_stays_in_frame_but_a_branch_behind_the_head_does_not_count(addon,
 def test_a_frame_stays_out_of_the_margin_where_the_subject_has_room(draw, plan):
     grid, _, _ = draw(1.5, (0.5, 0.35, 0.75, 0.06))
     for move in MOVES:
-        assert np.abs(on_screen(plan(grid, move, 16 / 9), grid.border.reshape(-1, 3))).max(axis=-1).min() >= 1
+        assert np.abs(on_screen(plan(grid, move, 16 / 9), grid.edges.reshape(-1, 3))).max(axis=-1).min() >= 1
 
 
 def test_an_orbit_takes_no_margin_for_more_headroom_than_the_photo_has(draw, plan):
@@ -135,4 +135,4 @@ def test_in_any_scene_and_at_any_strength_the_frame_stays_inside_the_photo(addon
         aspect, strength = random.choice([9 / 16, 1, 16 / 9]), random.choice([1, 5])
         shot = plan(grid, MOVES[index % len(MOVES)], aspect, strength=strength, pivot=pivot)
         assert shot.amplitude > 0 and shot.half_tangents.min() > 0
-        assert np.nanmin(np.abs(on_screen(shot, grid.border.reshape(-1, 3))).max(axis=-1)) >= 1
+        assert np.nanmin(np.abs(on_screen(shot, grid.edges.reshape(-1, 3))).max(axis=-1)) >= 1

@@ -13,7 +13,7 @@ def operator(name, *steps):
 def test_blender_has_what_the_stand_ins_imitate(addon, scene):
     assert "modal_operators" in bpy.types.Window.bl_rna.properties
     assert "bl_idname" in bpy.types.Operator.bl_rna.properties["macros"].fixed_type.properties
-    assert not addon("controls.job_operator").is_mid_gesture(bpy.context.window_manager)
+    assert not addon("controls.bases").is_mid_gesture(bpy.context.window_manager)
 
 
 @pytest.mark.parametrize(
@@ -30,11 +30,11 @@ def test_blender_has_what_the_stand_ins_imitate(addon, scene):
 )
 def test_only_operators_that_hold_scene_data_count(addon, running, is_gesture):
     windows = [SimpleNamespace(modal_operators=[]), SimpleNamespace(modal_operators=[running])]
-    assert addon("controls.job_operator").is_mid_gesture(SimpleNamespace(windows=windows)) == is_gesture
+    assert addon("controls.bases").is_mid_gesture(SimpleNamespace(windows=windows)) == is_gesture
 
 
 def test_a_modal_job_waits_out_a_gesture_and_a_script_does_not(addon, monkeypatch):
-    module, answers = addon("controls.job_operator"), [False, True, True]
+    module, answers = addon("controls.bases"), [False, True, True]
     monkeypatch.setattr(module, "is_mid_gesture", lambda _: answers.pop())
     assert list(module.JobOperator.wait_for_gesture(SimpleNamespace())) == []
     assert len(list(module.JobOperator.wait_for_gesture(SimpleNamespace(_timer=object())))) == 2
@@ -47,7 +47,7 @@ def test_import_and_rebuild_wait_before_they_touch_the_scene(addon, import_room,
         meshes_at_each_wait.append({mesh.session_uid for mesh in bpy.data.meshes})
         yield None
 
-    monkeypatch.setattr(addon("controls.job_operator").JobOperator, "wait_for_gesture", wait)
+    monkeypatch.setattr(addon("controls.bases").JobOperator, "wait_for_gesture", wait)
     import_room()
     imported = {mesh.session_uid for mesh in bpy.data.meshes}
     bpy.ops.unflat.rebuild()

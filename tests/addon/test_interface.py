@@ -133,11 +133,11 @@ class Press:
 
 @pytest.fixture
 def press(addon, classes, monkeypatch):
-    module = addon("controls.job_operator")
+    module = addon("controls.bases")
     monkeypatch.setattr(module, "bpy", Overlay(bpy, app=Overlay(bpy.app, background=False)))
     by_name = {cls.bl_idname.removeprefix("unflat."): cls for cls in classes(bpy.types.Operator)}
     yield lambda name, **properties: Press(by_name[name], **properties)
-    addon("controls.timers").unregister()  # the bpy module fires none, so a warm-up would never end
+    addon("controls.progress").unregister()  # the bpy module fires none, so a warm-up would never end
 
 
 def test_every_operator_can_be_started_and_left_and_changes_nothing(classes, work, press, viewport):
@@ -165,7 +165,7 @@ def test_every_operator_can_be_started_and_left_and_changes_nothing(classes, wor
 
 def test_the_model_is_loaded_while_the_file_browser_is_open(addon, scene, press):
     assert press("import_photo").opened == ["fileselect_add"]
-    [warming] = addon("controls.timers")._ticks
+    [warming] = addon("controls.progress")._ticks
     assert warming.result() is None and not addon("controls.progress").is_busy()
     assert addon("connection").backend().server.is_running
 

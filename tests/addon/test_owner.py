@@ -25,7 +25,8 @@ def with_box(addon):
 
     def shows_it(image):
         pixels = addon("blender.images").pixels_of(image)
-        return np.count_nonzero((pixels[..., 0] > 0.4) & (pixels[..., 0] > 2.5 * pixels[..., 1])) > 20
+        pixels = addon("blender.srgb").to_srgb(pixels) if image.is_float else pixels
+        return np.count_nonzero(pixels[..., 0] > pixels[..., 1] + 0.45) > 20
 
     return lambda: {image.name for image in bpy.data.images if image.size[0] and shows_it(image)}
 

@@ -260,7 +260,7 @@ def test_a_timed_video_that_fails_leaves_a_message_and_a_cancelled_one_none(
 
 def run_timer(addon):
     """As Blender would: the bpy module fires no timers."""
-    [tick] = addon("controls.timers")._ticks.values()
+    [tick] = addon("controls.progress")._ticks.values()
     assert bpy.app.timers.is_registered(tick)
     bpy.app.timers.unregister(tick)
     while (seconds := tick()) is not None:

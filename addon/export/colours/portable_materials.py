@@ -6,14 +6,12 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ...blender import images
+from ...blender import file_choice, images, nodes
 from ...blender.scratch_scene import ScratchScene
 from ...photo import materials, photos, roles
 from ...pictures import made
-from .. import geometry
-from ..files import plain_name
-from . import blanking
-from .baking import texels
+from .. import files, geometry
+from . import baking, blanking
 from .shading import Shading, shading_of
 
 JPEG_QUALITY = 95
@@ -46,7 +44,7 @@ class PortableMaterials:
             item.mesh.materials[slot] = made[material]
 
     def _from_shading(self, item: geometry.Item, shading: Shading) -> bpy.types.Material:
-        material, graph = materials.new_graph(plain_name(shading.material.name))
+        material, graph = materials.new_graph(files.plain_name(shading.material.name))
         self._stage.own(material)
         image = self._texture(item, _key(shading), shading)
         texture = graph.add("ShaderNodeTexImage", image=image, extension="EXTEND")
@@ -78,15 +76,14 @@ class PortableMaterials:
         if key not in self._textures:
             original = key[0]
             data = self._file(key, shading)
-            path = self._free_path(plain_name((item.role or item.name).lower()), images.suffix_of(data) or ".png")
+            path = self._free_path(files.plain_name((item.role or item.name).lower()), images.suffix_of(data) or ".png")
             path.write_bytes(data)
             self._textures[key] = self._stage.own(bpy.data.images.load(str(path)))
             self._textures[key].colorspace_settings.is_data = original.colorspace_settings.is_data and not shading
         return self._textures[key]
 
     def _free_path(self, label: str, suffix: str) -> Path:
-        stems = (f"{self._draft.stem}_{label}{f'_{number}' * (number > 1)}" for number in range(1, 1 << 20))
-        return next(path for stem in stems if not (path := self._draft.with_name(stem + suffix)).exists())
+        return file_choice.free_path(self._draft.parent, f"{self._draft.stem}_{label}", suffix)
 
     def _file(self, key: TextureKey, shading: Shading | None) -> bytes:
         """Only a file of our own making leaves as it is. Any other may hold metadata."""
@@ -96,7 +93,7 @@ class PortableMaterials:
         keep = blanking.covered(np.concatenate(triangles), *image.size) if triangles else None
         if made.is_pristine(image) and changed_by is None and (keep is None or keep.all()):
             return images.file_bytes(image)
-        rgba = texels(self._stage, shading) if shading else images.rgba_of(image)
+        rgba = baking.texels(self._stage, shading) if shading else images.rgba_of(image)
         has_alpha = bool((rgba[..., 3] < 255).any())
         if is_photo and has_alpha:  # an eraser leaves the colours where they were
             is_visible = blanking.dilate(rgba[..., 3] > 0)
@@ -129,8 +126,7 @@ def _key(shading: Shading) -> TextureKey:
 
 
 def _image_nodes(material: bpy.types.Material) -> list[bpy.types.Node]:
-    nodes = material.node_tree.nodes if material.node_tree else ()
-    return [node for node in nodes if node.type == "TEX_IMAGE" and node.image and node.image.size[0]]
+    return [node for node in nodes.of_type(material, "TEX_IMAGE") if node.image and node.image.size[0]]
 
 
 def _textures_of(material: bpy.types.Material) -> list[tuple[TextureKey, bool]]:

@@ -3,8 +3,7 @@
 import bpy
 import numpy as np
 
-from ...blender import meshes, srgb
-from ...blender.attributes import COLOUR_ATTRIBUTE
+from ...blender import attributes, meshes, srgb
 from ...blender.scratch_scene import ScratchScene
 from ...photo import roles
 from .. import geometry
@@ -19,19 +18,19 @@ def apply(stage: ScratchScene, items: list[geometry.Item], is_ply: bool) -> None
         shadings = {slot: found for slot, each in enumerate(item.materials) if (found := shading_of(each))}
         if item.role == roles.POINTS:
             item.mesh.materials.clear()
-            if shadings and shadings[0].is_graded and COLOUR_ATTRIBUTE in item.mesh.color_attributes:
+            if shadings and shadings[0].is_graded and attributes.COLOUR_ATTRIBUTE in item.mesh.color_attributes:
                 _replace_colours(item.mesh, _graded_points(stage, item.mesh, shadings[0]))
         elif shadings:  # our materials show no colour attribute, but other programs would
             _replace_colours(item.mesh, _sampled(stage, item.mesh, shadings) if is_ply else None)
-        if is_ply and COLOUR_ATTRIBUTE in item.mesh.color_attributes:
+        if is_ply and attributes.COLOUR_ATTRIBUTE in item.mesh.color_attributes:
             _round_up(item.mesh)
 
 
 def _round_up(mesh: bpy.types.Mesh) -> None:
     """Blender's PLY exporter rounds down, which would darken half of all values by one."""
-    colours = meshes.read(mesh, COLOUR_ATTRIBUTE, "color", 4)
+    colours = meshes.read(mesh, attributes.COLOUR_ATTRIBUTE, "color", 4)
     colours[:, :3] = srgb.to_light(srgb.to_srgb(colours[:, :3]) + 0.5 / 255)
-    mesh.color_attributes[COLOUR_ATTRIBUTE].data.foreach_set("color", colours.ravel())
+    mesh.color_attributes[attributes.COLOUR_ATTRIBUTE].data.foreach_set("color", colours.ravel())
 
 
 def _replace_colours(mesh: bpy.types.Mesh, colours: np.ndarray | None) -> None:
@@ -43,7 +42,7 @@ def _replace_colours(mesh: bpy.types.Mesh, colours: np.ndarray | None) -> None:
 
 def _graded_points(stage: ScratchScene, mesh: bpy.types.Mesh, shading: Shading) -> np.ndarray:
     """Laid out as a square picture, which is what can be baked."""
-    colours = np.rint(255 * srgb.to_srgb(meshes.read(mesh, COLOUR_ATTRIBUTE, "color", 4)[:, :3]))
+    colours = np.rint(255 * srgb.to_srgb(meshes.read(mesh, attributes.COLOUR_ATTRIBUTE, "color", 4)[:, :3]))
     return texels(stage, shading, as_square(colours)).reshape(-1, 4)[: len(colours), :3]
 
 

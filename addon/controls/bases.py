@@ -1,8 +1,11 @@
-"""The base of every operator that waits for the backend and then changes the scene."""
+"""The bases of operators: those that act at once, those that wait for the backend, and those that need a photo."""
+
+from collections.abc import Callable
 
 import bpy
 
 from ..backend.jobs import POLL_SECONDS, Job, JobError, Status, Steps
+from ..photo import panoramas, photos
 from . import progress
 
 # The modal operators that hold scene data while they run. Not any modal one: some add-ons run one for ever.
@@ -20,14 +23,34 @@ def is_mid_gesture(window_manager: bpy.types.WindowManager) -> bool:
     return any(step.bl_idname.partition("_OT_")[0] in GESTURE_FAMILIES for step in steps)
 
 
+def reported(operator: bpy.types.Operator, work: Callable[[], list[str] | None]) -> set[str]:
+    """`work` may return notes for the artist, or raise JobError to fail with a message."""
+    try:
+        for note in work() or ():
+            operator.report({"WARNING"}, note)
+    except JobError as error:
+        operator.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+    return {"FINISHED"}
+
+
+class Action(bpy.types.Operator):
+    """Its `act(context)` is reported, and is one step to undo."""
+
+    bl_options = {"UNDO"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        return reported(self, lambda: self.act(context))
+
+
 class JobOperator(bpy.types.Operator):
     """Runs `work`. From a script it blocks until done; from the interface it shows progress and Esc cancels it."""
 
-    def work(self, context: bpy.types.Context) -> Steps[set[str] | None]:
+    def work(self, context: bpy.types.Context) -> Steps[list[str] | None]:
         """The whole job. The artist may do anything at a yield, so look Blender's data up again after each.
 
         Its last yield, before it changes the scene, is `wait_for_gesture`.
-        Raises JobError to fail with a message. May return {"CANCELLED"}.
+        It is `reported`, so it may return notes or raise JobError.
         """
         raise NotImplementedError
 
@@ -75,8 +98,29 @@ class JobOperator(bpy.types.Operator):
         progress.refresh()
 
     def _outcome(self) -> set[str]:
-        try:
-            return self._job.result() or {"FINISHED"}
-        except JobError as error:
-            self.report({"INFO" if self._job.is_cancelled else "ERROR"}, str(error))
+        if self._job.is_cancelled:
+            self.report({"INFO"}, "Cancelled")
             return {"CANCELLED"}
+        return reported(self, self._job.result)
+
+
+def photo_of(context: bpy.types.Context) -> bpy.types.Collection:
+    photo = photos.active_photo(context)
+    if photo is None:
+        raise JobError("Import a photo first")
+    return photo
+
+
+class NeedsPhoto:
+    changes_photo = True
+    suits_panorama = True
+
+    @classmethod
+    def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
+        photo = photos.active_photo(context)
+        reason = "Import a photo first" if photo is None else cls.changes_photo and photos.why_locked(photo)
+        if not reason and not cls.suits_panorama and panoramas.is_panorama(photo):
+            reason = "This can be done only with an ordinary photo, not with a panorama"
+        if reason:
+            cls.poll_message_set(reason)
+        return not reason

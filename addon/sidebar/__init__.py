@@ -1,1 +1,0 @@
-"""The top of the Unflat tab: which photo is worked on, and the scene's settings."""
