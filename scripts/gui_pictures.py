@@ -7,14 +7,16 @@ from gui_hands import PHOTO, Story, addon, install, main_area, photo, press, scr
 from mathutils import Quaternion
 
 
-def show_only(label: str) -> None:
+def show_only(*labels: str) -> None:
     """No operator folds a panel, so the others are taken away."""
     for panel in addon("controls.panels").PhotoPanel.__subclasses__():
         if panel.is_registered:
             bpy.utils.unregister_class(panel)
-        if panel.bl_label == label:
+        if panel.bl_label in labels:
             panel.bl_idname = f"{panel.__name__}_open"  # the sidebar remembers by name which are folded
-            panel.bl_options = set()
+            panel.bl_options = getattr(panel, "bl_options", set()) - {"DEFAULT_CLOSED"}
+            if panel.bl_label != labels[0]:  # a part of the first
+                panel.bl_parent_id += "_open"
             bpy.utils.register_class(panel)
 
 
@@ -66,7 +68,7 @@ def pictures() -> Story:
     show_only("Export")
     yield from screenshot("export")
 
-    show_only("Parallax Shot")
+    show_only("Parallax Shot", "Video")
     press(bpy.ops.unflat.add_camera_move, preset="ORBIT")
     yield from screenshot("panel")
 

@@ -20,7 +20,7 @@ def draw(addon):
             heads = heads | (np.hypot(aside, down - top - radius) < radius)
             bodies = bodies | ((np.abs(aside) < 1.4 * radius) & (down > top + 1.8 * radius) & (down < bottom))
         half = 0.4 * np.array([aspect, 1]) / max(aspect, 1)
-        outer = 6 * grids.rim(grids.unproject(grids.grid_tangents(half + 0.04)))
+        outer = 6 * grids.edges_of(grids.unproject(grids.grid_tangents(half + 0.04)))
         depth = np.where(heads | bodies, 2.0, 6.0)
         return grids.DepthGrid(half, np.array([0.0, 1, 0]), depth, depth < 0, 0.2, None, outer), heads, heads | bodies
 

@@ -1,6 +1,7 @@
 """Runs every panel's draw and every operator's invoke and modal. A new one is found here by itself."""
 
 import runpy
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -14,6 +15,14 @@ from mathutils import Vector
 stand_ins = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("stand_ins.py"))))
 Instance, Overlay, event = stand_ins.Instance, stand_ins.Overlay, stand_ins.event
 LONGEST_JOB_SECONDS = 120
+
+# The bpy module has numpy loaded already, but Blender itself has not.
+LIST_HEAVY_MODULES = """
+import os, sys, addon
+addon.register()
+print([name for name, module in sys.modules.items() if name.startswith("addon") and hasattr(module, "np")], flush=True)
+os._exit(0)
+"""
 
 
 @pytest.fixture
@@ -49,6 +58,12 @@ def drawn(classes, viewport):
         return set(found)
 
     return draw
+
+
+def test_enabling_the_addon_imports_no_numpy(request):
+    command = [sys.executable, "-c", LIST_HEAVY_MODULES]
+    output = subprocess.check_output(command, cwd=request.config.rootpath, text=True, timeout=LONGEST_JOB_SECONDS)
+    assert output.splitlines()[-1] == "[]"
 
 
 def test_a_panoramas_panels_hide_what_cannot_apply(drawn, scene, panorama_room, tmp_path):
