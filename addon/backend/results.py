@@ -43,7 +43,8 @@ class Panorama:
 
 @dataclass(frozen=True)
 class Layer:
-    name: str
+    role: str  # in capitals
+    number: int | None  # of the picked object that it belongs to
     vertices: "ndarray"
     faces: "ndarray"
     uv: "ndarray"
@@ -111,7 +112,7 @@ def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
 
     def layer(entry: Manifest) -> Layer:
         vertices, faces, uv = (arrays[f"{entry['name']}.{part}"] for part in ("vertices", "faces", "uv"))
-        return Layer(entry["name"], vertices, faces, uv, texture(entry["texture"]))
+        return Layer(entry["role"].upper(), entry["number"], vertices, faces, uv, texture(entry["texture"]))
 
     return SceneResult(
         kind=manifest["kind"],

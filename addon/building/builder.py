@@ -121,8 +121,8 @@ class Builder:
     def _layers_by_role(self) -> dict[str, list[Layer]]:
         """Parents come first, and an object's rim after it."""
         found: dict[str, list[Layer]] = {}
-        for layer in sorted(self.result.layers, key=lambda layer: layer.name.upper().endswith(roles.WISPS)):
-            found.setdefault(roles.of_layer(layer.name), []).append(layer)
+        for layer in sorted(self.result.layers, key=lambda layer: layer.role == roles.WISPS):
+            found.setdefault(roles.subject(layer.number) if layer.number else layer.role, []).append(layer)
         return found
 
     def _part_of(self, role: str, layers: list[Layer]) -> np.ndarray:
@@ -154,7 +154,7 @@ class Builder:
         grades.give(part, grades.of_part(part))
 
     def _layer(self, layer: Layer) -> np.ndarray:
-        role, vertices = layer.name.upper(), layer.vertices * self.scale
+        role, vertices = layer.role, layer.vertices * self.scale
         mesh = meshes.from_faces(self.parts.name(role), vertices, layer.faces, layer.uv)
         self._mesh_part(role, mesh, Matrix(), lambda: self._material(role, layer.texture))
         self._renew_texture(role, layer.texture)

@@ -1,4 +1,4 @@
-"""What each object of a photo is for. A .blend holds these names; a layer's role is its name in capitals."""
+"""What each object of a photo is for. A .blend holds these names."""
 
 ROOT, CAMERA = "ROOT", "CAMERA"
 SURFACE, WISPS, SUBJECT, SUBJECT_WISPS = "SURFACE", "WISPS", "SUBJECT", "SUBJECT WISPS"
@@ -20,11 +20,6 @@ def subject(number: int) -> str:
 
 def is_subject(role: str) -> bool:
     return role == SUBJECT or role.removeprefix(f"{SUBJECT} ").isdecimal()
-
-
-def of_layer(name: str) -> str:
-    owner = name.upper().removesuffix(f" {WISPS}")
-    return owner if is_subject(owner) else name.upper()
 
 
 def shows_picture(role: str) -> bool:

@@ -8,13 +8,12 @@ import pytest
 
 pytest.importorskip("unflat", reason="only the backend's program is installed here")
 
-from unflat.options import Options
-from unflat.server.requests import SCENE_KINDS
+from unflat.options import Options, SceneKind
 from unflat_models.base import Quality
 
 
 def test_both_sides_know_the_same_kinds_and_qualities(addon):
-    assert {kind.id.lower() for kind in addon("photo.kinds").KINDS} == set(SCENE_KINDS)
+    assert {kind.id.lower() for kind in addon("photo.kinds").KINDS} == set(SceneKind) - {SceneKind.RELIEF}
     assert [name.lower() for name, *_ in addon("photo.options").QUALITIES] == list(Quality)
 
 

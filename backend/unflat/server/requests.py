@@ -21,7 +21,6 @@ Value = TypeVar("Value")
 
 MAX_REQUEST_BYTES = 1 << 30
 MAX_NAME_LENGTH = 200
-SCENE_KINDS = ("mesh", "points", "displaced")
 PHOTO_KINDS = (*SceneKind, "pick", "layers")
 MODEL_KINDS = ("models", "download", "remove")
 KINDS = (*PHOTO_KINDS, "prepare", *MODEL_KINDS)
