@@ -115,11 +115,7 @@ def located_model(model: str, quality: Quality, device: str, progress: Progress 
 
 def _needs_builtin(model: str, quality: Quality, device: str) -> bool:
     """On a processor, only the built-in model is quick enough for a draft."""
-    if model != AUTO or not BUDGETS[quality].is_hurried:
-        return False
-    from unflat_models.runtime import devices
-
-    return not devices.choose(device).is_gpu
+    return model == AUTO and BUDGETS[quality].is_hurried and not loaded.trusted_device(device).is_gpu
 
 
 def _shrink(picture: np.ndarray, quality: Quality) -> np.ndarray:

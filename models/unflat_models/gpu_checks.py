@@ -15,7 +15,7 @@ from unflat_models.base import Quality, UnflatError
 from unflat_models.checks import checked_networks, self_test
 from unflat_models.checks.checked_networks import Pass
 from unflat_models.runtime import devices
-from unflat_models.runtime.devices import Device
+from unflat_models.runtime.devices import REFERENCE, Device
 from unflat_models.runtime.runner import Runner
 
 # Width and height, in multiples of 16 pixels at --side 1024. Each is new to the device once, as a user's photos are.
@@ -26,7 +26,6 @@ STARVED_BYTES = 16e6  # less than any network needs
 MOST_IDLE_BYTES = 100e6  # the libraries' own workspaces stay
 IDLE_SECONDS = 1.0
 MEMORY_NETWORK = "moge-2-s"
-CPU = Device(torch.device("cpu"), torch.float32)
 
 
 def disagreement(found: np.ndarray, reference: np.ndarray) -> float:
@@ -51,7 +50,7 @@ def check_network(name: str, device: Device, pictures: Sequence[np.ndarray]) -> 
         print(f"| {name} | not checked: {missing.name} is not installed | | | | | |", flush=True)
         return True
     cold, warm = time_pass(ours, pictures)
-    error = disagreement(ours(pictures[0]), checked_networks.build(name, CPU)(pictures[0]))
+    error = disagreement(ours(pictures[0]), checked_networks.build(name, REFERENCE)(pictures[0]))
     del ours  # leaves the device's memory to the authors' model
     agrees = error <= MOST_DISAGREEMENT
     cells = [name, f"{error:.3%} {_verdict(agrees)}", f"{cold:.3f}", f"{warm:.3f}", "", "", ""]

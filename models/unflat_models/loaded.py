@@ -20,19 +20,36 @@ if TYPE_CHECKING:
 LOADING = "Loading the model"
 
 
+def device_and_note(name: str) -> tuple["Device", str | None]:
+    """Where the work for the device of this name is done, and what to tell the user if that is not the fastest."""
+    from unflat_models.checks import agreement
+    from unflat_models.runtime import devices
+    from unflat_models.runtime.unused_card import why_unused
+
+    chosen = devices.choose(name)
+    if not chosen.is_gpu:
+        return chosen, why_unused(name, chosen)
+    with runner().lock:
+        return agreement.trusted(chosen)
+
+
+def trusted_device(name: str) -> "Device":
+    return device_and_note(name)[0]
+
+
 def ready_device(device: str, model: Located, quality: Quality, progress: Progress) -> "Device":
     """Also fetches the backbones that this quality needs, whatever the source."""
     from unflat_models.runtime import devices
-    from unflat_models.runtime.unused_card import why_unused
     from unflat_models.store.backbones import backbone_files
 
-    place = devices.choose(device)
-    if note := why_unused(device, place):
-        _warn_once(note)
+    devices.choose(device)  # an absent one is refused before any download
     if missing := [file for file in backbone_files(model.stages, quality) if not file.path.is_file()]:
         for file in missing:
             file.fetch(progress)
         progress(LOADING, 0.0)
+    place, note = device_and_note(device)
+    if note:
+        _warn_once(note)
     return place
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from unflat_models import loaded
 from unflat_models.base import Progress, Quality, UnflatError, silent
-from unflat_models.store import catalogue
+from unflat_models.store import catalogue, device_verdicts
 from unflat_models.store.catalogue import AUTO, BUILTIN, MODELS, RECOMMENDED, Located
 from unflat_models.store.hub import BACKBONES, SAM_TINY
 
@@ -28,7 +28,9 @@ def download(name: str, progress: Progress = silent, device: str = AUTO) -> str:
     for file in BACKBONES if name == BUILTIN else (*BACKBONES, catalogue.spec_of(name).file):
         file.remove_if_damaged()
         file.fetch(progress)
-    if name != BUILTIN and (problem := _self_test(name, device, progress)):
+    if name == BUILTIN:
+        device_verdicts.forget()  # a GPU is tested again before its next work
+    elif problem := _self_test(name, device, progress):
         raise UnflatError(f"{MODELS[name].title} was downloaded but failed its self-test: {problem}.")
     return name
 
@@ -49,9 +51,7 @@ def recommended(device: str = AUTO) -> str:
     """The largest MoGe-2 that is quick on this device."""
     import torch
 
-    from unflat_models.runtime import devices
-
-    place = devices.choose(device).torch
+    place = loaded.trusted_device(device).torch
     if place.type == "cuda" and torch.cuda.get_device_properties(place).total_memory >= LARGE_GPU_BYTES:
         return "moge-2-l"
     return "moge-2-s" if place.type == "cpu" else "moge-2-b"

@@ -37,7 +37,6 @@ def mask_of_clicks(
         raise ModelUnavailable(f"Picking needs one more model. {error}") from error
     progress("Looking for objects", 0)
     from unflat_models.picking import sam
-    from unflat_models.runtime import devices
 
     def work(place: "Device", quality: Quality) -> np.ndarray:
         network = loaded.runner().keep("sam", lambda: sam.Sam(sam.load(file), place))
@@ -47,7 +46,7 @@ def mask_of_clicks(
             return np.zeros(rgb.shape[:2], bool)
         return choice.as_mask(picture.logits(tuple(clicks), estimate), clicks, size_of(rgb))
 
-    return loaded.runner().run(work, devices.choose(device), Quality.STANDARD)
+    return loaded.runner().run(work, loaded.trusted_device(device), Quality.STANDARD)
 
 
 class _EncodedPicture:

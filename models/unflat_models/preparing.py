@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 
 def prepare(model: str, quality: Quality, device: str) -> None:
-    from unflat_models.runtime import devices
     from unflat_models.store.backbones import backbone_files
 
     needed = Quality.STANDARD if model == AUTO and has_untested_model() else quality  # a self-test runs at standard
@@ -29,4 +28,4 @@ def prepare(model: str, quality: Quality, device: str) -> None:
         if BUDGETS[quality].coverage_size:
             loaded.matting(located.stages, place)
 
-    loaded.runner().run(load, devices.choose(device), quality)
+    loaded.runner().run(load, loaded.trusted_device(device), quality)

@@ -23,10 +23,8 @@ def coverage(
     """uint8 at the size of uint8 (H, W, 3), and 0 off the rim. `folder` may hold a network from `unflat train`."""
     if not sides.rim.any():
         return np.zeros(rgb.shape[:2], np.uint8)
-    from unflat_models.runtime import devices
-
     try:
-        first_place = devices.choose(device)
+        first_place = loaded.trusted_device(device)
     except UnflatError as error:
         raise ModelUnavailable(str(error)) from error
 

@@ -4,7 +4,7 @@ import logging
 from dataclasses import asdict, astuple, replace
 from typing import Any
 
-from unflat_models import manager, preparing
+from unflat_models import loaded, manager, preparing
 from unflat_models.base import Progress
 from unflat_models.store import catalogue
 
@@ -46,16 +46,13 @@ def perform(request: JobRequest, progress: Progress) -> Result:
 
 def _manage_models(request: JobRequest, progress: Progress) -> Result:
     progress("Looking at the models", 0)
-    from unflat_models.runtime import devices
-    from unflat_models.runtime.unused_card import why_unused
-
     options = request.options
     if request.kind == "download":
         manager.download(options.model, progress, options.device)
     elif request.kind == "remove":
         manager.remove(options.model)
-    device = devices.choose(options.device)
-    if note := why_unused(options.device, device):
+    device, note = loaded.device_and_note(options.device)
+    if note:
         logging.getLogger(__name__).warning(note)
     return {"device": str(device), "models": [asdict(model) for model in catalogue.models()]}, {}
 

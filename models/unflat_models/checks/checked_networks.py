@@ -154,4 +154,10 @@ AUTHORS: dict[str, Callable[[Device], Pass]] = {
 def build(name: str, device: Device) -> Pass:
     """Our network, with the same random weights on every device."""
     torch.manual_seed(0)
-    return OURS[name](device)
+    network = OURS[name](device)
+
+    def run(rgb: np.ndarray) -> np.ndarray:
+        with device.safe_layout():
+            return network(rgb)
+
+    return run

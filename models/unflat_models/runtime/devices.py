@@ -1,9 +1,10 @@
 """Where the networks run, and at which precision."""
 
 import os
+import platform
 import re
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import torch
@@ -12,6 +13,7 @@ from torch import dtype as TorchDtype
 from torch import nn
 
 from unflat_models.base import UnflatError
+from unflat_models.runtime.layout import ChannelsFirst
 
 FULL_PRECISION_VARIABLE = "UNFLAT_FP32"  # set to 1 to rule out bf16 and fp16
 FIRST_FAST_HALF_CUDA = (7, 0)  # older cards multiply fp16 slower than fp32
@@ -31,15 +33,28 @@ class Device:
     def is_gpu(self) -> bool:
         return self.torch.type != "cpu"
 
+    @property
+    def takes_channels_last(self) -> bool:
+        return self.torch.type != "mps"
+
     def place(self, network: Network) -> Network:
         """Move a frozen network here, to be run under autocast(). Its weights are cast once, not at every call."""
+        layout = torch.channels_last if self.takes_channels_last else torch.contiguous_format
         for layer in network.modules():
             if isinstance(layer, MULTIPLYING_LAYERS):
-                layer.to(self.dtype).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                layer.to(self.dtype).to(memory_format=layout)  # type: ignore[call-overload]
         return network.to(self.torch)
 
     def autocast(self) -> AbstractContextManager:
         return nullcontext() if self.dtype == torch.float32 else torch.autocast(self.torch.type, self.dtype)
+
+    def safe_layout(self) -> AbstractContextManager:
+        """Around all work on this device."""
+        return nullcontext() if self.takes_channels_last else ChannelsFirst()
+
+    def fingerprint(self) -> str:
+        """All that its kernels depend on, as far as it can be told. On a Mac, the system's version names the chip."""
+        return f"{self}; torch {torch.__version__}; {platform.version()}"
 
     def release_memory(self) -> None:
         """Hand the memory of deleted tensors back to the system."""
@@ -51,6 +66,9 @@ class Device:
     def __str__(self) -> str:
         name = torch.cuda.get_device_name(self.torch) if self.torch.type == "cuda" else self.torch.type.upper()
         return f"{name} ({str(self.dtype).removeprefix('torch.')})"
+
+
+REFERENCE = Device(torch.device("cpu"), torch.float32)  # what every other is compared with
 
 
 def choose(name: str = "auto") -> Device:
@@ -70,7 +88,7 @@ def choose(name: str = "auto") -> Device:
 
 def safer_devices(first: Device) -> list[Device]:
     """It, then the same at full precision, then the CPU at full precision."""
-    return list(dict.fromkeys([first, *(Device(place, torch.float32) for place in (first.torch, torch.device("cpu")))]))
+    return list(dict.fromkeys([first, replace(first, dtype=torch.float32), REFERENCE]))
 
 
 def _cuda_usable(index: int) -> bool:

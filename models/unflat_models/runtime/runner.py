@@ -30,7 +30,7 @@ class Runner:
 
     def __init__(self, idle_seconds: float = IDLE_SECONDS) -> None:
         self.idle_seconds = idle_seconds
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._idle_timer: threading.Timer | None = None
         self._device: Device | None = None
         self._instead: dict[Device, Device] = {}  # of those that have failed
@@ -45,7 +45,7 @@ class Runner:
 
     def run(self, work: Callable[[Device, Quality], Result], device: Device, quality: Quality) -> Result:
         """Call work; again smaller, on the CPU or at full precision if memory or the GPU fails, or it overflows."""
-        with self._lock:
+        with self.lock:
             try:
                 return self._run_with_retries(work, device, quality)
             finally:
@@ -53,17 +53,17 @@ class Runner:
 
     def avoid(self, failing: Device, safer: Device) -> None:
         """From now on, work that is meant for the one device is done on the other."""
-        with self._lock:
+        with self.lock:
             self._instead[failing] = safer
 
     def rest(self) -> None:
         """Give the GPU's memory back. Networks on the CPU stay warm."""
-        with self._lock:
+        with self.lock:
             if self._device and self._device.is_gpu:
                 self.unload()
 
     def unload(self) -> None:
-        with self._lock:
+        with self.lock:
             self._slots.clear()
             if self._device:
                 gc.collect()
@@ -79,7 +79,8 @@ class Runner:
                 self.unload()
                 self._device = device
             try:
-                result = work(device, quality)
+                with device.safe_layout():
+                    result = work(device, quality)
                 if overflowed:  # or each photo would load the networks twice
                     self.avoid(overflowed, replace(overflowed, dtype=torch.float32))
                 return result
@@ -112,6 +113,6 @@ class Runner:
             self._idle_timer.start()
 
     def _rest_if_still_idle(self) -> None:
-        with self._lock:
+        with self.lock:
             if threading.current_thread() is self._idle_timer:  # else work came in while this timer waited
                 self.rest()

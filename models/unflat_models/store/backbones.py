@@ -36,6 +36,11 @@ BACKBONES = {
     "dinov2_vitb14": _dinov2(hub.DINOV2_BASE, "dinov2_vitb14"),
     "resnet18": Backbone(hub.RESNET18, resnet.ResNet, resnet.fold_batch_norms),
 }
+ON_A_BACKBONE: dict[Stage, type] = {
+    Stage.DRAFT: WholePicture,
+    Stage.WHOLE_PICTURE: WholePicture,
+    Stage.HIGH_RESOLUTION: HighResolution,
+}
 
 
 def backbone_called(name: str) -> Backbone:
@@ -44,13 +49,14 @@ def backbone_called(name: str) -> Backbone:
     return BACKBONES[name]
 
 
+def backbone_file(stage: Stage, folder: Path) -> hub.HubFile:
+    return backbone_called(read_config(stage_file(stage, folder), ON_A_BACKBONE[stage]).backbone).file
+
+
 def backbone_files(folder: Path, quality: Quality) -> list[hub.HubFile]:
     """What the folder's networks stand on at this quality."""
-    stages: dict[Stage, type] = {Stage.DRAFT: WholePicture}
-    if not BUDGETS[quality].is_hurried:
-        stages |= {Stage.WHOLE_PICTURE: WholePicture, Stage.HIGH_RESOLUTION: HighResolution}
-    names = dict.fromkeys(read_config(stage_file(stage, folder), kind).backbone for stage, kind in stages.items())
-    return [backbone_called(name).file for name in names]
+    stages = [Stage.DRAFT] if BUDGETS[quality].is_hurried else ON_A_BACKBONE
+    return list(dict.fromkeys(backbone_file(stage, folder) for stage in stages))
 
 
 def load_backbone(name: str, lora: Callable[[Weights], Weights] | None = None) -> nn.Module:
