@@ -3,18 +3,19 @@
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import bpy
 import numpy as np
 
 from ..backend.jobs import JobError
-from . import srgb
+from . import srgb, working_space
 
 LARGEST_FILE_BYTES = 1 << 30  # the backend takes no more
 PNG_START = b"\x89PNG"
 JPEG_START = b"\xff\xd8"
+RADIANCE_START = b"#?RADIANCE"
 
 
 def suffix_of(data: bytes) -> str | None:
@@ -27,6 +28,9 @@ def packed(name: str, data: bytes, suffix: str | None = None) -> bpy.types.Image
     image.filepath_raw = f"//textures/{bpy.path.clean_name(name)}_{checksum(data)}{suffix or suffix_of(data)}"
     image.pack(data=data, data_len=len(data))
     image.source = "FILE"
+    if data.startswith(RADIANCE_START):
+        with suppress(TypeError):  # a studio's own OpenColorIO config may call it otherwise
+            image.colorspace_settings.name = "Linear Rec.709"
     return image
 
 
@@ -42,7 +46,7 @@ def rgba_of(image: bpy.types.Image) -> np.ndarray:
     """uint8 (h, w, 4), as an 8-bit file would hold it."""
     pixels = floats_of(image)
     if image.is_float and not image.colorspace_settings.is_data:
-        pixels[..., :3] = srgb.to_srgb(pixels[..., :3])
+        pixels[..., :3] = srgb.to_srgb(working_space.to_linear_srgb(pixels[..., :3]))
     pixels *= 255
     return np.rint(pixels.clip(0, 255, out=pixels), out=pixels).astype(np.uint8, order="C")
 
@@ -106,10 +110,24 @@ def have_same_aspect(first: Sequence[int], second: Sequence[int]) -> bool:
 def file_bytes(image: bpy.types.Image) -> bytes:
     """The image as a file, with any painting that is not saved yet. The image itself is left as it is."""
     if image.is_dirty or image.source == "GENERATED":
-        return encoded(rgba_of(image))
+        return encoded(_in_srgb(image))
     if image.packed_file is not None:
         return image.packed_file.data
     return read_file(Path(bpy.path.abspath(image.filepath, library=image.library)))
+
+
+def _in_srgb(image: bpy.types.Image) -> np.ndarray:
+    """uint8 (h, w, 4). Blender converts only floats from their colour space, so other pixels go by way of those."""
+    space = image.colorspace_settings
+    if image.is_float or space.is_data or space.name == "sRGB":
+        return rgba_of(image)
+    floats = bpy.data.images.new("Scratch", *image.size, float_buffer=True, is_data=True)
+    try:
+        repaint(floats, pixels_of(image))
+        floats.colorspace_settings.name = space.name
+        return np.dstack([rgba_of(floats)[..., :3], rgba_of(image)[..., 3]])
+    finally:
+        bpy.data.images.remove(floats)
 
 
 def read_file(path: Path) -> bytes:

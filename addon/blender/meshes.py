@@ -1,12 +1,13 @@
 """Arrays into meshes and back. Attributes with float32 and int32 are Blender's fastest way in."""
 
+from itertools import compress
+
+import bmesh
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from . import attributes, srgb
-
-_SRGB_TO_LINEAR = srgb.to_light(np.arange(256) / 255).astype(np.float32)
+from . import attributes
 
 
 def _flat(values: np.ndarray, dtype: type = np.float32) -> np.ndarray:
@@ -45,11 +46,11 @@ def from_points(
 
 
 def set_colours(mesh: bpy.types.Mesh, colours: np.ndarray) -> None:
-    """One sRGB colour for each vertex: uint8 (n, 3)."""
-    linear = np.ones((len(colours), 4), np.float32)
-    linear[:, :3] = _SRGB_TO_LINEAR[colours]
-    attribute = mesh.color_attributes.new(attributes.COLOUR_ATTRIBUTE, "FLOAT_COLOR", "POINT")
-    attribute.data.foreach_set("color", linear.ravel())
+    """One sRGB colour for each vertex: uint8 (n, 3). As bytes, they mean the same in every working space."""
+    rgba = np.ones((len(colours), 4), np.float32)
+    np.divide(colours, np.float32(255), out=rgba[:, :3])
+    attribute = mesh.color_attributes.new(attributes.COLOUR_ATTRIBUTE, "BYTE_COLOR", "POINT")
+    attribute.data.foreach_set("color_srgb", rgba.ravel())
     mesh.color_attributes.active_color = attribute
     mesh.color_attributes.render_color_index = mesh.color_attributes.active_color_index
 
@@ -86,6 +87,17 @@ def centre_of(mesh: bpy.types.Mesh) -> Vector:
 def is_flat_shaded(mesh: bpy.types.Mesh) -> bool:
     is_sharp = read(mesh, "sharp_face", "value", 1, np.bool_)
     return bool(is_sharp.size and is_sharp.all())
+
+
+def remove_loose(mesh: bpy.types.Mesh) -> None:
+    """The vertices that belong to no face."""
+    is_loose = np.bincount(corners_of(mesh), minlength=len(mesh.vertices)) == 0
+    if is_loose.any():
+        editable = bmesh.new()
+        editable.from_mesh(mesh)
+        bmesh.ops.delete(editable, geom=list(compress(editable.verts, is_loose)), context="VERTS")
+        editable.to_mesh(mesh)
+        editable.free()
 
 
 def transform(mesh: bpy.types.Mesh, matrix: Matrix) -> None:

@@ -173,8 +173,7 @@ class Builder:
         positions = cloud.positions * self.scale
         mesh = meshes.from_points(name, positions, cloud.colours, cloud.normals, cloud.radii * self.scale)
         part = self._mesh_part(roles.POINTS, mesh, Matrix(), lambda: materials.for_points(name))
-        if points.modifier_of(part) is None:  # it is new, or the artist has applied it
-            points.add_modifier(part, _first_material(part))
+        points.ensure_modifier(part, _first_material(part))
         return self._distances(positions)
 
     def _displaced(self) -> np.ndarray:

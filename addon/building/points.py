@@ -2,12 +2,33 @@
 
 import bpy
 
-from ..blender.attributes import RADIUS_ATTRIBUTE
-from ..blender.nodes import ModifierGraph, Socket, add_first, modifier_with
+from ..blender.attributes import COLOUR_ATTRIBUTE, RADIUS_ATTRIBUTE
+from ..blender.nodes import Graph, ModifierGraph, Socket, add_first, modifier_with
 from ..photo.edits import BUILT_POSITION
 
+DECODING_NODE = "Unflat Colour"
 
-def add_modifier(cloud: bpy.types.Object, material: bpy.types.Material) -> None:
+
+def ensure_modifier(cloud: bpy.types.Object, material: bpy.types.Material | None) -> None:
+    """The artist may have applied the last one, and that of an earlier release lacks a node."""
+    modifier = modifier_of(cloud)
+    tree = modifier.node_group if modifier else _add_modifier(cloud, material)
+    if DECODING_NODE not in tree.nodes and tree.library is None:
+        _decode_colours(Graph(tree))
+
+
+def _decode_colours(graph: Graph) -> None:
+    """From bytes into the working space, which Geometry Nodes do and a renderer does not."""
+    for to_points in [node for node in graph.tree.nodes if node.bl_idname == "GeometryNodeMeshToPoints"]:
+        for link in to_points.inputs["Mesh"].links:
+            colour = graph.output("GeometryNodeInputNamedAttribute", {0: COLOUR_ATTRIBUTE}, data_type="FLOAT_COLOR")
+            inputs: dict[str | int, Socket] = {0: link.from_socket, "Name": COLOUR_ATTRIBUTE, "Value": colour}
+            store = graph.add("GeometryNodeStoreNamedAttribute", inputs, data_type="FLOAT_COLOR", name=DECODING_NODE)
+            graph.feed(to_points.inputs["Mesh"], store.outputs[0])
+    graph.arrange()
+
+
+def _add_modifier(cloud: bpy.types.Object, material: bpy.types.Material | None) -> bpy.types.NodeTree:
     graph = ModifierGraph("Unflat Points")
     description = "At 1 the points just cover the photo"
     size = graph.input("Point Size", "Float", default_value=1.0, min_value=0.0, max_value=20.0, description=description)
@@ -15,6 +36,7 @@ def add_modifier(cloud: bpy.types.Object, material: bpy.types.Material) -> None:
     radius = graph.math("MULTIPLY", radius, _applied_scale(graph))
     points = graph.output("GeometryNodeMeshToPoints", {"Mesh": graph.geometry, "Radius": radius})
     add_first(cloud, "Points", graph.finish(points, material))
+    return graph.tree
 
 
 def _applied_scale(graph: ModifierGraph) -> Socket:

@@ -52,7 +52,10 @@ def evaluate(stage: ExportScene, things: list[bpy.types.Object]) -> list[Item]:
             if key not in items:
                 items[key] = _item(stage, originals[owner], evaluated)
             items[key].matrices.append(stage.in_file(instance.matrix_world, depsgraph))
-    return list(items.values())
+    for item in items.values():
+        if item.role != roles.POINTS:
+            meshes.remove_loose(item.mesh)  # no render shows them, but other programs would, as dots
+    return [item for item in items.values() if item.mesh.vertices]
 
 
 def _set_up_as_for_a_render(copy: bpy.types.Object) -> None:

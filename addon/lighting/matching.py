@@ -7,7 +7,7 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..backend.jobs import JobError
-from ..blender import images, srgb
+from ..blender import images, srgb, working_space
 from ..looks import looks
 from ..photo import materials, optics, panoramas, photos, placement, replaced, roles, sharing, surface
 from ..photo.panoramas import Point
@@ -43,6 +43,7 @@ def match(scene: bpy.types.Scene, photo: bpy.types.Collection, shadow_points: tu
     gain = max(1, reflectance / (PALEST_FLOOR_UNDER_SKY if view.has_sky else PALEST_FLOOR))
     environment[: len(environment) // 2] *= gain
 
+    environment, total, ambient = map(working_space.from_linear_srgb, (environment, total, ambient))
     _set_world(scene, photo, environment, to_world, gain * total)
     _set_sun(scene, photo, to_world, shadow, gain * (total - ambient))
     _catch_shadows(photo)
@@ -54,10 +55,10 @@ def renew(photo: bpy.types.Collection, earlier_source: str) -> None:
     for node in (node for scene in scenes for node in materials.matched_light_nodes(scene.world)):
         old = node.image
         if old.get(photos.SOURCE) == earlier_source and made.is_outdated(photo, old) and not made.is_painted(old):
-            environment = surroundings.environment(_view(photo))
+            environment = working_space.from_linear_srgb(surroundings.environment(_view(photo)))
             before, now = (surroundings.floor_irradiance(each) for each in (images.pixels_of(old), environment))
             environment[: len(environment) // 2] *= before / np.maximum(now, 1e-4)
-            node.image = made.from_values(photo, old.name, environment, is_float=True)
+            node.image = made.from_light(photo, old.name, environment)
             made.release(photo, old, node.image)
 
 
@@ -114,7 +115,7 @@ def _set_world(
 ) -> None:
     """Always a new one: the artist may have changed the last, and a copy of the scene may share it."""
     world, old = worlds.new_world(f"{photo.name} World"), scene.world
-    world.node_tree.nodes[worlds.PICTURE].image = made.from_values(photo, world.name, environment, is_float=True)
+    world.node_tree.nodes[worlds.PICTURE].image = made.from_light(photo, world.name, environment)
     world.node_tree.nodes[worlds.TURN].inputs["Rotation"].default_value = to_world.to_euler()
     world[materials.EXTRA_ALBEDO] = (math.pi / on_floor - 1).tolist()
     replaced.assign(scene, {"world": world})

@@ -268,3 +268,20 @@ def test_any_name_that_the_system_allows_can_be_exported_to(work, tmp_path, suff
         library = folder / path.read_text("utf-8").split()[1]
         textures = [line.split()[1] for line in library.read_text("utf-8").splitlines() if line.startswith("map_Kd")]
         assert textures and all((folder / name).exists() for name in textures)
+
+
+@pytest.mark.parametrize("suffix", ["glb", "fbx", "usdz", "obj", "ply"])
+def test_loose_vertices_are_left_out(work, tmp_path, suffix):
+    mesh = work.start().main().data
+    used = len(work.positions())
+    mesh.vertices.add(2)
+    mesh.vertices[-1].co = mesh.vertices[-2].co = (0, 0, 50)
+    mesh.edges.add(1)
+    mesh.edges[-1].vertices = (0, len(mesh.vertices) - 1)
+    dust = bpy.data.meshes.new("Dust")
+    dust.from_pydata([(0, 0, 60)], [], [])
+    work.photo.objects.link(bpy.data.objects.new("Dust", dust))
+    with work.imported(work.export(tmp_path / f"room.{suffix}")) as scene:
+        found = [(thing, vertex) for thing in scene.objects if thing.type == "MESH" for vertex in thing.data.vertices]
+        assert len(found) >= used
+        assert max((thing.matrix_world @ vertex.co).z for thing, vertex in found) < 40

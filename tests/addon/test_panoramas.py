@@ -71,7 +71,7 @@ def test_an_hdr_sun_lights_the_artists_objects(scene, import_sphere, sphere, ren
     """Also after a rebuild, which has only the 8-bit picture to go by."""
     light = np.dstack([(np.asarray(Image.open(sphere)) / 255) ** 2.2 * 0.3, np.ones((256, 512))])
     light[62:66, 382:386, :3] = 3000  # 45° up, on the right
-    image = bpy.data.images.new("Light", 512, 256, float_buffer=True)
+    image = bpy.data.images.new("Light", 512, 256, float_buffer=True, is_data=True)  # else it is saved under a curve
     image.pixels.foreach_set(light[::-1].astype(np.float32).ravel())
     image.file_format = "OPEN_EXR"
     image.save(filepath=str(tmp_path / "sun.exr"))
@@ -79,6 +79,7 @@ def test_an_hdr_sun_lights_the_artists_objects(scene, import_sphere, sphere, ren
     assert bpy.ops.unflat.rebuild() == {"FINISHED"}
     [picture] = [node.image for node in scene.world.node_tree.nodes if node.type == "TEX_ENVIRONMENT"]
     assert picture.packed_file and max(picture.pixels[:]) == pytest.approx(3000, rel=0.02)
+    assert np.median(picture.pixels[:][1::4]) == pytest.approx(np.median(light[..., 1]), rel=0.03)
 
     bpy.ops.mesh.primitive_uv_sphere_add(radius=0.5, location=(0, 1.2, 1.5))
     scene.render.resolution_x, scene.render.resolution_y = 64, 36

@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ...blender import file_choice, images, nodes
+from ...blender import file_choice, images, nodes, working_space
 from ...blender.scratch_scene import ScratchScene
 from ...photo import materials, photos, roles
 from ...pictures import made
@@ -69,6 +69,7 @@ class PortableMaterials:
         copy = self._stage.own(material.copy())
         for node in _image_nodes(copy):
             node.image = self._texture(item, (node.image, None), None)
+        _make_linear_srgb(copy)
         return copy
 
     def _texture(self, item: geometry.Item, key: TextureKey, shading: Shading | None) -> bpy.types.Image:
@@ -110,6 +111,14 @@ class PortableMaterials:
         data = path.read_bytes()
         path.unlink()
         return data
+
+
+def _make_linear_srgb(material: bpy.types.Material) -> None:
+    """Which Blender's exporters take its plain colours for, whatever the working space."""
+    tree = material.node_tree
+    sockets = [socket for node in tree.nodes for socket in (*node.inputs, *node.outputs)] if tree else []
+    for colour in (material.diffuse_color, *(socket.default_value for socket in sockets if socket.type == "RGBA")):
+        colour[:3] = working_space.to_linear_srgb(np.array(colour[:3])).clip(0).tolist()
 
 
 def _was_jpeg(image: bpy.types.Image) -> bool:

@@ -40,7 +40,7 @@ class Shading:
 
     @property
     def _is_remapped(self) -> bool:
-        vector = _origin(self.source.inputs["Vector"]) if self.source.inputs else None
+        vector = _origin(self.source.inputs["Vector"]) if self.source.type == "TEX_IMAGE" else None
         divided = _origin(vector.node.inputs[0]) if vector and vector.node.type == "VECT_MATH" else None
         is_ours = divided and getattr(divided.node, "attribute_name", "") == materials.PICTURE_ATTRIBUTE
         return vector is not None and not is_ours

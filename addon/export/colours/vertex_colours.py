@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from ...blender import attributes, meshes, srgb
+from ...blender import attributes, meshes, srgb, working_space
 from ...blender.scratch_scene import ScratchScene
 from ...photo import roles
 from .. import geometry
@@ -22,15 +22,27 @@ def apply(stage: ScratchScene, items: list[geometry.Item], is_ply: bool) -> None
                 _replace_colours(item.mesh, _graded_points(stage, item.mesh, shadings[0]))
         elif shadings:  # our materials show no colour attribute, but other programs would
             _replace_colours(item.mesh, _sampled(stage, item.mesh, shadings) if is_ply else None)
-        if is_ply and attributes.COLOUR_ATTRIBUTE in item.mesh.color_attributes:
-            _round_up(item.mesh)
+        _make_linear_srgb(item.mesh, is_ply)
 
 
-def _round_up(mesh: bpy.types.Mesh) -> None:
-    """Blender's PLY exporter rounds down, which would darken half of all values by one."""
-    colours = meshes.read(mesh, attributes.COLOUR_ATTRIBUTE, "color", 4)
-    colours[:, :3] = srgb.to_light(srgb.to_srgb(colours[:, :3]) + 0.5 / 255)
-    mesh.color_attributes[attributes.COLOUR_ATTRIBUTE].data.foreach_set("color", colours.ravel())
+def _make_linear_srgb(mesh: bpy.types.Mesh, is_ply: bool) -> None:
+    """Which Blender's exporters take every colour for, whatever the working space."""
+    layers = mesh.color_attributes
+    active, rendered = layers.active_color_name, layers.default_color_name
+    for name, domain in [(layer.name, layer.domain) for layer in layers]:
+        rgba = _linear_srgb(mesh, name)
+        if is_ply:  # its exporter rounds down, which would darken half of all values by one
+            rgba[:, :3] = srgb.to_light(srgb.to_srgb(rgba[:, :3]) + 0.5 / 255)
+        layers.remove(layers[name])
+        layers.new(name, "FLOAT_COLOR", domain).data.foreach_set("color", rgba.ravel())
+    layers.active_color_name, layers.default_color_name = active, rendered
+
+
+def _linear_srgb(mesh: bpy.types.Mesh, name: str) -> np.ndarray:
+    """float32 (n, 4)"""
+    rgba = meshes.read(mesh, name, "color", 4)
+    rgba[:, :3] = working_space.to_linear_srgb(rgba[:, :3]).clip(0)
+    return rgba
 
 
 def _replace_colours(mesh: bpy.types.Mesh, colours: np.ndarray | None) -> None:
@@ -42,7 +54,7 @@ def _replace_colours(mesh: bpy.types.Mesh, colours: np.ndarray | None) -> None:
 
 def _graded_points(stage: ScratchScene, mesh: bpy.types.Mesh, shading: Shading) -> np.ndarray:
     """Laid out as a square picture, which is what can be baked."""
-    colours = np.rint(255 * srgb.to_srgb(meshes.read(mesh, attributes.COLOUR_ATTRIBUTE, "color", 4)[:, :3]))
+    colours = np.rint(255 * srgb.to_srgb(_linear_srgb(mesh, attributes.COLOUR_ATTRIBUTE)[:, :3]))
     return texels(stage, shading, as_square(colours)).reshape(-1, 4)[: len(colours), :3]
 
 
