@@ -32,10 +32,16 @@ class Estimate:
     rim: Rim | None = None  # its soft outlines, where a mesh is to have them
     is_coarse: bool = False  # far below the picture's resolution, so that the high-resolution pass adds to it
     panorama: Panorama | None = None  # if it is one; its depth is then the distance along each ray
+    fixed: np.ndarray | None = None  # bool (h, w): where the artist has set the depth or the sky
 
     @property
     def is_sky(self) -> np.ndarray:
         return self.sky > 0.5
+
+    @property
+    def is_fixed(self) -> np.ndarray:
+        """bool (h, w): what no guess may overrule, and no tidying change."""
+        return np.zeros(self.sky.shape, bool) if self.fixed is None else self.fixed
 
     @property
     def size_factor(self) -> float:

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import size_of
+from unflat_models.imaging import dilate, erode, size_of
 
 from unflat.analysis import Analysis
 
 HEADROOM = 0.05  # of the range, at each end, so that things can be painted nearer or farther than any other
 UNPAINTED = 0.51 / 255  # what saving as an 8-bit picture alone may change
 LEAST_RANGE = 0.1  # of the nearest inverse depth, so that a flat wall can be painted too
+WIDEST_SEAM = 2  # pixels each way: where a stroke crosses its own depth, it leaves a line that looks unpainted
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ def as_picture(inverse_depth: np.ndarray, original: Estimate) -> np.ndarray:
 
 
 def painted(analysis: Analysis, paintings: Paintings) -> Estimate:
+    """What was painted is fixed in it."""
     estimate = original = analysis.estimate
     if paintings.inverse_depth is not None:
         black, white = _scale(original)
@@ -37,7 +39,10 @@ def painted(analysis: Analysis, paintings: Paintings) -> Estimate:
         estimate = replace(estimate, inverse_depth=values.astype(np.float32))
     if paintings.sky is not None:
         estimate = replace(estimate, sky=_tidied(paintings.sky, analysis))
-    return estimate
+    if estimate is original:
+        return original
+    is_changed = (estimate.inverse_depth != original.inverse_depth) | (estimate.is_sky != original.is_sky)
+    return replace(estimate, fixed=erode(dilate(is_changed, WIDEST_SEAM), WIDEST_SEAM))
 
 
 def _scale(estimate: Estimate) -> tuple[float, float]:

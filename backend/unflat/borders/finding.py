@@ -1,7 +1,8 @@
 """Letterbox bars, a print's border and a screenshot's page.
 
 A plain backdrop, a night sky and snow are as even in colour. What tells a border from them is that it lies on opposite
-sides of the picture, and ends there at sharp, straight edges that run along the file's own.
+sides of the picture, and ends there at sharp, straight edges that run along the file's own. So does the wall round a
+window, but a border holds one picture: it neither runs through that, nor has other things on it, unless it is a page.
 """
 
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ NESTING = 3  # a print with a black line round it, on a page
 PAGE_COLOURS = 3  # a page and its toolbars
 EDGE_SHARE = 0.06  # of the file's edge that has a page's colour, at least
 LETTERING_RADIUS = 2  # pixels: thinner marks on a border are lettering, dust or compression
-KEYLINE = 6  # pixels
+KEYLINE, EDGE_BLUR = 6, 4  # pixels
 THINNEST = 0.01  # of the longer side; a thinner line is left in the picture
 SMALLEST_ON_A_PAGE, SMALLEST_ON_PLAIN = 0.08, 0.25  # share of the file; on a plain ground less is a boxy object
 BUSY_PAGE = 0.005  # share of a page that its lettering and buttons take up, at least
@@ -29,6 +30,8 @@ PLAINLY_STRAIGHT, STRAIGHT, HALF_STRAIGHT, GLIMPSED = 0.75, 0.6, 0.4, 0.1
 SAME_WIDTH = 0.012  # of the side
 NARROW = 0.15  # of the side
 FLAT_PICTURE = 0.9  # share of one colour at which the inside is a drawn shape
+THICKEST_LETTERING = 8  # pixels, as a radius
+OTHER_THINGS = 0.02  # of the picture's area: more than a logo
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ def _border(rgb: np.ndarray) -> np.ndarray | None:
     """Its four insets."""
     bars = None
     for ground, colours in _grounds(rgb):
-        contrast = np.min([_contrast(rgb, colour) for colour in colours], axis=0)
+        contrast = _least_contrast(rgb, colours)
         for content in _contents(contrast <= ground.tolerance):
             if _holds_a_picture(rgb, contrast, insets := _all_round(content, contrast, ground), ground):
                 return insets
@@ -100,7 +103,9 @@ def _grounds(rgb: np.ndarray) -> Iterator[tuple[Ground, list[np.ndarray]]]:
     for colour in colours:
         if np.count_nonzero([(_contrast(side, colour) <= DIGITAL.tolerance).mean() > GLIMPSED for side in sides]) > 1:
             yield DIGITAL, [colour]
-    if len(colours) > 1 and _is_lettered(rgb, colours):  # or stripes of two colours are a clear sky and snow
+    if len(colours) > 1 and _is_lettered(
+        _least_contrast(rgb, colours)
+    ):  # or stripes of two colours are a clear sky and snow
         yield DIGITAL, colours
     paper = np.median(outermost[0], axis=0)
     grain = np.percentile(_contrast(outermost, paper), PAPER_PERCENTILE)
@@ -109,11 +114,14 @@ def _grounds(rgb: np.ndarray) -> Iterator[tuple[Ground, list[np.ndarray]]]:
             yield Ground(tolerance, unevenness=0.6 * tolerance, step=1.5 * tolerance, slack=PAPER_SLACK), [paper]
 
 
-def _is_lettered(rgb: np.ndarray, colours: list[np.ndarray]) -> bool:
-    """Whether bold marks stand alone on these colours."""
-    contrast = np.min([_contrast(rgb, colour) for colour in colours], axis=0)
+def _is_lettered(contrast: np.ndarray) -> bool:
+    """Whether bold marks stand alone on the ground."""
     things = dilate(erode(contrast > DIGITAL.tolerance, 2 * LETTERING_RADIUS), 4 * LETTERING_RADIUS)
     return bool(((contrast > BOLD) & ~things).mean() >= BUSY_PAGE / 2)
+
+
+def _least_contrast(rgb: np.ndarray, colours: list[np.ndarray]) -> np.ndarray:
+    return np.min([_contrast(rgb, colour) for colour in colours], axis=0)
 
 
 def _contrast(rgb: np.ndarray, colour: np.ndarray) -> np.ndarray:
@@ -194,9 +202,24 @@ def _holds_a_picture(rgb: np.ndarray, contrast: np.ndarray, insets: np.ndarray |
         return False
     if (_contrast(picture, np.median(picture[::4, ::4], axis=(0, 1))) <= DIGITAL.tolerance).mean() > FLAT_PICTURE:
         return False
+    is_thing = contrast >= ground.step
+    if _is_divided(is_thing[inside]) or _is_divided(is_thing[inside].T):
+        return False
+    others = dilate(erode(is_thing & is_outside, THICKEST_LETTERING), THICKEST_LETTERING)
+    if others.sum() > OTHER_THINGS * is_thing[inside].size and not _is_lettered(contrast):
+        return False
     is_page = ground is DIGITAL and (border > BOLD).mean() >= BUSY_PAGE
     smallest = SMALLEST_ON_A_PAGE if is_page else SMALLEST_ON_PLAIN
     return bool(1 - is_outside.mean() >= smallest)
+
+
+def _is_divided(is_thing: np.ndarray) -> bool:
+    """Whether the ground runs right down the picture between two straight edges, as a mullion does."""
+    shares = erode(is_thing, 1).mean(axis=0)
+    is_empty, is_edge = shares < GLIMPSED, shares >= HALF_STRAIGHT
+    starts = np.flatnonzero(is_empty[EDGE_BLUR:] & is_edge[:-EDGE_BLUR]) + EDGE_BLUR
+    ends = np.flatnonzero(is_empty[:-EDGE_BLUR] & is_edge[EDGE_BLUR:])
+    return bool(starts.size and ends.size and starts.min() <= ends.max())
 
 
 def _sharpened(rgb: np.ndarray, insets: np.ndarray, pixel: float) -> Box:

@@ -12,8 +12,8 @@ from unflat.photo.deep import WHITE
 
 LEANS = 0.25  # the rank correlation that decides where the file itself suggests nothing
 # A map's values over our estimate's metres. The estimate's own size may be eight times off, and more for a vista.
-LEAST_METRES, MOST_METRES_INDOORS = 0.003, 40
-WHOLE_MILLIMETRES, FRACTIONAL_MILLIMETRES, RENDERED_MILLIMETRES, MOST_MILLIMETRES = 60, 200, 500, 12_000
+WHOLE_MILLIMETRES, FRACTIONAL_MILLIMETRES, MOST_MILLIMETRES = 60, 500, 12_000
+SHALLOWEST, SHALLOWEST_UNDER_SKY = 1000, 15_000  # millimetres to a scene's far end; lesser fractions are metres
 NEAREST_MILLIMETRES = 50  # no depth camera sees anything closer
 FARTHEST_SENSOR = 20_000  # millimetres, for most of a depth camera's picture
 RARE = 0.0001  # share of the pixels
@@ -90,19 +90,17 @@ def _unit(file: DepthFile, known: np.ndarray, evidence: Evidence) -> DepthKind |
     """Its unit, should its values be distances."""
     if file.storage is Storage.PICTURE or _is_normalised(known, evidence):
         return None
-    is_whole = np.array_equal(known, np.rint(known))
-    is_large = evidence.units_per_metre > (WHOLE_MILLIMETRES if is_whole else FRACTIONAL_MILLIMETRES)
-    if file.storage is Storage.DEEP_PICTURE:
-        in_reach = evidence.units_per_metre < MOST_MILLIMETRES and known[known > 0].min() >= NEAREST_MILLIMETRES
-        return DepthKind.MILLIMETRES if is_large and in_reach else None
     ratio = evidence.units_per_metre
-    if file.storage is Storage.DEPTH_PASS or (not is_whole and np.isinf(file.values).any()):  # a renderer's
-        return DepthKind.MILLIMETRES if ratio > RENDERED_MILLIMETRES else DepthKind.METRES
-    if not LEAST_METRES < ratio < 4 * MOST_MILLIMETRES:
+    if file.storage is Storage.DEEP_PICTURE:
+        in_reach = WHOLE_MILLIMETRES < ratio < MOST_MILLIMETRES and known[known > 0].min() >= NEAREST_MILLIMETRES
+        return DepthKind.MILLIMETRES if in_reach else None
+    if file.storage is Storage.NUMBERS and ratio > 4 * MOST_MILLIMETRES:
         return None
-    if is_large:
-        return DepthKind.MILLIMETRES
-    return None if ratio > MOST_METRES_INDOORS and evidence.is_close and evidence.is_strong else DepthKind.METRES
+    if file.storage is Storage.NUMBERS and np.array_equal(known, np.rint(known)):  # a sensor's
+        return DepthKind.MILLIMETRES if ratio > WHOLE_MILLIMETRES else DepthKind.METRES
+    # A model takes a canyon for a ditch, so fractions are metres unless all speaks for millimetres.
+    is_deep = known.max() >= (SHALLOWEST_UNDER_SKY if evidence.has_open_sky else SHALLOWEST)
+    return DepthKind.MILLIMETRES if is_deep and ratio > FRACTIONAL_MILLIMETRES else DepthKind.METRES
 
 
 def _is_normalised(known: np.ndarray, evidence: Evidence) -> bool:

@@ -22,7 +22,7 @@ OUTLINED = 0.02  # the same share, for a map with any outlines to speak of
 MOSTLY_KNOWN = 0.6
 ON_EDGES = 0.6  # their mean rank in the photo's contrast; chance gives 0.5
 SAME_SHADING = 0.8  # correlation of the map's fine detail with the photo's
-CLOSE_METRES = 8
+OPEN_SKY = 0.05  # share of the picture
 REACH = 6  # samples over which straightness is judged
 STRAIGHTNESS_WEIGHT = 3.0
 
@@ -63,9 +63,10 @@ class Evidence:
         return float(np.median(ratios[ratios > 0])) if (ratios > 0).any() else 1.0
 
     @property
-    def is_close(self) -> bool:
-        """Whether the photo shows a room or something smaller, whose size the estimate knows best."""
-        return bool(not self._is_sky.any() and np.median(self._own) > 1 / CLOSE_METRES)
+    def has_open_sky(self) -> bool:
+        """Whether the estimate sees sky where the map, as distances, has nothing or its far half."""
+        is_far = ~self._is_known | (self._grid > np.median(self._grid[self._is_known]))
+        return bool((self._is_sky & is_far).mean() >= OPEN_SKY)
 
     @cached_property
     def is_shading(self) -> bool:

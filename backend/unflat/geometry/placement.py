@@ -35,6 +35,7 @@ class Placement:
     subject_distance: float  # metres along the view axis
     up: np.ndarray  # (3,), in camera axes, whether or not the scene is levelled
     measured: bool
+    fixed: np.ndarray  # bool (h, w): the artist's own
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
     sky = estimate.is_sky
     if opaque is not None:
         # The artist's own outline outranks the network's guess, but a hole in a measured map has no depth.
-        sky = sky & opaque & estimate.measured
+        sky = sky & opaque & (estimate.measured | estimate.is_fixed)
     solid = ~sky if opaque is None else opaque & ~sky
     if not solid.any():
         raise UnflatError(ALL_SKY)
@@ -80,9 +81,8 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
     to_world = _camera_to_world(up if options.level else np.array([0.0, 1.0, 0.0]), height)
     if scale != 1:
         inverse_depth = inverse_depth / np.float32(scale)
-    return Placement(
-        replace(camera, to_world=to_world), inverse_depth, solid, sky, scale / subject, up, estimate.measured
-    )
+    camera = replace(camera, to_world=to_world)
+    return Placement(camera, inverse_depth, solid, sky, scale / subject, up, estimate.measured, estimate.is_fixed)
 
 
 def _subject_inverse_depth(inverse_depth: np.ndarray, solid: np.ndarray) -> float:

@@ -27,7 +27,11 @@ def mended(estimate: Estimate, traced: Sequence[Traced], camera: Camera) -> Esti
         mask = each.mask(size_of(estimate.sky))
         if each.settings.is_mend and mask.any():
             inverse_depth, unit = as_one_map(estimate, mask)
-            estimate = from_one_map(estimate, _mended(inverse_depth, each, mask, camera), unit)
+            fixed = estimate.is_fixed
+            changed = np.where(fixed & ~mask, inverse_depth, _mended(inverse_depth, each, mask, fixed, camera))
+            estimate = from_one_map(estimate, changed, unit)
+            if each.settings.use != Use.OBJECT:
+                estimate = replace(estimate, fixed=fixed | mask)
     return estimate
 
 
@@ -55,8 +59,10 @@ def from_one_map(estimate: Estimate, inverse_depth: np.ndarray, unit: np.float32
     )
 
 
-def _mended(inverse_depth: np.ndarray, traced: Traced, mask: np.ndarray, camera: Camera) -> np.ndarray:
-    settings, own = traced.settings, own_depth(inverse_depth, SKY, mask)
+def _mended(
+    inverse_depth: np.ndarray, traced: Traced, mask: np.ndarray, fixed: np.ndarray, camera: Camera
+) -> np.ndarray:
+    settings, own = traced.settings, own_depth(inverse_depth, SKY, mask, fixed)
     if settings.use == Use.LAND:
         return np.where(mask & (inverse_depth <= SKY), own, inverse_depth)
     if settings.use == Use.SKY:

@@ -49,7 +49,9 @@ class Overlap:
 
     def estimate(self, estimate: Estimate) -> Estimate:
         inverse_depth, sky = self._continued(estimate.inverse_depth), self._continued(estimate.sky)
-        return replace(estimate, inverse_depth=inverse_depth, sky=sky).of_panorama(self.panorama.widened(self.share))
+        fixed = self._continued(estimate.is_fixed.view(np.uint8)).view(bool)
+        continued = replace(estimate, inverse_depth=inverse_depth, sky=sky, fixed=fixed)
+        return continued.of_panorama(self.panorama.widened(self.share))
 
     def restored(self, uv: np.ndarray) -> np.ndarray:
         """Coordinates (n, 2) in the picture as it is."""

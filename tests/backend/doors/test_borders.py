@@ -85,6 +85,36 @@ def test_a_backdrop_a_night_sky_snow_and_tiles_are_left_alone(otter, saved):
         assert (find_window(photo), find_pair(photo)) == (WHOLE, None)
 
 
+PANES = {  # where the dividers begin and end: across, and down
+    "two panes": ([(230, 250)], []),
+    "a wide and a narrow pane": ([(340, 352)], []),
+    "three panes": ([(100, 112), (368, 380)], []),
+    "a transom": ([], [(70, 82)]),
+    "four panes": ([(330, 340)], [(60, 70)]),
+}
+
+
+@pytest.mark.parametrize("panes", PANES)
+@pytest.mark.parametrize(("wall", "grain", "margins"), [(4, 0, (30, 50)), (14, 4, (30, 50)), (250, 0, (0, 50))])
+def test_a_window_with_panes_is_a_scene_and_its_wall_no_border(panes, wall, grain, margins, otter, saved):
+    view, (across, down) = otter // 2 + 60, PANES[panes]
+    for start, end in across:
+        view[:, start:end] = wall
+    for start, end in down:
+        view[start:end] = wall
+    room = np.pad(view, [(margins[0],) * 2, (margins[1],) * 2, (0, 0)], constant_values=wall)
+    room = np.random.default_rng(0).normal(room, grain).clip(0, 255).astype(np.uint8)
+    assert find_window(open_photo(saved(room))) == WHOLE
+
+
+def test_a_dark_room_keeps_what_else_is_lit_in_it(otter, saved):
+    room = np.pad(otter // 2 + 60, [(30, 30), (30, 200), (0, 0)])
+    cv2.circle(room, (610, 200), 50, (230, 190, 120), cv2.FILLED)
+    photo = open_photo(saved(room))
+    left, _, right, _ = find_window(photo).box(photo.size)
+    assert left <= 32 and right >= 660
+
+
 def test_real_photos_are_neither_bordered_nor_pairs(shared_data):
     for path in [*shared_data.glob("pictures/*.jpg"), *shared_data.glob("mattes/*/image.jpg")]:
         photo = open_photo(path)

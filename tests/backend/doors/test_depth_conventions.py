@@ -14,8 +14,11 @@ from PIL import Image
 from unflat import UnflatError
 from unflat.depth_maps.dequantising import dequantised
 from unflat.depth_maps.embedded import embedded_depth
+from unflat.depth_maps.interpreting import interpret
+from unflat.depth_maps.reading import DepthFile, Storage
 from unflat.photo import read_photo
 from unflat_models.checks.self_test import render_room
+from unflat_models.estimate import Estimate
 
 DRAFT = {"model": "builtin", "quality": "draft"}
 
@@ -66,6 +69,21 @@ def absrel(metres, truth):
 def test_metres_keep_their_values_at_any_likely_size(name, scale, room, depth_with):
     metres, note = depth_with(name, room.metres * np.float32(scale))
     assert np.array_equal(metres, room.metres * np.float32(scale)) and "taken as metres" in note
+
+
+@pytest.mark.parametrize("scale", [0.002, 0.02, 50, 100, 300])
+def test_metres_keep_their_values_whatever_size_the_model_sees(scale, room, depth_with):
+    metres, note = depth_with("a.npy", room.metres * np.float32(scale))
+    assert np.array_equal(metres, room.metres * np.float32(scale)) and "taken as metres" in note
+
+
+@pytest.mark.parametrize(("farthest", "unit"), [(785, 1), (9000, 1), (90_000, 1000)])
+def test_a_view_under_the_sky_is_never_a_few_metres_deep(farthest, unit, room):
+    is_sky = np.indices(room.metres.shape)[0] < 40
+    own = Estimate(1 / room.metres, is_sky.astype(np.float32), 60, np.array([0, 1, 0]), "any")
+    values = np.where(is_sky, np.nan, room.metres * (farthest / room.metres.max())).astype(np.float32)
+    metres, _ = interpret(DepthFile("a", values, Storage.NUMBERS), "auto", room.rgb, lambda: own)
+    assert metres[~is_sky] == pytest.approx(values[~is_sky] / unit)
 
 
 @pytest.mark.parametrize(("name", "dtype"), [("a.png", "u2"), ("a.pgm", "u2"), ("a.tif", "f8"), ("a.npy", ">u2")])

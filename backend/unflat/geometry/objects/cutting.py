@@ -60,7 +60,7 @@ def cutouts_of(coverages: Mapping[int, np.ndarray], placed: Placement, surface: 
         body = (resize_linear(coverage, size) > HALF) & is_shown
         if not body.any():
             continue
-        own = np.maximum(own_depth(as_placed, 0, body), np.float32(surface.farthest_land))
+        own = np.maximum(own_depth(as_placed, 0, body, surface.fixed), np.float32(surface.farthest_land))
         if is_soft:
             cutouts.append(soft_cutout(number, coverage, own))
         else:  # it takes the mixed pixels, which would otherwise stay behind as a ghost
@@ -81,6 +81,7 @@ def vacated(surface: Surface, cutouts: Sequence[Cutout]) -> Surface:
     for cutout in cutouts:
         inverse_depth = without_halo(inverse_depth, cutout.body, cutout.inverse_depth, surface.jump)
         taken |= cutout.body
+    inverse_depth = surface.tidied(inverse_depth).inverse_depth
     is_kept = ~taken & (inverse_depth > 0)
     if not taken.any() or not is_kept.any():
         return surface

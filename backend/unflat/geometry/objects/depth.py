@@ -18,8 +18,8 @@ DEPTH_DEVIATIONS = 5  # median deviations that a deep object may reach
 FOOT_SHARE = 0.25  # of the height of the land that touches a thing in the sky
 
 
-def own_depth(inverse_depth: np.ndarray, sky: float, mask: np.ndarray) -> np.ndarray:
-    """The object's inverse depth, carried over the whole map."""
+def own_depth(inverse_depth: np.ndarray, sky: float, mask: np.ndarray, fixed: np.ndarray | None = None) -> np.ndarray:
+    """The object's inverse depth, carried over the whole map. What is `fixed` is never doubted."""
     edge, is_land = math.ceil(UNSURE_EDGE * max(mask.shape)), inverse_depth > sky
     core = erode(mask, edge)
     trusted = (core | (mask & ~dilate(core, 3 * edge))) & is_land  # thin parts are all edge, and keep theirs
@@ -28,6 +28,8 @@ def own_depth(inverse_depth: np.ndarray, sky: float, mask: np.ndarray) -> np.nda
     departures = np.log(inverse_depth[trusted])
     departures = np.abs(departures - np.quantile(departures, 0.5, method="lower"))
     trusted[trusted] = departures <= max(DEPTH_DEVIATIONS * float(np.median(departures)), LEAST_DEPTH_RANGE)
+    if fixed is not None:
+        trusted |= fixed & mask & is_land
     return cv2.GaussianBlur(nearest_fill(inverse_depth, trusted), (0, 0), edge / 2)
 
 

@@ -1,6 +1,6 @@
 """The visible surface as a clean map, ready to be cut."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from unflat_models.base import UnflatError
@@ -27,6 +27,13 @@ class Surface:
     stray: int  # pixels by which its outlines may miss the photo's
     under_rim: np.ndarray | None = None  # bool (h, w): what is seen only through a rim, and so is part of the fill
     with_rims: np.ndarray | None = None  # the inverse depth with those rims on it
+    fixed: np.ndarray | None = None  # bool (h, w): the artist's own
+
+    def tidied(self, inverse_depth: np.ndarray) -> "Surface":
+        """With this depth wherever the artist has set none."""
+        if self.fixed is not None:
+            inverse_depth = np.where(self.fixed, self.inverse_depth, inverse_depth)
+        return replace(self, inverse_depth=inverse_depth)
 
     @property
     def land(self) -> np.ndarray:
@@ -47,7 +54,8 @@ def clean_surface(photo: Photo, placed: Placement, longest: int) -> Surface:
     stray = 0 if placed.measured else ramp // 4
 
     # An estimate curls away towards the sky or a transparent background. Thin things are all rim, and keep theirs.
-    core = erode(solid, stray)
+    fixed = resize_nearest(placed.fixed, size)
+    core = erode(solid, stray) | (solid & fixed)
     inverse_depth = resize_nearest(placed.inverse_depth, size) * np.float32(placed.subject_distance)
     inverse_depth = nearest_fill(inverse_depth, core | (solid & ~dilate(core, 2 * stray)))
     sky = float(inverse_depth.min() / np.float32(SKY_DISTANCE))
@@ -56,9 +64,11 @@ def clean_surface(photo: Photo, placed: Placement, longest: int) -> Surface:
     if not placed.measured:
         land = without_terraces(steadied(land, jump), jump, 2 * ramp // 3)
     land = without_crumbs(land, find_cuts(land, jump), max(round((CRUMB * long_side) ** 2), 3))
+    if fixed.any():  # a brush's own edge is as sharp as a measured one
+        land = np.where(fixed, sharpened(inverse_depth, jump, SHARP_RAMP) * ~is_sky, land)
     if not land.any():
         raise UnflatError(ALL_SKY)
     inverse_depth = np.maximum(land, np.float32(sky))
     if (alpha := photo.alpha(max(size))) is not None:
         inverse_depth *= dilate(resize_linear(alpha, size) > 0, 2)  # the texture's alpha draws the outline
-    return Surface(inverse_depth, sky, jump, stray)
+    return Surface(inverse_depth, sky, jump, stray, fixed=fixed)

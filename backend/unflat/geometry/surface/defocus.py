@@ -1,7 +1,5 @@
 """A background that is out of focus has no outlines to cut along: its blurred things would tear into shards."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode, fit_size, resize_linear, resize_nearest, size_of
@@ -20,6 +18,7 @@ FEWEST_EDGES = 0.002  # of the picture
 SHARPEST_PERCENT = 30  # fine texture passes for sharper than it is, so not the very sharpest
 FOCUS_PERCENT = 5  # a few sharp edges in front show that the blur is not the whole picture's
 STANDING_OUT = 0.2  # in log inverse depth: a thing this far before the sheet keeps its place
+PAINTED_TRUST = 1e-3
 SURVEY_SIZE = 128
 SMOOTHING = 0.03  # of the longer side
 SKY_TAKEN = 0.05  # of the longer side: blurred things fade into the sky, which goes with them this far
@@ -37,7 +36,7 @@ def with_smooth_background(surface: Surface, photo: Photo) -> Surface:
             continue
         least = max(LEAST_BLUR, BLUR_RATIO * float(np.percentile(in_front, FOCUS_PERCENT)))
         if np.percentile(behind, SHARPEST_PERCENT) > least:
-            return replace(surface, inverse_depth=_smoothed(surface, is_behind, limit))
+            return surface.tidied(_smoothed(surface, is_behind, limit))
     return surface
 
 
@@ -59,6 +58,8 @@ def _smoothed(surface: Surface, is_behind: np.ndarray, limit: float) -> np.ndarr
     survey = fit_size(size, SURVEY_SIZE)
     # The farther count for more, or leaves at the back of a plant would draw the sheet up to themselves.
     trust = is_behind * np.square(np.square(np.maximum(1 - own / limit, 0)))
+    if surface.fixed is not None:  # a stroke takes nothing round it along
+        trust *= np.where(surface.fixed, PAINTED_TRUST, 1)
     sums = (resize_linear(each.astype(np.float32), survey) for each in (own * trust, trust))
     total, weight = (cv2.GaussianBlur(each, (0, 0), SMOOTHING * max(survey)) for each in sums)
     smooth = resize_linear(total / np.maximum(weight, 1e-12), size)
