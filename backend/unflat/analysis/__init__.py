@@ -24,6 +24,7 @@ class Analysis:
     fov_from: str  # "exif" or "model"; "user" if there was no other
     coverage: np.ndarray | None = None  # of the estimate's rims, once a mesh has needed them
     window: Window = WHOLE  # the part inside any border; the estimate and the lens are of this alone
+    half: Window = WHOLE  # where all that the camera sees lay in the first file, if that held a pair
     metres: np.ndarray | None = None  # the user's own, at their full size; never stored
 
     def lens(self, options: Options) -> tuple[float, str]:

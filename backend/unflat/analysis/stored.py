@@ -36,6 +36,7 @@ def store(analysis: Analysis) -> bytes:
         "lens_response": float(estimate.lens_response),
         "measured": estimate.measured,
         "window": astuple(analysis.window),
+        "half": astuple(analysis.half),
     }
     if estimate.panorama:
         facts |= {"version": PANORAMA_VERSION, "panorama": astuple(estimate.panorama)}
@@ -67,8 +68,9 @@ def restore(data: bytes) -> Analysis:
             projection, *angles = facts["panorama"]
             estimate = estimate.of_panorama(Panorama(projection, *map(float, angles)))
         size = int(facts["width"]), int(facts["height"])
-        window = Window(*map(float, facts.get("window", ())))
-        analysis = Analysis(estimate, *size, float(facts["photo_fov_x_degrees"]), str(facts["fov_from"]), window=window)
+        window, half = (Window(*map(float, facts.get(name, ()))) for name in ("window", "half"))
+        lens = float(facts["photo_fov_x_degrees"]), str(facts["fov_from"])
+        analysis = Analysis(estimate, *size, *lens, window=window, half=half)
         if facts.get("sides_version") == sides.VERSION:  # any other coverage is found again
             analysis = replace(analysis, coverage=decoded_coverage(members["coverage"].tobytes()))
         if _is_sound(analysis):
@@ -94,7 +96,7 @@ def _is_sound(analysis: Analysis) -> bool:
     if estimate.panorama:
         has_lens = estimate.panorama.is_sound and analysis.fov_x_degrees == estimate.panorama.degrees
     has_up = abs(np.linalg.norm(estimate.up) - 1) < 0.01
-    window = analysis.window
-    has_window = window.left >= 0 and window.right <= 1 and window.top >= 0 and window.bottom <= 1
-    has_shape = has_shape and has_window and min(window.extent) >= SMALLEST_WINDOW
+    for window in (analysis.window, analysis.half):
+        has_window = window.left >= 0 and window.right <= 1 and window.top >= 0 and window.bottom <= 1
+        has_shape = has_shape and has_window and min(window.extent) >= SMALLEST_WINDOW
     return bool(has_shape and has_depth and has_lens and has_up and abs(estimate.lens_response) < 10)

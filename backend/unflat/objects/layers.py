@@ -11,11 +11,14 @@ from unflat.geometry.objects.cutting import soft_cutout
 from unflat.geometry.rims.layering import MARGIN
 from unflat.geometry.rims.unmixing import unmixed
 from unflat.geometry.scene import Role, layer_name
+from unflat.objects import plates
 from unflat.objects.mending import SKY, as_one_map, without_its_halo
 from unflat.photo import Photo
 
 
-def layer_pictures(photo: Photo, estimate: Estimate, coverages: Mapping[int, np.ndarray]) -> dict[str, np.ndarray]:
+def layer_pictures(
+    photo: Photo, estimate: Estimate, coverages: Mapping[int, np.ndarray], plate: Photo | None = None
+) -> dict[str, np.ndarray]:
     """uint8 (H, W, 4) with straight alpha, by name: the objects from front to back, then the background."""
     size = size_of(estimate.sky)
     hole, hidden = np.zeros((2, *size[::-1]), bool)
@@ -38,4 +41,7 @@ def layer_pictures(photo: Photo, estimate: Estimate, coverages: Mapping[int, np.
         # The depth is continued from well clear of the outlines, and the colours from right beside them.
         _, behind = removed(resize_nearest(rest, size), inverse_depth * (inverse_depth > SKY), hole)
         rest, _ = removed(rest, behind, hidden)
+    if plate is not None:
+        for cutout in cutouts:
+            rest = plates.pasted(rest, plate, dilate(cutout.body, 1) & plates.shows_behind(plate, photo, cutout.body))
     return pictures | {"Background": np.dstack([rest, alpha])}

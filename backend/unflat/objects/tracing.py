@@ -10,7 +10,17 @@ from unflat_models import object_masks, soft_outlines
 from unflat_models.base import Progress, Quality, UnflatError
 from unflat_models.budgets import BUDGETS
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import Size, dilate, erode, fit_size, pixel_at, resize_linear, resize_nearest, size_of
+from unflat_models.imaging import (
+    Size,
+    dilate,
+    erode,
+    fit_size,
+    pixel_at,
+    resize_area,
+    resize_linear,
+    resize_nearest,
+    size_of,
+)
 from unflat_models.picking.clicks import Click
 
 from unflat.geometry.meshing.rasterise import rasterise
@@ -26,6 +36,7 @@ COVERAGE_SIZE = BUDGETS[Quality.STANDARD].coverage_size
 MOST_INWARDS, MOST_OUTWARDS = 0.02, 0.06
 CLEAR_RATIO = 1.1  # of distances, from which something is clearly behind the object
 SAME_THING = 0.7  # intersection over union
+STRAND = 0.004  # of the longer side: half the width of what is known only from the photo's own pixels
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,18 @@ class Tracer:
                 new = replace(new, settings=replace(same.settings, use=new.settings.use))
             traced = [*(old for old in traced if old is not same), new]
         return traced
+
+    def retraced(self, old: Traced, changed: np.ndarray) -> Traced:
+        """Where the photo was painted on, hair is there only if it is found again."""
+        size = fit_size(self.photo.size, MASK_SIZE)
+        reach, mask = math.ceil(STRAND * max(size)), old.mask(size)
+        changed = dilate(resize_area(changed.astype(np.float32), size) > 0, reach)
+        is_rim = (resize_area(old.coverage, size) > 0) & ~erode(mask, reach)
+        if not (changed & is_rim).any():
+            return old
+        body = np.where(changed, dilate(erode(mask, reach), reach), mask)
+        new = resize_linear(self._with_rim(body if body.any() else mask), size_of(old.coverage))
+        return replace(old, coverage=np.where(resize_nearest(changed, size_of(new)), new, old.coverage))
 
     def subject(self, u: float, v: float, others: Sequence[Traced]) -> Traced:
         """The object at one point, which must be on land, numbered after the others."""
@@ -88,9 +111,12 @@ class Tracer:
         if not mask.any():
             raise UnflatError("No object was found there. Pick a point well inside it.")
         self.progress("Tracing the outline", 0)
-        if alpha is not None:  # its own alpha draws the outline
+        return self._with_rim(mask)
+
+    def _with_rim(self, mask: np.ndarray) -> np.ndarray:
+        if self.photo.has_alpha:  # which draws the outline
             return mask * np.uint8(255)
-        coverage = soft_outlines.coverage_of_mask(photo.rgb(COVERAGE_SIZE), mask.astype(np.float32), self.device)
+        coverage = soft_outlines.coverage_of_mask(self.photo.rgb(COVERAGE_SIZE), mask.astype(np.float32), self.device)
         return held_to(coverage, mask, self._behind(mask))
 
     def _behind(self, mask: np.ndarray) -> np.ndarray:

@@ -37,8 +37,6 @@ def check(kind: SceneKind, layout: Layout, inputs: Inputs) -> None:
         layout.require_photo("picked objects")
     if kind is SceneKind.MESH and layout.inside.panorama:
         closing.meshing_options(inputs.options)
-    if kind is SceneKind.MESH and (plate := inputs.clean_plate):
-        layout.windows_for(plate.name, (plate.height, plate.width))
 
 
 def build(kind: SceneKind, edited: Edited, inputs: Inputs, progress: Progress) -> Built:
@@ -53,9 +51,8 @@ def build(kind: SceneKind, edited: Edited, inputs: Inputs, progress: Progress) -
             scene, depth = geometry.place(photo, edited.estimate, options)
             depth = layout.window.pad(depth)
         case SceneKind.MESH:
-            plate = inputs.clean_plate and layout.photo_inside(inputs.clean_plate)
             mesh = _panorama_mesh if photo.panorama else _mesh
-            scene, coverage = mesh(edited, replace(inputs, options=options, clean_plate=plate), progress)
+            scene, coverage = mesh(edited, replace(inputs, options=options), progress)
             analysis = replace(analysis, coverage=coverage)
     return Built(whole_scene(scene, layout.window, layout.whole.size), edited, analysis, depth)
 
@@ -79,7 +76,7 @@ def build_layers(edited: Edited, options: Options, progress: Progress) -> tuple[
     """Of the whole picture: uint8 RGBA from front to back, and float32 metres as the scene has them."""
     progress("Taking the photo apart", 0)
     photo, estimate, window = edited.photo, edited.estimate, edited.layout.window
-    pictures = layers.layer_pictures(photo, estimate, tracing.apart(edited.traced))
+    pictures = layers.layer_pictures(photo, estimate, tracing.apart(edited.traced), edited.layout.plate)
     pictures = {name: window.surround(each, edited.layout.whole.size) for name, each in pictures.items()}
     placed = geometry.placement_of(photo, estimate, options_inside(options, window))
     metres = maps.fine_metres(replace(estimate, inverse_depth=placed.inverse_depth), photo)
@@ -87,7 +84,7 @@ def build_layers(edited: Edited, options: Options, progress: Progress) -> tuple[
 
 
 def _mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np.ndarray | None]:
-    """With the coverage of its rims. The inputs' places and clean plate are the window's."""
+    """With the coverage of its rims. The inputs' places are the window's."""
     photo, analysis, traced, options = edited.photo, edited.analysis, edited.traced, inputs.options
     if options.subject:
         tracer = tracing.Tracer(photo, edited.layout.window, edited.painted, options.device, progress)
@@ -99,7 +96,7 @@ def _mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np
         mends = [each.mask(size_of(estimate.sky)) for each in traced if each.settings.is_mend]
         kept = away_from(rims.unpainted(rim, analysis.estimate, edited.painted), mends)
         estimate, coverage = replace(estimate, rim=kept), rim.coverage
-    plate, objects = inputs.clean_plate, tracing.apart(traced)
+    plate, objects = edited.layout.plate, tracing.apart(traced)
     return geometry.mesh_scene(photo, estimate, options, progress, clean_plate=plate, objects=objects), coverage
 
 
@@ -110,9 +107,9 @@ def _panorama_mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[
     options = options_inside(closing.meshing_options(inputs.options), overlap.window)
     estimate = overlap.estimate(edited.estimate)
     analysis = replace(edited.analysis, estimate=overlap.estimate(edited.analysis.estimate))
-    layout = replace(edited.layout, inside=overlap.photo(edited.photo, options))
+    plate = edited.layout.plate and overlap.photo(edited.layout.plate, options)
+    layout = replace(edited.layout, inside=overlap.photo(edited.photo, options), plate=plate)
     continued = Edited(layout, analysis, estimate, estimate, traced=())
-    plate = inputs.clean_plate and overlap.photo(inputs.clean_plate, options)
-    scene, coverage = _mesh(continued, replace(inputs, options=options, clean_plate=plate), progress)
+    scene, coverage = _mesh(continued, replace(inputs, options=options), progress)
     progress("Closing the panorama", 0)
     return closing.closed(scene, overlap, edited.photo, inputs.options.faces), coverage

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from unflat_models.base import Progress, UnflatError
 from unflat_models.estimate import Estimate
+from unflat_models.imaging import size_of
 
 from unflat.analysis import Analysis, estimating, painting
 from unflat.borders.whole import off_centre
 from unflat.geometry.camera import Camera
-from unflat.objects import mending, removing, tracing
+from unflat.objects import mending, plates, removing, retouching, tracing
 from unflat.objects.picks import Pick, Use
 from unflat.photo import Photo
 from unflat.pipeline.layouts import Inputs, Layout
@@ -24,6 +25,8 @@ class Edited:
     painted: Estimate  # still before any lens
     estimate: Estimate  # through its lens, with the picks' mends, and with something in it to build
     traced: tuple[tracing.Traced, ...]
+    retouched: np.ndarray | None = None  # bool, of the estimate's size: what was painted on since the earlier file
+    removed: np.ndarray | None = None  # the same, for what was removed
 
     @property
     def photo(self) -> Photo:
@@ -34,18 +37,27 @@ def edit(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress)
     photo, painted = layout.inside, painting.painted(analysis, inputs.paintings)
     tracer = tracing.Tracer(photo, layout.window, painted, inputs.options.device, progress)
     traced = tracer.trace_all([_inside(layout, pick) for pick in inputs.picks])
+    plate, retouched, removed = layout.plate, None, None
+    if inputs.earlier_file:
+        earlier = layout.photo_inside(inputs.earlier_file)
+        retouched = retouching.changed_pixels(earlier, photo, size_of(painted.sky))
+        analysis = replace(analysis, coverage=None)
+        traced = [each if each.settings.use == Use.REMOVE else tracer.retraced(each, retouched) for each in traced]
+        plate = plate and plates.retouched_alike(plate, earlier, photo, retouched)
     kept = tuple(each for each in traced if each.settings.use != Use.REMOVE)
     for gone in (each for each in traced if each.settings.use == Use.REMOVE):
         progress("Painting it out", 0)
-        photo, emptied = removing.without(photo, painted, gone, kept)
-        unpainted = removing.carried_over(analysis.estimate, painted, emptied)
-        analysis, painted = replace(analysis, estimate=unpainted, coverage=None), emptied
+        removal = removing.without(photo, painted, plate, gone, kept)
+        unpainted = removing.carried_over(analysis.estimate, painted, removal)
+        analysis = replace(analysis, estimate=unpainted, coverage=None)
+        photo, painted, plate, kept = removal.photo, removal.estimate, removal.plate, removal.kept
+        removed = removal.hole if removed is None else removed | removal.hole
     if estimating.is_all_sky(photo, painted):
         raise UnflatError(f"{photo.name} is all sky: there is nothing in it to give a depth.")
     fov, _ = analysis.lens(inputs.options)
     estimate = off_centre(painted.through_lens(fov), layout.window, photo.size)
     estimate = mending.mended(estimate, kept, Camera.of(estimate, photo.size))
-    return Edited(replace(layout, inside=photo), analysis, painted, estimate, kept)
+    return Edited(replace(layout, inside=photo, plate=plate), analysis, painted, estimate, kept, retouched, removed)
 
 
 def rough_mask(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress) -> np.ndarray:

@@ -33,6 +33,7 @@ class Inputs:
     paintings: Paintings = field(default_factory=Paintings)  # on the stored analysis
     renew_estimate: bool = False  # whether to run the model again, at the options' quality
     picks: Sequence[Pick] = ()
+    earlier_file: Photo | None = None  # that the stored outlines were traced in, if `file` was painted on since
 
     @property
     def has_removal(self) -> bool:
@@ -44,15 +45,16 @@ class Layout:
     whole: Photo  # what the camera sees: the file, or one half of a pair
     window: Window
     inside: Photo
-    half: Window = WHOLE  # where `whole` lies in the file
+    half: Window = WHOLE  # where `whole` lies in the file that it first came from
     depth_beside: DepthFile | None = None  # the other half, if that is its depth
+    plate: Photo | None = None  # the clean plate's view of `inside`
 
     def require_photo(self, product: str) -> None:
         if self.inside.panorama:
             raise UnflatError(f"{self.inside.name} is a panorama, and {product} can be made only of a photo.")
 
     def of_whole(self, inside: Analysis) -> Analysis:
-        return replace(inside, width=self.whole.width, height=self.whole.height, window=self.window)
+        return replace(inside, width=self.whole.width, height=self.whole.height, window=self.window, half=self.half)
 
     def depth_inside(self, file: DepthFile) -> DepthFile:
         for window in self.windows_for(file.name, file.values.shape):
@@ -63,6 +65,13 @@ class Layout:
         for window in self.windows_for(other.name, (other.height, other.width)):
             other = other.cropped(window)
         return other
+
+    def plate_inside(self, plate: Photo) -> Photo:
+        """It may have a border of its own, such as the page of a screenshot."""
+        shares_window = self.window != WHOLE and has_shape((plate.height, plate.width), self.whole.size)
+        own = plate.cropped(WHOLE if shares_window or self.inside.panorama else find_window(plate))
+        is_the_view = own is not plate and has_shape((own.height, own.width), self.inside.size)
+        return own if is_the_view and find_window(self.inside) == WHOLE else self.photo_inside(plate)
 
     def windows_for(self, name: str, shape: tuple[int, ...]) -> list[Window]:
         """A file that goes with the photo may show all of it, its one half, or only what is inside the border."""
@@ -81,7 +90,7 @@ def lay_out(inputs: Inputs, progress: Progress) -> Layout:
     layout = _stored(inputs.file, inputs.stored) if inputs.stored else _found(inputs.file, inputs.options, progress)
     if inputs.picks:
         layout.require_photo("picked objects")
-    return layout
+    return replace(layout, plate=inputs.clean_plate and layout.plate_inside(inputs.clean_plate))
 
 
 def _found(photo: Photo, options: Options, progress: Progress) -> Layout:
@@ -111,13 +120,13 @@ def _stored(photo: Photo, analysis: Analysis) -> Layout:
         eye = first_eye(photo) if panorama.is_sphere and not has_shape(shape, photo.size) else WHOLE
         picture = photo.cropped(eye).as_panorama(panorama)
         check_shape("The stored depth", shape, picture)
-        return Layout(picture, WHOLE, picture, eye)
+        return Layout(picture, WHOLE, picture, analysis.half if eye == WHOLE else eye)
     pair = None if has_shape(shape, photo.size) else find_pair(photo)
     half = Window.of(pair.photo, photo.size) if pair else WHOLE
     whole = photo.cropped(half)
     inside = whole.cropped(analysis.window)
     check_shape("The stored depth", analysis.estimate.sky.shape, inside)
-    return Layout(whole, analysis.window, inside, half)
+    return Layout(whole, analysis.window, inside, half if pair else analysis.half)
 
 
 def _one_of_a_pair(photo: Photo, options: Options, progress: Progress) -> tuple[Window, DepthFile | None]:

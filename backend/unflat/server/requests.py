@@ -24,7 +24,7 @@ MAX_NAME_LENGTH = 200
 PHOTO_KINDS = (*SceneKind, "pick", "layers")
 MODEL_KINDS = ("models", "download", "remove")
 KINDS = (*PHOTO_KINDS, "prepare", *MODEL_KINDS)
-FILES = ("photo", "estimate", "depth_file", "clean_plate")
+FILES = ("photo", "earlier_photo", "estimate", "depth_file", "clean_plate")
 PAINTINGS = ("inverse_depth", "sky")
 OUTLINES = ("coverage", "mask", "triangles")  # by which a pick may be known; its number and a dot come first
 

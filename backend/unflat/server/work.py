@@ -6,6 +6,7 @@ from typing import Any
 
 from unflat_models import loaded, manager, preparing
 from unflat_models.base import Progress
+from unflat_models.imaging import Size, resize_linear, scale_size
 from unflat_models.store import catalogue
 
 from unflat import pipeline
@@ -16,7 +17,8 @@ from unflat.geometry.scene import COVERED_MOVE, Role
 from unflat.lens import focal_from_fov
 from unflat.options import Options, SceneKind
 from unflat.panoramas.light import radiance_file
-from unflat.photo import read_photo
+from unflat.photo import Photo, read_photo
+from unflat.photo.window import WHOLE, Window
 from unflat.pipeline.analysing import is_renewable
 from unflat.pipeline.building import Built
 from unflat.pipeline.layouts import Inputs
@@ -74,8 +76,11 @@ def _scene_result(kind: str, inputs: Inputs, built: Built) -> Result:
     if inputs.has_removal:
         depth = painting.as_picture(analysis.estimate.inverse_depth, analysis.estimate)
         members |= {"unpainted.inverse_depth": window.pad(depth), "unpainted.sky": window.pad(analysis.estimate.sky)}
-    if inputs.clean_plate:
-        members["clean_plate"] = inputs.clean_plate.texture().data
+    for name, mask in {"retouched": edited.retouched, "removed": edited.removed}.items():
+        members |= {} if mask is None else {name: window.pad(mask)}
+    if plate := edited.layout.plate:
+        whole_size = scale_size(edited.layout.whole.size, plate.width / edited.photo.width)
+        members["clean_plate"] = whole_picture(_fitted(plate, window, whole_size), window, whole_size).data
     if (panorama := edited.photo.panorama) and panorama.is_sphere:
         members |= {"light": light} if (light := radiance_file(inputs.file, edited.layout.half)) else {}
     layers = []
@@ -95,6 +100,11 @@ def _scene_result(kind: str, inputs: Inputs, built: Built) -> Result:
     return manifest | _facts(built, inputs.options), members
 
 
+def _fitted(plate: Photo, window: Window, whole_size: Size) -> Photo:
+    """To the pixel, so that a border can be put round it."""
+    return plate if window == WHOLE else plate.with_pixels(resize_linear(plate.rgb(), window.size_in(whole_size)))
+
+
 def _inputs(request: JobRequest) -> Inputs:
     files = request.files
     return Inputs(
@@ -106,6 +116,7 @@ def _inputs(request: JobRequest) -> Inputs:
         paintings=painting.Paintings(**request.paintings),
         renew_estimate=request.renew_estimate,
         picks=[picks.pick_of(settings, request.outlines) for settings in request.picks],
+        earlier_file=read_photo(files["earlier_photo"], "The earlier photo") if "earlier_photo" in files else None,
     )
 
 
