@@ -1,5 +1,7 @@
 """A photo, its light and its exports have the same colours in each of Blender 5's working spaces."""
 
+import io
+
 import bpy
 import numpy as np
 import pytest
@@ -8,6 +10,8 @@ from PIL import Image
 pytestmark = pytest.mark.skipif(bpy.app.version < (5, 0), reason="this Blender has one working space")
 WIDE_SPACES = ["ACEScg", "Linear Rec.2020"]
 RED = (200, 50, 40)
+UNNAMED = ("Rec.2100-PQ", "Rec.2100-HLG")  # Blender leaves their names out of an EXR
+WITH_A_LOOK = ("Filmic sRGB", "AgX Base sRGB", "ACES 1.3 sRGB", "ACES 2.0 sRGB", "Khronos PBR Neutral sRGB")
 
 
 def switch_to(space):
@@ -122,3 +126,24 @@ def test_an_unsaved_image_is_imported_as_it_shows(addon, scene, tmp_path, is_flo
     image.pixels[:] = [*((0.3659, 0.0701, 0.0339) if is_float else stored), 1] * 16
     (tmp_path / "sent.png").write_bytes(addon("importing.importing").image_source("Painted").read())
     assert np.asarray(Image.open(tmp_path / "sent.png"))[0, 0, :3].tolist() == pytest.approx(RED, abs=1)
+
+
+def test_an_exr_is_read_in_every_colour_space_that_blender_writes(addon, scene, tmp_path):
+    colours = np.repeat([[RED, (60, 160, 90), (70, 90, 190), (128, 128, 128)]], 32, 0).repeat(8, 1)
+    light = np.dstack([addon("blender.srgb").to_light(colours / 255), np.ones((32, 32))])
+    image = bpy.data.images.new("Light", 32, 32, float_buffer=True)
+    image.pixels[:] = light.ravel()
+    np.save(depth := io.BytesIO(), np.linspace(2, 3, 1024, dtype=np.float32).reshape(32, 32))
+    settings = scene.render.image_settings
+    settings.file_format, settings.color_management = "OPEN_EXR", "OVERRIDE"
+    spaces = settings.linear_colorspace_settings.bl_rna.properties["name"].enum_items.keys()
+    errors = {}
+    for space in [each for each in spaces if each not in WITH_A_LOOK + UNNAMED]:
+        settings.linear_colorspace_settings.name = space
+        image.save_render(str(tmp_path / "light.exr"), scene=scene)
+        arrays = {"photo": (tmp_path / "light.exr").read_bytes(), "depth_file": depth.getvalue()}
+        request = {"kind": "displaced", "quality": "draft", "whole_picture": True, "fov": 50}
+        result = addon("backend.jobs").Job(addon("connection").backend().build_scene(request, arrays)).result()
+        errors[space] = np.abs(np.asarray(Image.open(io.BytesIO(result.picture.data)))[..., :3] - colours).max()
+    assert len(errors) >= 20
+    assert {space: error for space, error in errors.items() if error > 2} == {}

@@ -20,6 +20,7 @@ RADIANCE_SIGNATURES = (b"#?RADIANCE", b"#?RGBE")
 RADIANCE_SIZE, PFM_SIZE = re.compile(rb"\n[-+]Y (\d+) [-+]X (\d+)\n"), re.compile(rb"P[fF]\s+(\d+)\s+(\d+)\s")
 HEADER_BYTES = 65536
 MAIN_PASSES = ("", "Combined.", "Image.", "rgba.")  # as Blender and Nuke name the finished picture
+NO_COLOUR_SPACE = ("", "data", "unknown")  # as a colorInteropID
 MID_GREY = 0.18
 DIMMEST_HIGHLIGHTS = 0.02  # a picture darker than this, or mostly past white, is in units of its own
 
@@ -47,8 +48,8 @@ def decode_floats(data: bytes, name: str) -> np.ndarray:
     return pixels if pixels.ndim == 2 else pixels[..., 2::-1]
 
 
-def exr_channels(data: bytes, name: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """Every channel, filling the picture that the file means to show; and the first part's header."""
+def exr_channels(data: bytes, name: str) -> tuple[dict[str, np.ndarray], list[dict[str, Any]]]:
+    """Every channel, filling the picture that the file means to show; and each part's header."""
     import OpenEXR
 
     for part in OpenEXR.File(io.BytesIO(data), header_only=True).parts:
@@ -58,7 +59,7 @@ def exr_channels(data: bytes, name: str) -> tuple[dict[str, np.ndarray], dict[st
     channels = {key: _displayed(each.pixels, part.header) for part in parts for key, each in part.channels.items()}
     if not channels:
         raise ValueError("no pixels could be read")
-    return channels, dict(parts[0].header)
+    return channels, [dict(part.header) for part in parts]
 
 
 def _displayed(pixels: np.ndarray, header: dict[str, Any]) -> np.ndarray:
@@ -90,7 +91,7 @@ def exposed_light(data: bytes, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def _exr_light(data: bytes, name: str) -> tuple[np.ndarray, np.ndarray]:
     """RGB or RGBA, and the matrix to linear sRGB."""
-    channels, header = exr_channels(data, name)
+    channels, headers = exr_channels(data, name)
     passes = [key[:-1] for key in channels if key[-1] == "R" and all(key[:-1] + other in channels for other in "GB")]
     main = [
         each for wanted in MAIN_PASSES for each in passes if each == wanted or (each.endswith(f".{wanted}") and wanted)
@@ -102,9 +103,20 @@ def _exr_light(data: bytes, name: str) -> tuple[np.ndarray, np.ndarray]:
         keys = ["Y"] * 3
     else:
         raise UnflatError(f"{name} holds no picture, only {', '.join(channels)}.")
-    stated = header.get("chromaticities")  # red, green, blue, white
+    pixels = np.dstack([channels[key] for key in keys])
+    stated = headers[0].get("chromaticities")  # red, green, blue, white
+    spaces = (str(header.get("colorInteropID", "")) for header in headers)
+    space = next((each for each in spaces if each not in NO_COLOUR_SPACE), None)
+    if space is not None and space != "lin_rec709_scene":
+        from unflat.photo.interop import in_linear_srgb
+
+        try:
+            return in_linear_srgb(pixels, space, name), np.eye(3)
+        except UnflatError:
+            if not stated:
+                raise
     primaries = (*stated[6:], *stated[:6]) if stated else SRGB
-    return np.dstack([channels[key] for key in keys]), between(primaries, SRGB)
+    return pixels, between(primaries, SRGB)
 
 
 def _exposure(light: np.ndarray) -> float:

@@ -50,6 +50,15 @@ def test_each_gives_the_picture(picture, saved, difference):
         assert difference(read_photo(data, name).rgb(), picture) < 4, name
 
 
+def test_an_exr_is_read_in_the_colour_space_that_it_names():
+    red = planes(np.full((16, 16, 3), (0.3659, 0.0701, 0.0339), np.float16))  # in ACEScg
+    acescg = (0.713, 0.293, 0.165, 0.83, 0.128, 0.044, 0.32168, 0.33767)
+    for header in ({"colorInteropID": "lin_ap1_scene"}, {"colorInteropID": "studio:own", "chromaticities": acescg}):
+        assert read_photo(exr(red, **header), "a").rgb()[0, 0].tolist() == pytest.approx((200, 50, 40), abs=3)
+    with pytest.raises(UnflatError, match="colour space that Unflat does not know: studio:own"):
+        read_photo(exr(red, colorInteropID="studio:own"), "a").rgb()
+
+
 def test_light_in_other_units_is_exposed_to_be_seen(picture):
     for scale in (1e-4, 1e4):
         light = LIGHT_OF_CODE[np.asarray(picture)] * np.float32(scale)
