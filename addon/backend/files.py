@@ -2,8 +2,6 @@
 
 import errno
 import os
-import secrets
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,17 +21,6 @@ def disk_errors_explained() -> Iterator[None]:
         yield
     except OSError as error:
         raise JobError(f"Could not change {error.filename or 'a file'}: {error.strerror or error}") from error
-
-
-@contextmanager
-def scratch_folder(parent: Path) -> Iterator[Path]:
-    """For files that are then moved out. On Windows, those from one of tempfile's would stay their owner's alone."""
-    folder = parent / f".unflat-{secrets.token_hex(4)}"
-    folder.mkdir()
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def refuse_if_in_use(path: Path) -> None:

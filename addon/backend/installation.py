@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .jobs import BackendError
 from .platforms import Platform
+from .scratch import scratch_folder, writing
 
 CONSTRAINTS = Path(__file__).with_name("constraints.txt")
 
@@ -82,9 +83,9 @@ class Installation:
         return State.READY if not self.bundle.exists() or installed == self._bundled_build() else State.OUTDATED
 
     def mark_ready(self) -> None:
-        draft = self.record.with_suffix(".part")
-        draft.write_text(json.dumps({"build": self._bundled_build()}), "utf-8")
-        draft.replace(self.record)
+        with writing(self.record), scratch_folder(self.home) as folder:
+            (folder / "record").write_text(json.dumps({"build": self._bundled_build()}), "utf-8")
+            (folder / "record").replace(self.record)
 
     def base_python_folder(self) -> Path | None:
         """The folder of the Python that the environment was made from, and still needs."""

@@ -13,6 +13,7 @@ from .files import delete, disk_errors_explained
 from .installation import CONSTRAINTS, Installation
 from .jobs import BackendError, Status, Steps, as_part
 from .process import Process
+from .scratch import scratch_folder, writing
 
 MANAGED_PYTHON = "3.11"
 PYTHONS = ("3.11", "3.12", "3.13")  # every wheel is checked to exist for these
@@ -141,16 +142,14 @@ class Installer:
         with zipfile.ZipFile(self.installation.wheel(f"uv-*{platform.wheel_tag}*.whl")) as wheel:
             member = next(name for name in wheel.namelist() if name.endswith(f"/scripts/{uv.name}"))
             uv.parent.mkdir(parents=True, exist_ok=True)
-            draft = uv.with_name(f"uv-{os.getpid()}.part")
-            try:
+            with writing(uv), scratch_folder(uv.parent) as folder:
+                draft = folder / uv.name
                 with wheel.open(member) as packed, draft.open("wb") as unpacked:
                     while chunk := packed.read(UNZIP_CHUNK_BYTES):
                         unpacked.write(chunk)
                         yield Status("Preparing", 0.0)
                 draft.chmod(0o755)
                 draft.replace(uv)
-            finally:
-                draft.unlink(missing_ok=True)
 
     def check_needs(self, python: str) -> None:
         """What can be refused before anything is deleted or downloaded."""

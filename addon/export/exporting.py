@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 
-from ..backend.files import scratch_folder
+from ..backend import scratch
 from ..backend.jobs import JobError, Status, Steps
 from ..background.launching import BLEND, report, second_blender
 from ..photo import edits, photos, roles
@@ -34,29 +34,43 @@ def export(
     if path.is_dir():
         raise JobError(f"Cannot write {path}: it is a folder")
     context.view_layer.update()
-    try:
-        with scratch_folder(path.parent) as nearby, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            # Blender takes a backslash for a separator on every system, so it never sees the artist's path.
-            draft = Path(folder) / "draft" / files.draft_name(path, file_format)
-            draft.parent.mkdir()
-            with ExportScene(context, photo, draft.stem) as stage:
-                items, is_whole = _copied_in(stage, file_format)
-                is_animated, notes = camera.add(stage, file_format) if file_format in WITH_CAMERA else (False, [])
-                if not in_background or any(image.is_dirty for image in bpy.data.images):  # no file holds those strokes
-                    writing.make_portable(stage, items, draft, file_format, is_whole)
-                    items = []
-                if in_background:
-                    job = writing.job_for(stage, items, draft, file_format, is_whole, is_animated)
-                    bpy.data.libraries.write(str(Path(folder) / BLEND), {stage.scene}, path_remap="ABSOLUTE")
-                else:
-                    writing.write(stage, draft, file_format, is_animated)
-            if in_background:
-                yield from _in_second_blender(Path(folder), job, Status(f"Writing {path.name}", 0.5))
+    with scratch.writing(path), scratch.private_folder(tempfile.gettempdir()) as folder:
+        scratch.check_writable(path.parent)
+        # Blender takes a backslash for a separator on every system, so it never sees the artist's path.
+        draft = folder / "draft" / files.draft_name(path, file_format)
+        draft.parent.mkdir()
+        try:
+            notes = yield from _write_draft(context, photo, draft, file_format, in_background, path.name)
+        except RuntimeError as error:  # an exporter's own report
+            raise JobError(f"Blender could not write {path.name}: {str(error).strip().splitlines()[-1]}") from error
+        scratch.refuse_if_full(folder)
+        with scratch.scratch_folder(path.parent) as nearby:
             files.publish(draft, path, nearby)
-    except OSError as error:
-        raise JobError(f"Cannot write {path}: {error.strerror}") from error
-    except RuntimeError as error:  # an exporter's own report
-        raise JobError(f"Blender could not write {path.name}: {str(error).strip().splitlines()[-1]}") from error
+    return notes
+
+
+def _write_draft(
+    context: bpy.types.Context,
+    photo: bpy.types.Collection,
+    draft: Path,
+    file_format: str,
+    in_background: bool,
+    name: str,
+) -> Steps[list[str]]:
+    folder = draft.parents[1]
+    with ExportScene(context, photo, draft.stem) as stage:
+        items, is_whole = _copied_in(stage, file_format)
+        is_animated, notes = camera.add(stage, file_format) if file_format in WITH_CAMERA else (False, [])
+        if not in_background or any(image.is_dirty for image in bpy.data.images):  # no file holds those strokes
+            writing.make_portable(stage, items, draft, file_format, is_whole)
+            items = []
+        if in_background:
+            job = writing.job_for(stage, items, draft, file_format, is_whole, is_animated)
+            bpy.data.libraries.write(str(folder / BLEND), {stage.scene}, path_remap="ABSOLUTE")
+        else:
+            writing.write(stage, draft, file_format, is_animated)
+    if in_background:
+        yield from _in_second_blender(folder, job, Status(f"Writing {name}", 0.5))
     return notes
 
 

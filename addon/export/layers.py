@@ -6,8 +6,8 @@ from pathlib import Path
 import bpy
 
 from ..backend.client import Backend
-from ..backend.files import scratch_folder
 from ..backend.jobs import JobError, Steps
+from ..backend.scratch import scratch_folder
 from ..blender.file_choice import free_path
 from ..building import rebuilding
 from ..photo import kinds, requests

@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 
 from ..backend.client import Backend
-from ..backend.files import disk_errors_explained, scratch_folder
 from ..backend.jobs import Steps
 from ..backend.results import Layer
+from ..backend.scratch import scratch_folder, writing
 from ..blender import meshes, transforms
 from ..building import rebuilding
 from ..photo import kinds, requests
@@ -33,7 +33,7 @@ def write_stl(relief: Layer, path: Path) -> None:
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     rows = np.zeros(len(corners), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
     rows["normal"], rows["corners"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30), corners
-    with disk_errors_explained(), scratch_folder(path.parent) as folder:
+    with writing(path), scratch_folder(path.parent) as folder:
         (folder / "relief").write_bytes(STL_HEADER + len(rows).to_bytes(4, "little") + rows.tobytes())
         (folder / "relief").replace(path)
 

@@ -31,6 +31,7 @@ SHAPES = (
 STEREO_MODES = (
     ("NONE", "Off", "One picture", 0),
     ("SIDE_BY_SIDE", "Side by Side", "The left eye's picture beside the right's, for headsets and 3D screens", 1),
+    ("HALF_SIDE_BY_SIDE", "Half Side by Side", "Both eyes squeezed into one picture's width, for YouTube and TVs", 3),
     ("ANAGLYPH", "Anaglyph", "For red and cyan glasses", 2),
 )
 VIDEO_SIZES = (

@@ -13,6 +13,7 @@ from mathutils import Vector
 from .. import connection
 from ..backend.files import disk_errors_explained
 from ..backend.jobs import JobError, Steps
+from ..backend.scratch import writing
 from ..importing import importing
 from ..photo import photos, roles
 from ..shots import camera, slideshow
@@ -98,7 +99,7 @@ def _make_video(target: Path, files: Sequence[Path], recipe: Recipe, reporter: R
         notes = slideshow.add(scene, recipe.shot, recipe.dissolve_seconds)
     for note in notes:
         reporter.note(note)
-    with disk_errors_explained():
+    with writing(target):
         target.parent.mkdir(parents=True, exist_ok=True)
     steps = rendering.render(scene, target, recipe.short_side, recipe.stereo, replace=recipe.overwrite)
     reporter.run(target.name, steps)

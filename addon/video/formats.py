@@ -2,14 +2,45 @@
 
 from pathlib import Path
 
-from ..backend.files import disk_errors_explained, refuse_if_in_use
-from ..backend.jobs import JobError
+import bpy
 
-MP4 = ".mp4"  # Blender writes this itself. The backend makes the others from a lossless render.
-SUFFIXES = (MP4, ".mov", ".webp", ".gif")
+from ..backend.files import refuse_if_in_use
+from ..backend.jobs import JobError
+from ..backend.scratch import writing
+
+MP4, LOSSLESS = ".mp4", ".mkv"  # Blender writes these itself. The backend makes the others from the second.
+STILLS = {".jpg": "JPEG", ".png": "PNG"}
+TAGGED = (MP4, ".mov")  # these say which display they are for, and the others are in sRGB
+SUFFIXES = (*TAGGED, ".webp", ".gif", *STILLS)
 # A name that ends in one of these asks for that format, and is not a name with a dot in it.
-UNSUPPORTED = (".avi", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".wmv", ".ogv", ".apng", ".png", ".jpg", ".jpeg")
-STEREO_MODES = {"SIDE_BY_SIDE": "SIDEBYSIDE", "ANAGLYPH": "ANAGLYPH"}  # ours, and Blender's name for each
+UNSUPPORTED = (".avi", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".wmv", ".ogv", ".apng", ".jpeg")
+# Ours, and Blender's name for each.
+STEREO_MODES = {"SIDE_BY_SIDE": "SIDEBYSIDE", "HALF_SIDE_BY_SIDE": "SIDEBYSIDE", "ANAGLYPH": "ANAGLYPH"}
+PACKINGS = {"SIDEBYSIDE": "side-by-side", "TOPBOTTOM": "top-bottom"}  # those that a file can flag
+
+
+def eye_layout(render: bpy.types.RenderSettings, stereo: str | None) -> dict[str, str | bool]:
+    """Settings of Blender's Stereo 3D, or none for one eye. One file holds both, even if the scene would write two."""
+    if stereo == "NONE" or (stereo is None and not render.use_multiview):
+        return {}
+    own = render.image_settings.stereo_3d_format
+    if stereo is None and render.image_settings.views_format == "STEREO_3D":
+        mode, is_squeezed, is_crossed = own.display_mode, own.use_squeezed_frame, own.use_sidebyside_crosseyed
+    else:
+        mode, is_squeezed, is_crossed = STEREO_MODES[stereo or "SIDE_BY_SIDE"], stereo == "HALF_SIDE_BY_SIDE", False
+    return {"display_mode": mode, "use_squeezed_frame": is_squeezed, "use_sidebyside_crosseyed": is_crossed}
+
+
+def packing_of(layout: dict[str, str | bool]) -> str:
+    """As the backend takes it. Empty if no flag describes it."""
+    is_crossed = layout.get("display_mode") == "SIDEBYSIDE" and layout["use_sidebyside_crosseyed"]
+    return "" if is_crossed else PACKINGS.get(str(layout.get("display_mode")), "")
+
+
+def display_of(scene: bpy.types.Scene) -> bpy.types.ColorManagedDisplaySettings:
+    """That for which its files are written."""
+    settings = scene.render.image_settings
+    return (settings if settings.color_management == "OVERRIDE" else scene).display_settings
 
 
 def names_a_format(path: Path) -> bool:
@@ -28,7 +59,7 @@ def with_format(path: Path, suffix: str) -> Path:
 
 
 def check_target(target: Path, replace: bool) -> None:
-    with disk_errors_explained():
+    with writing(target):
         if target.is_dir():
             raise JobError(f"Cannot write {target}: it is a folder")
         if not replace and (target.exists() or target.is_symlink()):

@@ -21,6 +21,8 @@ FORMATS = (
     (".mov", "ProRes", "ProRes 422 HQ in a .mov, for editing"),
     (".webp", "WebP", "A loop for web pages"),
     (".gif", "GIF", "A loop for where nothing else plays. Large, so choose a small size"),
+    (".jpg", "Stereo Still, JPEG", "The current frame, for both eyes"),
+    (".png", "Stereo Still, PNG", "The current frame, for both eyes, with no loss"),
 )
 
 

@@ -3,7 +3,6 @@
 import shutil
 import signal
 import sys
-import tempfile
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 import bpy
 
 from .. import connection
-from ..backend.files import disk_errors_explained, scratch_folder
+from ..backend import scratch
 from ..backend.jobs import JobError, Status, Steps, as_part
 from ..backend.process import Process
 from ..background.launching import BLEND, report, second_blender
@@ -39,29 +38,38 @@ def render(
     if scene.camera is None:
         raise JobError("The scene has no camera. Add a camera move first")
     formats.check_target(target, replace)
-    if not target.parent.is_dir():
-        raise JobError(f"Cannot write {target}: No such file or directory")
-    suffix = target.suffix.lower()
-    backend = None if suffix == formats.MP4 else connection.backend()
-    eyes = 2 if stereo == "SIDE_BY_SIDE" or (stereo is None and scene.render.use_multiview) else 1
-    size = frame_size(scene.render, short_side, eyes)
-    output = Output(scene.name, size, "video.mkv" if backend else "video.mp4", stereo, camera.render_region(scene))
-    frames = len(range(scene.frame_start, scene.frame_end + 1, scene.frame_step))
-    with (
-        disk_errors_explained(),
-        scratch_folder(target.parent) as beside,  # first, to hear now of a folder that cannot be written
-        tempfile.TemporaryDirectory(dir=bpy.app.tempdir, ignore_cleanup_errors=True) as scratch,
-    ):
-        folder, draft = Path(scratch), beside / f"video{suffix}"
+    suffix, layout = target.suffix.lower(), formats.eye_layout(scene.render, stereo)
+    is_still, packing = suffix in formats.STILLS, formats.packing_of(layout)
+    if is_still and not layout:
+        raise JobError(f"Unflat writes no {suffix} videos, only stereo stills. Choose a kind of Stereo, or an .mp4")
+    needs_no_backend = is_still or (suffix == formats.MP4 and not connection.is_set_up())
+    backend = None if needs_no_backend else connection.backend()
+    display = formats.display_of(scene).display_device if suffix in formats.TAGGED else "sRGB"
+    is_lossless = backend is not None and not (suffix == formats.MP4 and _is_blenders_mp4_right(display, packing))
+    eyes = 2 if layout.get("display_mode") in formats.PACKINGS and not layout["use_squeezed_frame"] else 1
+    size, region = frame_size(scene.render, short_side, eyes), camera.render_region(scene)
+    output = Output(scene.name, size, formats.LOSSLESS if is_lossless else suffix, display, layout, region)
+    frames = 1 if is_still else len(range(scene.frame_start, scene.frame_end + 1, scene.frame_step))
+    with scratch.writing(target), scratch.private_folder(bpy.app.tempdir) as folder:
+        scratch.check_writable(target.parent)
         _save_copy(folder / BLEND)
         yield from as_part(_render_frames(folder, output, frames, _has_gpu()), 0, RENDER_SHARE if backend else 1)
-        [rendered] = folder.glob("video*")  # Blender may add an eye's letter to the name
-        if backend is None:
-            shutil.move(rendered, draft)
-        else:
-            yield Status(f"Writing {target.name}", RENDER_SHARE)
-            yield from backend.run_command("transcode", str(rendered), str(draft))
-        _publish(draft, target, replace)
+        scratch.refuse_if_full(folder)
+        [rendered] = folder.glob("video*")  # Blender adds the frames to the name
+        with scratch.scratch_folder(target.parent) as beside:
+            draft = beside / f"video{suffix}"
+            if backend is None:
+                shutil.move(rendered, draft)
+            else:
+                yield Status(f"Writing {target.name}", RENDER_SHARE)
+                options = f"--display={display}", f"--packing={packing}", "--exit-with-stdin"
+                yield from backend.run_command("transcode", str(rendered), str(draft), *options)
+            _publish(draft, target, replace)
+
+
+def _is_blenders_mp4_right(display: str, packing: str) -> bool:
+    """Then the backend need not encode it. Blender 4.2's is untagged BT.601, and none has H.264's stereo flag."""
+    return bpy.app.version >= (4, 5) and display == "sRGB" and not packing
 
 
 def _publish(draft: Path, target: Path, replace: bool) -> None:

@@ -37,7 +37,7 @@ def free_path(scene: bpy.types.Scene) -> Path:
     videos = state.videos
     neighbour = videos[-1] if videos else Path(bpy.data.filepath) if bpy.data.filepath else None
     folder = neighbour.parent if neighbour else Path.home()
-    suffix = videos[-1].suffix if videos else formats.MP4
+    suffix = videos[-1].suffix if videos and videos[-1].suffix not in formats.STILLS else formats.MP4
     return file_choice.free_path(folder, bpy.path.clean_name(scene.camera.name), suffix)
 
 

@@ -60,7 +60,7 @@ def test_windows_paths_are_freed_from_the_length_limit(addon, path, long):
 
 
 def test_a_scratch_folder_has_the_rights_of_any_other_and_goes_away(addon, folder):
-    with addon("backend.files").scratch_folder(folder.parent) as scratch:
+    with addon("backend.scratch").scratch_folder(folder.parent) as scratch:
         assert scratch.stat().st_mode == folder.stat().st_mode
         (scratch / "draft").touch()
     assert not scratch.exists()

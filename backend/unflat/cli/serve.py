@@ -25,7 +25,7 @@ def serve(
     """Answer the Blender add-on, on this computer only. The token comes from UNFLAT_TOKEN."""
     token = os.environ.pop("UNFLAT_TOKEN", "").strip() or _show_new_token()
     if exit_with_stdin:
-        _watch_stdin()
+        watch_stdin()
 
     from unflat.server.running import run_server
 
@@ -40,7 +40,7 @@ def _show_new_token() -> str:
     return token
 
 
-def _watch_stdin() -> None:
+def watch_stdin() -> None:
     # On Windows, loading a library can hang while a thread waits on standard input itself, so wait on a copy.
     pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

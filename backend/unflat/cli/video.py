@@ -2,9 +2,15 @@
 
 from pathlib import Path
 
+from unflat.cli import serve
 
-def transcode(source: Path, target: Path) -> None:
-    """Write a video again as ProRes, WebP or GIF, by the new file's suffix."""
+
+def transcode(
+    source: Path, target: Path, display: str = "sRGB", packing: str = "", exit_with_stdin: bool = False
+) -> None:
+    """Write a video again as MP4, ProRes, WebP or GIF, by the new file's suffix."""
     from unflat.export import video
 
-    video.transcode(source, target)
+    if exit_with_stdin:
+        serve.watch_stdin()
+    video.transcode(source, target, display, packing)
