@@ -13,7 +13,19 @@ TIME_STEP = 2e-3  # of the move's time, for central differences; large enough fo
 
 
 def curves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
-    animation = owner.animation_data
+    return _played_by(owner.animation_data)
+
+
+def animated_paths(owner: bpy.types.ID) -> set[str]:
+    """Of all that its keys, NLA strips and drivers set."""
+    if (animation := owner.animation_data) is None:
+        return set()
+    players = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)]
+    keyed = [curve for player in players for curve in _played_by(player)]
+    return {curve.data_path for curve in (*keyed, *animation.drivers)}
+
+
+def _played_by(animation: bpy.types.AnimData | bpy.types.NlaStrip | None) -> list[bpy.types.FCurve]:
     if animation is None or animation.action is None:
         return []
     if not hasattr(animation, "action_slot"):  # before Blender 4.4

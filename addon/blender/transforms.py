@@ -34,6 +34,15 @@ def put(part: bpy.types.Object, matrix_world: Matrix) -> None:
         part.matrix_parent_inverse = in_parent @ part.matrix_basis.inverted_safe()
 
 
+def location_space(part: bpy.types.Object) -> Matrix:
+    """From the space that its Location is in to the world."""
+    if part.parent is None:
+        return Matrix()
+    if part.parent_type != "OBJECT":
+        return part.matrix_world @ part.matrix_basis.inverted_safe()
+    return world_matrix(part.parent) @ part.matrix_parent_inverse
+
+
 def corners_of(things: list[bpy.types.Object]) -> np.ndarray:
     """(8·n, 3), of their bounding boxes in the world, with modifiers."""
     depsgraph = bpy.context.evaluated_depsgraph_get()

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..blender import attributes, meshes, nodes
 from ..blender.nodes import ModifierGraph, Socket
-from ..photo import materials, migrations
+from ..photo import materials, migrations, sharing
 from ..photo.edits import BUILT_POSITION
 from ..pictures import made
 
@@ -47,20 +47,26 @@ def set_depth(
     subject_distance: float,
 ) -> None:
     """depth: float32 (h, w), in scene units along the view axis, inf for sky."""
-    modifier = modifier_of(grid)
-    migrations.renew_displacement(modifier, lambda resolution, material: _Displacement(resolution).build(material))
     is_solid = np.isfinite(depth) & (depth > 0)
     solid = depth[is_solid]
-    previous = nodes.get_input(modifier, "Depth")
     finite = np.where(is_solid, depth, GRID_SKY_RATIO * solid.max())
     image = made.from_values(photo, f"{grid.name} Depth", finite, is_float=True)
-    nodes.set_input(modifier, "Depth", image)
-    nodes.set_input(modifier, "Frame Width", extent[0])
-    nodes.set_input(modifier, "Frame Height", extent[1])
-    nodes.set_input(modifier, "Middle Distance", float(np.median(solid)))
-    nodes.set_input(modifier, "Nearest Distance", float(solid.min()))
-    nodes.set_input(modifier, "Subject Distance", subject_distance)
-    made.release(photo, previous, image)
+    inputs = {
+        "Depth": image,
+        "Frame Width": extent[0],
+        "Frame Height": extent[1],
+        "Middle Distance": float(np.median(solid)),
+        "Nearest Distance": float(solid.min()),
+        "Subject Distance": subject_distance,
+    }
+    previous = set()
+    for modifier in filter(None, map(modifier_of, sharing.with_linked_duplicates(photo, grid))):
+        migrations.renew_displacement(modifier, lambda resolution, material: _Displacement(resolution).build(material))
+        previous.add(nodes.get_input(modifier, "Depth"))
+        for name, value in inputs.items():
+            nodes.set_input(modifier, name, value)
+    for old in previous:
+        made.release(photo, old, image)
 
 
 class _Displacement(ModifierGraph):

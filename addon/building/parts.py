@@ -6,8 +6,11 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..blender import meshes, transforms
-from ..photo import edits, migrations, photos, placement, roles
+from ..blender import meshes, rigs, transforms
+from ..photo import edits, migrations, photos, placement, roles, sharing
+
+# Custom property of an absent part's empty mesh, and of the one that its linked duplicates go on showing: its state.
+LEFT_BEHIND = "unflat_left_behind"
 
 
 class Parts:
@@ -45,11 +48,14 @@ class Parts:
             self._create(record, matrix, mesh)
         else:
             applied = record.applied_matrix.copy() if is_absent and is_resting else self._applied(record, mesh)
+            self._relink_duplicates(record.object)
+            if _has_moved(record, matrix) and self._keeps_its_origin(record):
+                applied, record.built_matrix = applied @ record.built_matrix.inverted_safe() @ matrix, matrix
             meshes.transform(mesh, applied)
-            replace_mesh(self.photo, record.object, mesh)
-        rebased = self._rebase(record, matrix, applied)
+            replace_mesh(record.object, mesh, sharing.with_linked_duplicates(self.photo, record.object))
+        self._rebase(record, matrix, applied)
         if is_absent:
-            rest = record.rest_matrix @ rebased if is_resting else matrix @ applied.inverted_safe()
+            rest = record.rest_matrix.copy() if is_resting else matrix @ applied.inverted_safe()
             self._link(record, self._anchor(role, is_resting) @ rest)
         record.object[photos.ROLE] = role
         edits.record_build(record)
@@ -62,7 +68,9 @@ class Parts:
         record.rest_matrix = self._geometry_to_world.inverted_safe() @ transforms.world_matrix(part)
         record.rest_collections = "\n".join(collection.name for collection in part.users_collection)
         record.applied_matrix = edits.applied_transform(part.data)
-        replace_mesh(self.photo, part, bpy.data.meshes.new(part.data.name), with_linked_duplicates=False)
+        if part.data.users > 1:
+            part.data[LEFT_BEHIND] = edits.state_of(part.data)
+        replace_mesh(part, bpy.data.meshes.new(part.data.name), [part])
         _unlink(part)
 
     def unlink_emptied(self) -> None:
@@ -92,22 +100,63 @@ class Parts:
             return placement.part_to_world(self.photo, parent)
         return self._geometry_to_world
 
-    def _rebase(self, record: bpy.types.PropertyGroup, matrix: Matrix, applied: Matrix) -> Matrix:
-        """Moves the object from where it was last built to `matrix`, and returns that move in its own space."""
-        move = Matrix()
-        if not np.allclose(record.built_matrix, matrix, rtol=0, atol=1e-6):
-            move = applied @ record.built_matrix.inverted_safe() @ matrix @ applied.inverted_safe()
-            record.object.matrix_basis = record.object.matrix_basis @ move
+    def _relink_duplicates(self, part: bpy.types.Object) -> None:
+        """Those of a part that comes back, unless they were worked on meanwhile."""
+        if (state := part.data.pop(LEFT_BEHIND, None)) is None:
+            return
+        left = (mesh for mesh in bpy.data.meshes if mesh.get(LEFT_BEHIND) == state)
+        mesh = next((mesh for mesh in left if sharing.users_of(self.photo, mesh)), None)  # copies of it sort later
+        if mesh is None or edits.state_of(mesh) != state:
+            return
+        duplicates = sharing.users_of(self.photo, mesh)
+        if not any(map(edits.has_work_on_its_vertices, duplicates)):
+            for duplicate in duplicates:
+                duplicate.data = part.data
+        if not mesh.users:
+            name = mesh.name
+            bpy.data.meshes.remove(mesh)
+            part.data.name = name
+
+    def _keeps_its_origin(self, record: bpy.types.PropertyGroup) -> bool:
+        """Whether the mesh must take a move in the object's place. Only a picked object needs its origin with it."""
+        if roles.is_subject(record.name):
+            return rigs.is_pinned(record.object)
+        return rigs.is_rigged(record.object) or record.object.data.users > 1
+
+    def _rebase(self, record: bpy.types.PropertyGroup, matrix: Matrix, applied: Matrix) -> None:
+        """Moves the object from where it was last built to `matrix`."""
+        part, built, has_moved = record.object, record.built_matrix.copy(), _has_moved(record, matrix)
         record.built_matrix = matrix
-        return move
+        if not has_moved:
+            return
+        to_own = applied @ built.inverted_safe()
+        if not roles.is_subject(record.name) and not rigs.is_rigged(part):  # it takes the photo wherever it was put
+            move = to_own @ matrix @ applied.inverted_safe()
+            part.matrix_basis, record.rest_matrix = part.matrix_basis @ move, record.rest_matrix @ move
+            return
+        # It moves with the photo, however it is posed at this frame.
+        axes, offset = self._built_axes(part, to_own), matrix.translation - built.translation
+        rigs.shift(part, axes @ offset)
+        record.rest_matrix = Matrix.Translation(offset) @ record.rest_matrix
+        if record.name == roles.CAMERA:
+            rigs.turn(part, axes @ (matrix @ built.inverted_safe()).to_3x3() @ axes.inverted_safe())
+
+    def _built_axes(self, part: bpy.types.Object, to_own: Matrix) -> Matrix:
+        """From the built space to that of its Location. A parent of the artist's may have carried it off."""
+        if not self._follows_photo(part) and not rigs.changes_pose(part):
+            return (part.matrix_basis @ to_own).to_3x3()
+        return (transforms.location_space(part).inverted_safe() @ self._built_to_world).to_3x3()
+
+    def _follows_photo(self, part: bpy.types.Object) -> bool:
+        return part.parent is None or any(other.object == part.parent for other in self.records)
 
     def _link(self, record: bpy.types.PropertyGroup, matrix_world: Matrix) -> None:
         part = record.object
-        if part.parent is None or not part.parent.users_collection:
+        is_set_free = part.parent is None and rigs.is_rigged(part)  # a parent would move its keys
+        if not is_set_free and (part.parent is None or not part.parent.users_collection):
             part.parent = self._parent(record.name)
-        follows_photo = part.parent is None or any(other.object == part.parent for other in self.records)
         holds_parts = record.name == roles.ROOT and part.children  # which would move with it
-        if follows_photo and not (holds_parts or part.constraints or part.animation_data):
+        if self._follows_photo(part) and not (holds_parts or part.constraints or part.animation_data):
             transforms.put(part, matrix_world)
         record.property_unset("rest_matrix")
         _unlink(part)
@@ -127,14 +176,16 @@ class Parts:
         return migrations.applied_to_unmarked(self.photo, record.name, new_mesh)
 
 
+def _has_moved(record: bpy.types.PropertyGroup, matrix: Matrix) -> bool:
+    return not np.allclose(record.built_matrix, matrix, rtol=0, atol=1e-6)
+
+
 def _unlink(part: bpy.types.Object) -> None:
     for collection in part.users_collection:
         collection.objects.unlink(part)
 
 
-def replace_mesh(
-    photo: bpy.types.Collection, part: bpy.types.Object, mesh: bpy.types.Mesh, with_linked_duplicates: bool = True
-) -> None:
+def replace_mesh(part: bpy.types.Object, mesh: bpy.types.Mesh, takers: list[bpy.types.Object]) -> None:
     old, name = part.data, part.data.name
     for material in old.materials:
         mesh.materials.append(material)
@@ -142,11 +193,8 @@ def replace_mesh(
         mesh[key] = value
     if meshes.is_flat_shaded(old):
         mesh.shade_flat()
-    sharing = [thing for thing in bpy.data.objects if thing.data == old] if old.users > 1 else [part]
-    foreign = photos.objects_of_others(photo) if len(sharing) > 1 else set()
-    for thing in sharing:
-        if thing == part or (with_linked_duplicates and thing not in foreign and thing.library is None):
-            thing.data = mesh
+    for thing in takers:
+        thing.data = mesh
     if not old.users:
         bpy.data.meshes.remove(old)
         mesh.name = name

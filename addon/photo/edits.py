@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..blender import affine, attributes, meshes
-from . import photos
+from . import photos, sharing
 
 BUILT_POSITION = "unflat_built_position"  # an attribute of the vertices
 
@@ -51,12 +51,13 @@ def record_build(record: bpy.types.PropertyGroup) -> None:
 
 def edited_parts(photo: bpy.types.Collection) -> dict[str, bpy.types.Object]:
     """Those whose mesh holds work that a rebuild would lose, by role. Call it in Object Mode."""
-    return {role: part for role, part in photos.parts(photo).items() if _is_edited(photo.unflat.parts[role])}
+    return {role: part for role, part in photos.parts(photo).items() if _is_edited(photo, role)}
 
 
-def _is_edited(record: bpy.types.PropertyGroup) -> bool:
-    part, mesh = record.object, record.object.data
-    if _has_work_on_its_vertices(part):
+def _is_edited(photo: bpy.types.Collection, role: str) -> bool:
+    record = photo.unflat.parts[role]
+    mesh = record.object.data
+    if any(map(has_work_on_its_vertices, sharing.with_linked_duplicates(photo, record.object))):
         return True
     if fingerprint(mesh) != record.built_mesh:
         return True
@@ -65,7 +66,7 @@ def _is_edited(record: bpy.types.PropertyGroup) -> bool:
     return record.built_attributes not in ("", attributes_of(mesh))
 
 
-def _has_work_on_its_vertices(part: bpy.types.Object) -> bool:
+def has_work_on_its_vertices(part: bpy.types.Object) -> bool:
     """Work that lies outside the mesh's arrays, but means nothing on another mesh."""
     is_sculpted = any(modifier.type == "MULTIRES" and modifier.total_levels for modifier in part.modifiers)
     has_hook = any(modifier.type == "HOOK" and modifier.vertex_indices for modifier in part.modifiers)
@@ -92,6 +93,11 @@ def fingerprint(mesh: bpy.types.Mesh) -> str:
     ):
         checksum = zlib.crc32(values.tobytes(), checksum)
     return f"{checksum:08x} {len(mesh.uv_layers)} {mesh.shape_keys is not None}"
+
+
+def state_of(mesh: bpy.types.Mesh) -> str:
+    """Changes with any edit, and with Set Origin too."""
+    return f"{fingerprint(mesh)} {zlib.crc32(meshes.positions_of(mesh).tobytes()):08x} {attributes_of(mesh)}"
 
 
 def attributes_of(mesh: bpy.types.Mesh) -> str:

@@ -23,6 +23,17 @@ def make_single_user(photo: bpy.types.Collection) -> None:
         slots.swap_materials(thing, copies)
 
 
+def users_of(photo: bpy.types.Collection, mesh: bpy.types.Mesh) -> list[bpy.types.Object]:
+    """A part and its linked duplicates, without those of other photos and other files."""
+    things = [thing for thing in bpy.data.objects if thing.data == mesh and thing.library is None]
+    foreign = photos.objects_of_others(photo)
+    return [thing for thing in things if thing not in foreign]
+
+
+def with_linked_duplicates(photo: bpy.types.Collection, part: bpy.types.Object) -> list[bpy.types.Object]:
+    return list(dict.fromkeys([part, *users_of(photo, part.data)])) if part.data.users > 1 else [part]
+
+
 def own_canvas(photo: bpy.types.Collection, name: str) -> None:
     """`name` is that of the setting that holds it."""
     canvas = getattr(photo.unflat, name)
