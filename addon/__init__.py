@@ -20,7 +20,7 @@ MODULES = {
     "touch_up": ("painting", "clean_plate", "panel"),
     "lighting": ("operators",),
     "titles": ("operators",),
-    "shots": ("shot_properties", "operators", "panel"),
+    "shots": ("shot_properties", "following", "operators", "panel"),
     "video": ("operators", "command_line"),
     "export": ("operators", "panel"),
     "relief": ("operators",),

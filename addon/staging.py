@@ -4,7 +4,7 @@ import bpy
 
 from .blender.editors import fit_camera_view, main_viewport, select_only
 from .looks import catcher
-from .photo import kinds, photos, replaced, roles
+from .photo import kinds, photos, replaced, roles, turns
 from .pictures import worlds
 
 PLAIN_RENDER = {
@@ -21,6 +21,7 @@ PLAIN_RENDER = {
 
 def select(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
     """Selects the root, which moves the whole photo and draws no outline over it."""
+    turns.give(context.scene, photo)
     handles = photos.parts(photo, (roles.ROOT, *roles.GEOMETRY)).values()
     if handle := next((part for part in handles if part.name in context.view_layer.objects), None):
         select_only(context, handle)
@@ -67,6 +68,7 @@ def look_through(context: bpy.types.Context, photo: bpy.types.Collection, camera
     """Shows all that the photo's own camera, or its shot's, takes in."""
     if camera is None:
         return
+    turns.give(context.scene, photo)
     # The other's outline would cross the picture, and a hidden camera does not hold the photo up behind a catcher.
     for each in (photos.part(photo, roles.CAMERA), photo.unflat_shot.camera):
         if each is not None and each.name in context.view_layer.objects:

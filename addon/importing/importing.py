@@ -7,20 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 
 from .. import staging
 from ..backend.client import Backend
 from ..backend.jobs import JobError, Status, Steps, as_part
 from ..backend.results import SceneResult
-from ..blender import editors, images, transforms
+from ..blender import editors, images
 from ..building import builder
-from ..photo import options, panoramas, photos, requests, roles
+from ..photo import options, photos, requests
 from ..pictures import owner, purging
-
-GAP = 0.25  # between two photos, as a share of their widths
-STEP_CLEAR_METRES = 0.5
-SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT"}
+from . import placing
 
 
 @dataclass(frozen=True)
@@ -113,27 +109,4 @@ def _build(context: bpy.types.Context, photo: bpy.types.Collection, result: Scen
     for option, value in choices.options.items():
         setattr(photo.unflat, option, value)
     owner.store_import(photo, result)
-    notes = builder.Builder(photo, result).build()
-    _move_to_free_spot(context, photo)
-    return notes
-
-
-def _move_to_free_spot(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
-    """Beside earlier photos, and ahead of anything the camera would stand in, such as the default cube."""
-    offset = np.zeros(3)
-    earlier = [part for other in photos.photos_in(context.scene) if other != photo for part in photos.geometry(other)]
-    own = photos.geometry(photo)
-    if earlier:
-        theirs, ours = transforms.corners_of(earlier)[:, 0], transforms.corners_of(own)[:, 0]
-        offset[0] = theirs.max() - ours.min() + GAP * np.ptp(ours)
-    clearance = STEP_CLEAR_METRES * photo.unflat.units_per_metre
-    if panoramas.is_panorama(photo):  # it goes on behind the camera
-        clearance -= min(transforms.corners_of(own)[:, 1].min(), 0)
-    for other in context.visible_objects:
-        if other.type in SOLID_TYPES and other not in own and other not in earlier:
-            corners = transforms.corners_of([other])
-            if (corners.min(axis=0)[:2] <= (offset[0], 0)).all() and (corners.max(axis=0)[:2] >= (offset[0], 0)).all():
-                offset[1] = max(offset[1], corners[:, 1].max() + clearance)
-    if (root := photos.part(photo, roles.ROOT)) is not None:
-        root.location = offset
-    context.view_layer.update()
+    return builder.Builder(photo, result).build() + placing.place(context, photo)

@@ -11,7 +11,7 @@ from mathutils import Euler, Matrix
 from .. import staging
 from ..backend.jobs import JobError
 from ..blender import keyframes, transforms
-from ..photo import panoramas, photos, placement, replaced, roles
+from ..photo import panoramas, photos, placement, replaced, roles, turns
 from ..planning import panning, subject
 from ..planning.depth_grid import DepthGrid
 from ..planning.moves import MOVES, Shot
@@ -79,6 +79,7 @@ def make(photo: bpy.types.Collection) -> list[str]:
 
 def key_move(photo: bpy.types.Collection, first_frame: int) -> list[str]:
     """On a new camera, unless the last one is untouched."""
+    turns.give(bpy.context.scene, photo)
     grid = raycast.depth_grid(photo)
     if not is_untouched(photo):
         _new_camera(photo)

@@ -6,7 +6,7 @@ dimensions, so for those each shot also gets a strip in the video sequencer.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any
 
 import bpy
@@ -14,23 +14,24 @@ import bpy
 from .. import staging
 from ..backend.jobs import JobError
 from ..blender import editors, keyframes
-from ..photo import photos, replaced
-from . import camera, shapes, strips
+from ..photo import photos, replaced, turns
+from . import camera, shapes, stages, strips
 
 VARIED_MOVES = ("PUSH_IN", "ORBIT", "PULL_OUT", "SLIDE", "DOLLY_ZOOM", "CRANE")  # forward and sideways take turns
-MARKER_PREFIX = "Slide: "
 
 
 @dataclass(frozen=True)
 class Slide:
-    photo: bpy.types.Collection
+    name: str
+    camera: bpy.types.Object
+    photo: bpy.types.Collection | None  # None if the camera is no photo's shot any more
     first: int
     end: int  # the next one's first frame
 
 
 def add(scene: bpy.types.Scene, settings: Mapping[str, Any], dissolve_seconds: float) -> list[str]:
     """Replaces an earlier slideshow. Every shot takes these settings and keeps its others. Returns notes."""
-    shown = [photo for photo in photos.photos_in(scene) if photos.why_locked(photo) is None and _is_shown(photo)]
+    shown = [photo for photo in photos.photos_in(scene) if photos.why_locked(photo) is None and _is_shown(scene, photo)]
     if not shown:
         raise JobError("Import some photos first")
     slides, notes, first = [], [], scene.frame_start
@@ -41,62 +42,98 @@ def add(scene: bpy.types.Scene, settings: Mapping[str, Any], dissolve_seconds: f
             count = camera.frame_count(photo, scene)
         else:
             count = keyframes.start_at(camera.current(photo), first)
-        slides.append(Slide(photo, first, first + count))
+        slides.append(Slide(photo.name, camera.current(photo), photo, first, first + count))
         first += count
 
     remove(scene)
     shapes.fit_render(scene, shapes.shape_of(shown[0]), None)
-    replaced.assign(scene, {"camera": camera.current(shown[0])})
-    for slide in slides:
-        marker = scene.timeline_markers.new(MARKER_PREFIX + slide.photo.name, frame=slide.first)
-        marker.camera = camera.current(slide.photo)
+    replaced.assign(scene, {"camera": slides[0].camera})
     scene.frame_current = scene.frame_start
     camera.set_range(scene, scene.frame_start, first - 1)
-    overlap = round(dissolve_seconds * scene.render.fps / scene.render.fps_base) if len(slides) > 1 else 0
-    if overlap or any(shapes.region(photo) for photo in shown):
-        _add_strips(scene, slides, min(overlap, *(slide.end - slide.first - 1 for slide in slides)))
+    overlap = round(dissolve_seconds * scene.render.fps / scene.render.fps_base)
+    _lay_out(scene, slides, overlap)
     _watch(shown)
     return notes
 
 
+def close_gaps(scene: bpy.types.Scene) -> None:
+    """Drops the slides whose photo or camera was deleted. The later ones move up."""
+    markers = strips.markers(scene)
+    photo_of = {camera.current(photo): photo for photo in photos.photos_in(scene)}
+    emptied = {collection.unflat_shot.camera for collection in bpy.data.collections} - photo_of.keys()
+    cameras = set(scene.objects) - emptied
+    if all(marker.camera in cameras for marker in markers):
+        return
+    slides, first = [], markers[0].frame
+    ends = [*(marker.frame for marker in markers[1:]), scene.frame_end + 1]
+    for marker, end in zip(markers, ends, strict=True):
+        if marker.camera in cameras:
+            name, count = marker.name.removeprefix(strips.MARKER_PREFIX), max(end - marker.frame, 1)
+            slides.append(Slide(name, marker.camera, photo_of.get(marker.camera), first, first + count))
+            _move_keys(slides[-1], first - marker.frame)
+            first += count
+    in_order = sorted(strips.slides(scene), key=lambda strip: strip.frame_final_start)
+    overlap = max([0, *(one.frame_final_end - other.frame_final_start for one, other in pairwise(in_order))])
+    remove(scene)
+    if slides:
+        replaced.assign(scene, {"camera": slides[0].camera, "frame_end": first - 1})
+        _lay_out(scene, slides, overlap)
+
+
+def _move_keys(slide: Slide, frames: int) -> None:
+    was_untouched = slide.photo is not None and camera.is_untouched(slide.photo)
+    keyframes.start_at(slide.camera, keyframes.first_frame(slide.camera) + frames)
+    if slide.photo is not None and was_untouched:
+        slide.photo.unflat_shot.fingerprint = keyframes.fingerprint(slide.camera)
+
+
+def _lay_out(scene: bpy.types.Scene, slides: list[Slide], overlap: int) -> None:
+    for slide in slides:
+        scene.timeline_markers.new(strips.MARKER_PREFIX + slide.name, frame=slide.first).camera = slide.camera
+    overlap = min(overlap, *(slide.end - slide.first - 1 for slide in slides)) if len(slides) > 1 else 0
+    shown = [slide.photo for slide in slides if slide.photo is not None]
+    if overlap or any(map(shapes.region, shown)) or any(map(turns.takes_turns, shown)):
+        _add_strips(scene, slides, overlap)
+
+
 def exists(scene: bpy.types.Scene) -> bool:
-    return bool(_markers(scene) or strips.slides(scene))
+    return bool(strips.markers(scene) or strips.slides(scene))
 
 
 def remove(scene: bpy.types.Scene) -> None:
     """The shots stay."""
-    for marker in _markers(scene):
+    for marker in strips.markers(scene):
         scene.timeline_markers.remove(marker)
-    stages = strips.rendered_scenes(scene)[1:]
+    shown = strips.rendered_scenes(scene)[1:]
     for strip in strips.slides(scene):
         strips.of(scene).remove(strip)
     in_use = {strip.scene for other in bpy.data.scenes for strip in strips.slides(other)}  # by a copy of the scene
-    for stage in set(stages) - in_use:
+    for stage in set(shown) - in_use:
         bpy.data.scenes.remove(stage)
 
 
-def _markers(scene: bpy.types.Scene) -> list[bpy.types.TimelineMarker]:
-    return [marker for marker in scene.timeline_markers if marker.name.startswith(MARKER_PREFIX)]
-
-
-def _is_shown(photo: bpy.types.Collection) -> bool:
+def _is_shown(scene: bpy.types.Scene, photo: bpy.types.Collection) -> bool:
+    """In its turn, if it takes turns."""
+    turns.give(scene, photo)
     return not photo.hide_render and any(part.visible_get() and not part.hide_render for part in photos.geometry(photo))
 
 
 def _add_strips(scene: bpy.types.Scene, slides: list[Slide], overlap: int) -> None:
     """On two channels above the artist's strips. Each strip of the upper one fades in and out over the lower."""
-    stage = _new_stage(scene)
+    turn_of = [slide.photo if turns.takes_turns(slide.photo) else None for slide in slides]
+    stage_for = {photo: stages.new(scene, photo) for photo in dict.fromkeys(turn_of)}
     scene.sequence_editor_create()
     lowest = 1 + max((strip.channel for strip in strips.of(scene)), default=0)
     lead, tail = overlap // 2, overlap - overlap // 2
     for index, slide in enumerate(slides):
         is_first, is_last, is_upper = index == 0, index == len(slides) - 1, index % 2
-        strip = strips.of(scene).new_scene(slide.photo.name, stage, lowest + 2, stage.frame_start)
-        strip.scene_camera = camera.current(slide.photo)
+        stage = stage_for[turn_of[index]]
+        strip = strips.of(scene).new_scene(slide.name, stage, lowest + 2, stage.frame_start)
+        strip.scene_camera = slide.camera
         strip.frame_final_start = slide.first - (0 if is_first else lead)
         strip.frame_final_end = slide.end + (0 if is_last else tail)
         strip.channel, strip.blend_type = lowest + is_upper, "CROSS"
-        _crop_to(strip, shapes.region(slide.photo), stage.render)
+        _crop_to(strip, slide.photo and shapes.region(slide.photo), stage.render)
         if is_upper and overlap:
             fades = {slide.first - lead - 1: 0, slide.first + tail: 1}
             fades |= {} if is_last else {slide.end - lead - 1: 1, slide.end + tail: 0}
@@ -104,20 +141,6 @@ def _add_strips(scene: bpy.types.Scene, slides: list[Slide], overlap: int) -> No
                 strip.blend_alpha = opacity
                 strip.keyframe_insert("blend_alpha", frame=frame)
     replaced.assign(scene, {"render.use_sequencer": True})
-
-
-def _new_stage(scene: bpy.types.Scene) -> bpy.types.Scene:
-    """A scene cannot have a strip of itself. This one is empty, and shows the other's objects as its background."""
-    stage = scene.copy()
-    stage.name, stage[strips.STAGE] = f"{scene.name} Slides", True
-    stage.sequence_editor_clear()
-    stage.animation_data_clear()
-    stage.timeline_markers.clear()
-    for members in (stage.collection.children, stage.collection.objects):
-        for member in list(members):
-            members.unlink(member)
-    stage.background_set = scene
-    return stage
 
 
 def _crop_to(strip: bpy.types.bpy_struct, region: shapes.Region | None, render: bpy.types.RenderSettings) -> None:

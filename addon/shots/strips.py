@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 STAGE = "unflat_slides"  # custom property of the scene that a slideshow's strips show
+MARKER_PREFIX = "Slide: "
 
 
 def of(scene: bpy.types.Scene) -> Any:
@@ -17,6 +18,12 @@ def of(scene: bpy.types.Scene) -> Any:
 def slides(scene: bpy.types.Scene) -> list[bpy.types.bpy_struct]:
     """The strips of a slideshow."""
     return [strip for strip in of(scene) if strip.type == "SCENE" and strip.scene and STAGE in strip.scene]
+
+
+def markers(scene: bpy.types.Scene) -> list[bpy.types.TimelineMarker]:
+    """Those of a slideshow, in order of time."""
+    found = [marker for marker in scene.timeline_markers if marker.name.startswith(MARKER_PREFIX)]
+    return sorted(found, key=lambda marker: marker.frame)
 
 
 def rendered_scenes(scene: bpy.types.Scene) -> list[bpy.types.Scene]:

@@ -91,7 +91,7 @@ def _prefilter_textures(scene: bpy.types.Scene, in_sight: InSight) -> None:
     minifications = defaultdict(list)
     for thing, frames in in_sight.items():
         for frame in (frames[0], frames[len(frames) // 2], frames[-1]):
-            scene.frame_set(frame)
+            visibility.show_frame(scene, frame)
             for image in filter(None, (node.image for node in materials.texture_nodes_of(thing))):
                 minifications[image].append(visibility.texels_per_pixel(scene, thing, image))
     for image, found in minifications.items():

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 
 from ..blender.meshes import array_of
+from ..photo import turns
 
 NOT_RENDERED = {"CAMERA", "EMPTY", "LIGHT", "LIGHT_PROBE", "ARMATURE", "LATTICE", "SPEAKER"}
 FRUSTUM_SLACK = 1.25  # for blur and for a second eye
@@ -17,11 +18,18 @@ def frames_in_sight(scene: bpy.types.Scene) -> dict[bpy.types.Object, list[int]]
     things = [each for each in scene.objects if each.is_instancer or each.type not in NOT_RENDERED]
     seen = defaultdict(list)
     for frame in range(scene.frame_start, scene.frame_end + 1):
-        scene.frame_set(frame)
+        show_frame(scene, frame)
+        waiting = turns.waiting_objects(scene.view_layers[0])
         for thing in things:
-            if not thing.hide_render and not _is_culled(scene, thing):
+            if not thing.hide_render and thing not in waiting and not _is_culled(scene, thing):
                 seen[thing].append(frame)
     return seen
+
+
+def show_frame(scene: bpy.types.Scene, frame: int) -> None:
+    scene.frame_set(frame)
+    turns.follow_camera(scene)
+    scene.view_layers[0].update()
 
 
 def _is_culled(scene: bpy.types.Scene, thing: bpy.types.Object) -> bool:

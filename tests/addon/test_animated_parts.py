@@ -117,7 +117,8 @@ def test_a_keyed_object_keeps_its_path_and_turns_about_its_new_foot(work, make_p
     bpy.ops.unflat.move_object(number=1, factor=0.5)
     places = [bpy.context.scene.frame_set(frame) or thing.matrix_world.translation.copy() for frame in (1, 20)]
     assert (places[1] - places[0])[:] == pytest.approx((1, 0, 2), abs=1e-5)
-    assert np.abs(np.mean(thing.bound_box, axis=0)[:2]).max() < 0.1
+    vertices = work.addon("blender.meshes").positions_of(thing.data)
+    assert work.addon("building.picked_objects").foot(work.photo, "SUBJECT", vertices).translation.length < 1e-4
 
 
 def test_nearer_is_towards_the_camera_however_the_object_was_turned(work, make_photo):

@@ -80,6 +80,97 @@ def test_a_shot_keeps_its_turn_through_another_move_and_a_rebuild(addon, scene, 
     assert (keyframes.first_frame(three[1].unflat_shot.camera), scene.frame_end) == (25, 97)
 
 
+def slide_colours(render, frames):
+    return np.array([middle(render_at(render, frame)) for frame in frames])
+
+
+CHANGES = {
+    "match light": lambda photos: bpy.ops.unflat.match_light(),
+    "catcher": lambda photos: setattr(photos[0].unflat, "look", "CATCHER"),
+    "catcher and back": lambda photos: [setattr(photos[1].unflat, "look", look) for look in ("CATCHER", "UNLIT")],
+    "another mode": lambda photos: setattr(photos[2].unflat, "mode", "DISPLACED") or bpy.ops.unflat.rebuild(),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_slides_show_their_photos_after_a_change(change, scene, three, render):
+    bpy.ops.unflat.add_slideshow(seconds=1)
+    CHANGES[change](three)
+    red, green, blue = np.array([*COLOURS.values()])
+    assert slide_colours(render, (10, 25, 62)) == pytest.approx(np.array([red, (red + green) / 2, blue]), abs=14)
+
+
+def test_slides_are_lit_by_the_world_that_the_scene_has_now(addon, scene, three, render):
+    bpy.ops.unflat.add_slideshow(seconds=1)
+    three[0].unflat.look = "LIT"
+    scene.world = bpy.data.worlds.new("White")
+    scene.world.color = (1, 1, 1)
+    assert middle(render_at(render, 10))[0] > 100
+
+
+def delete_the_geometry(photo):
+    bpy.data.batch_remove([thing for thing in photo.objects if thing.type == "MESH"])
+
+
+DELETIONS = {
+    "objects": lambda photo: bpy.data.batch_remove(list(photo.objects)),
+    "geometry": delete_the_geometry,
+    "collection": lambda photo: bpy.data.collections.remove(photo),
+    "shot": lambda photo: bpy.data.objects.remove(photo.unflat_shot.camera),
+}
+
+
+@pytest.mark.parametrize(
+    ("deletion", "gone", "dissolve"), list(zip(DELETIONS, (1, 0, 1, 2), (0.5, 0, 0, 0.5), strict=True))
+)
+def test_the_slides_close_up_when_one_is_deleted(deletion, gone, dissolve, addon, scene, three, render):
+    bpy.ops.unflat.add_slideshow(seconds=1, dissolve=dissolve)
+    DELETIONS[deletion](three.pop(gone))
+    first, second = np.delete([*COLOURS.values()], gone, axis=0)
+    expected = np.array([first, (first + second) / 2 if dissolve else second, second])
+    assert slide_colours(render, (1, 25, 48)) == pytest.approx(expected, abs=14)
+    assert scene.frame_end == 48 and addon("blender.keyframes").first_frame(three[1].unflat_shot.camera) == 25
+    assert all(map(addon("shots.camera").is_untouched, three))
+
+
+@pytest.fixture
+def vast(scene, import_room, make_photo, folder):
+    """Two photos of kilometres, and then one of metres."""
+    photos = []
+    for name, scale in zip(COLOURS, (50, 50, 1), strict=True):
+        path = folder / f"{name}.png"
+        np.save(folder / "depth.npy", scale * np.load(make_photo(*Image.open(path).size).with_suffix(".npy")))
+        photos.append(import_room(path, depth_path=str(folder / "depth.npy"), depth_kind="METRES"))
+    return photos
+
+
+def test_photos_after_landscapes_stay_near_the_origin_at_their_size_and_each_shows(addon, scene, vast, render):
+    for photo, colour in zip(vast, COLOURS.values(), strict=True):
+        bpy.ops.unflat.show_photo(name=photo.name)
+        assert scene.camera.matrix_world.translation.length < 100
+        assert scene.camera.matrix_world.to_scale()[:] == pytest.approx((1, 1, 1))
+        assert np.abs(render()[..., :3] - np.array(colour)).max() < 3
+    scene.camera = addon("photo.photos").part(vast[0], "CAMERA")
+    assert middle(render()) == pytest.approx(COLOURS["1 red"], abs=2)
+
+
+@pytest.mark.parametrize("dissolve", [0, 0.5])
+def test_photos_that_take_turns_make_a_slideshow(dissolve, scene, vast, render, tmp_path):
+    scene.render.resolution_x, scene.render.resolution_y = 64, 36
+    bpy.ops.unflat.add_slideshow(seconds=1, dissolve=dissolve)
+    bpy.ops.unflat.match_light()
+    red, green, blue = np.array([*COLOURS.values()])
+    expected = np.array([red, (red + green) / 2 if dissolve else green, green, blue])
+    assert slide_colours(render, (10, 25, 36, 62)) == pytest.approx(expected, abs=14)
+    scene.frame_set(36)
+    bpy.context.view_layer.update()
+    assert [photo.objects[0].name in bpy.context.view_layer.objects for photo in vast] == [False, True, False]
+    bpy.data.collections.remove(vast[0])
+    assert slide_colours(render, (10, 36)) == pytest.approx(np.array([green, blue]), abs=6)
+    bpy.ops.unflat.remove_slideshow()
+    assert len(bpy.data.scenes) == 1
+
+
 @pytest.fixture
 def command(addon, scene):
     return lambda *words: addon("video.command_line").main(["video", *map(str, words), *QUICK])
