@@ -17,6 +17,7 @@ CUT_SLOPE = 12.0  # at full Edge Cutting, a face is cut when it is this many tim
 SMOOTH_STEP = 0.02  # between pixels whose depths differ by more than this share, there is no blending
 RELIEF_DEPTH = 0.2  # of the picture's longer side, at a Depth Strength of 1
 FARTHEST_STRETCH = 100  # Depth Strength sends nothing farther than this many times its true distance
+GIVEN_STRENGTH = "unflat_given_strength"  # custom property of the grid: the photo's Depth Strength at its last build
 
 _SCRATCH = _OLD, _DEPTH, _NEAREST, _CUT = "unflat_old", "unflat_depth", "unflat_nearest", "unflat_cut"  # attributes
 
@@ -59,6 +60,10 @@ def set_depth(
         "Nearest Distance": float(solid.min()),
         "Subject Distance": subject_distance,
     }
+    strength = photo.unflat.depth_strength
+    if grid.get(GIVEN_STRENGTH, strength) != strength:  # or else the modifier's own is the later
+        inputs["Depth Strength"] = strength
+    grid[GIVEN_STRENGTH] = strength
     previous = set()
     for modifier in filter(None, map(modifier_of, sharing.with_linked_duplicates(photo, grid))):
         migrations.renew_displacement(modifier, lambda resolution, material: _Displacement(resolution).build(material))

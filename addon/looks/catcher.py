@@ -22,12 +22,12 @@ def is_on(scene: bpy.types.Scene) -> bool:
 def switch(scene: bpy.types.Scene, catching: bool) -> None:
     if catching == is_on(scene):
         return
-    if bpy.app.version >= (5, 0) and (tree := _compositor(scene)) is not None and tree.users > 1 + tree.use_fake_user:
+    if bpy.app.version >= (5, 0) and (tree := compositor_of(scene)) is not None and tree.users > 1 + tree.use_fake_user:
         scene.compositing_node_group = tree.copy()  # a copy of a scene shares it
     (_start if catching else _stop)(scene)
 
 
-def _compositor(scene: bpy.types.Scene) -> bpy.types.NodeTree | None:
+def compositor_of(scene: bpy.types.Scene) -> bpy.types.NodeTree | None:
     if bpy.app.version >= (5, 0):
         return scene.compositing_node_group
     return scene.node_tree if scene.use_nodes else None
@@ -47,7 +47,7 @@ def _new_compositor(scene: bpy.types.Scene) -> bpy.types.NodeTree:
 
 
 def _start(scene: bpy.types.Scene) -> None:
-    existing = _compositor(scene)
+    existing = compositor_of(scene)
     graph = Graph(existing or _new_compositor(scene))
     scene[_BEFORE] = {
         "transparent": scene.render.film_transparent,
@@ -92,7 +92,7 @@ def _stop(scene: bpy.types.Scene) -> None:
     before = scene[_BEFORE].to_dict()
     del scene[_BEFORE]
     scene.render.film_transparent = bool(before["transparent"])
-    if (tree := _compositor(scene)) is not None:
+    if (tree := compositor_of(scene)) is not None:
         _remove_nodes(tree)
         if not before["composited"] and len(tree.nodes) == before["nodes"]:  # the artist has added nothing since
             _remove_compositor(scene, tree)

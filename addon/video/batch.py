@@ -15,7 +15,7 @@ from ..backend.files import disk_errors_explained
 from ..backend.jobs import JobError, Steps
 from ..backend.scratch import writing
 from ..importing import importing
-from ..photo import photos, roles
+from ..photo import photos, roles, turns
 from ..shots import camera, slideshow
 from . import formats, rendering
 
@@ -107,7 +107,9 @@ def _make_video(target: Path, files: Sequence[Path], recipe: Recipe, reporter: R
 
 
 def _pack(imported: Sequence[bpy.types.Collection]) -> None:
-    """Scaled to one size, on a grid. In a row at their real sizes, single precision would shake a late close-up."""
+    """Scaled to one size, on a grid. At their real sizes they would take turns, each in a scene of its own."""
+    turns.end(bpy.context.scene)
+    bpy.context.view_layer.update()
     side = math.ceil(math.sqrt(len(imported)))
     for index, photo in enumerate(imported):
         root = photo.unflat.parts[roles.ROOT].object

@@ -40,3 +40,13 @@ def test_the_artists_own_depth_is_never_replaced(work):
     first = work.start(mode="DISPLACED").positions()
     work.photo.unflat.property_unset("estimated_at")
     assert np.array_equal(work.rebuild(quality="STANDARD").positions(), first)
+
+
+def test_a_depth_strength_that_was_changed_reaches_a_grid_that_was_built_before(work):
+    def strength():
+        return work.addon("blender.nodes").get_input(work.main().modifiers[0], "Depth Strength")
+
+    work.start(mode="DISPLACED").rebuild(mode="MESH", depth_strength=2).rebuild(mode="DISPLACED")
+    assert strength() == 2
+    work.addon("blender.nodes").set_input(work.main().modifiers[0], "Depth Strength", 0.5)
+    assert work.rebuild() and strength() == 0.5

@@ -8,6 +8,7 @@ from unflat_models.imaging import Size
 
 from unflat.lens import fov_from_focal
 from unflat.options import Options
+from unflat.photo.camera_depth import CameraDepth
 from unflat.photo.window import WHOLE, Window
 
 MAX_ESTIMATE_SIDE = 2048  # of the user's own depth, when a scene is built from it
@@ -26,6 +27,7 @@ class Analysis:
     window: Window = WHOLE  # the part inside any border; the estimate and the lens are of this alone
     half: Window = WHOLE  # where all that the camera sees lay in the first file, if that held a pair
     metres: np.ndarray | None = None  # the user's own, at their full size; never stored
+    camera_depth: CameraDepth | None = None  # to guide a new estimate, as a stored picture no longer holds it
 
     def lens(self, options: Options) -> tuple[float, str]:
         """Degrees, and where they came from."""

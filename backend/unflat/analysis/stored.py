@@ -13,6 +13,7 @@ from unflat_models.projection import Panorama
 
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
 from unflat.archives import pack, unpack
+from unflat.photo.camera_depth import KEPT_SIDE, CameraDepth
 from unflat.photo.window import Window
 from unflat.textures import png_bytes
 
@@ -45,6 +46,9 @@ def store(analysis: Analysis) -> bytes:
     if analysis.coverage is not None:
         facts["sides_version"] = sides.VERSION
         members["coverage"] = png_bytes(analysis.coverage)
+    if analysis.camera_depth is not None:
+        facts["camera_depth_has_true_zero"] = analysis.camera_depth.has_true_zero
+        members["camera_depth"] = analysis.camera_depth.disparity
     return pack({"facts": facts, **members})
 
 
@@ -73,7 +77,10 @@ def restore(data: bytes) -> Analysis:
         analysis = Analysis(estimate, *size, *lens, window=window, half=half)
         if facts.get("sides_version") == sides.VERSION:  # any other coverage is found again
             analysis = replace(analysis, coverage=decoded_coverage(members["coverage"].tobytes()))
-        if _is_sound(analysis):
+        if "camera_depth" in members:
+            depth = CameraDepth(members["camera_depth"].astype(np.float32), bool(facts["camera_depth_has_true_zero"]))
+            analysis = replace(analysis, camera_depth=depth)
+        if _is_sound(analysis) and _is_sound_guide(analysis.camera_depth):
             return analysis
     except (KeyError, OSError, OverflowError, SyntaxError, TypeError, ValueError):
         pass
@@ -85,6 +92,14 @@ def decoded_coverage(png: bytes) -> np.ndarray:
     if image.mode != "L" or max(image.size) > MAX_COVERAGE_SIDE:
         raise ValueError("not a coverage map")
     return np.array(image)
+
+
+def _is_sound_guide(depth: CameraDepth | None) -> bool:
+    if depth is None:
+        return True
+    values = depth.disparity
+    has_shape = values.ndim == 2 and max(values.shape) <= KEPT_SIDE
+    return bool(has_shape and np.isfinite(values).all() and (values.min() > 0 or not depth.has_true_zero))
 
 
 def _is_sound(analysis: Analysis) -> bool:

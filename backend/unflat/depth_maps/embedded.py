@@ -2,13 +2,13 @@
 
 import base64
 import re
-from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageSequence
 from unflat_models.base import UnflatError
 
 from unflat.photo import Photo
+from unflat.photo.camera_depth import CameraDepth
 from unflat.photo.decoding import decoding, open_image
 
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
@@ -17,13 +17,7 @@ DEPTH_ITEMS = ("android/depthmap", "Depth")
 UNIFORM_DISPARITY = 1  # a HEIF depth representation type
 
 
-@dataclass(frozen=True)
-class EmbeddedDepth:
-    disparity: np.ndarray  # float32 (h, w), upright, larger is nearer
-    has_true_zero: bool  # whether the file states its range, so that only the scale is unknown
-
-
-def embedded_depth(photo: Photo) -> EmbeddedDepth | None:
+def embedded_depth(photo: Photo) -> CameraDepth | None:
     """A broken map is passed over, as broken tags are."""
     try:
         with decoding(photo.name):
@@ -34,28 +28,28 @@ def embedded_depth(photo: Photo) -> EmbeddedDepth | None:
         return None
 
 
-def _from_heif(photo: Photo) -> EmbeddedDepth | None:
+def _from_heif(photo: Photo) -> CameraDepth | None:
     if photo.data[4:8] != b"ftyp":
         return None
     for image in open_image(photo.data, photo.name).info.get("depth_images", ()):
         stated, levels = image.info["metadata"], _unit_levels(image.to_pillow())
         if stated.get("representation_type") == UNIFORM_DISPARITY and stated.get("d_min", 0) > 0:
-            return EmbeddedDepth(stated["d_min"] + levels * (stated["d_max"] - stated["d_min"]), has_true_zero=True)
-        return EmbeddedDepth(levels, has_true_zero=False)
+            return CameraDepth(stated["d_min"] + levels * (stated["d_max"] - stated["d_min"]), has_true_zero=True)
+        return CameraDepth(levels, has_true_zero=False)
     return None
 
 
-def _from_apple_jpeg(photo: Photo) -> EmbeddedDepth | None:
+def _from_apple_jpeg(photo: Photo) -> CameraDepth | None:
     """A portrait that was shared as a JPEG has its disparity as a further picture."""
     if b"depthData:" not in photo.data:
         return None
     for image in ImageSequence.Iterator(open_image(photo.data, photo.name)):
         if image.mode == "L" and b"depthData:" in image.info.get("xmp", b""):
-            return EmbeddedDepth(_unit_levels(photo.turned_upright(image)), has_true_zero=False)
+            return CameraDepth(_unit_levels(photo.turned_upright(image)), has_true_zero=False)
     return None
 
 
-def _from_google(photo: Photo) -> EmbeddedDepth | None:
+def _from_google(photo: Photo) -> CameraDepth | None:
     xmp = _xmp(photo)
     if encoded := _values(xmp, "GDepth:Data"):
         prefix, picture = "GDepth", base64.b64decode(encoded[0])
@@ -68,8 +62,8 @@ def _from_google(photo: Photo) -> EmbeddedDepth | None:
     if not 0 < near < far:
         return None
     if _values(xmp, f"{prefix}:Format") == ["RangeLinear"]:
-        return EmbeddedDepth(1 / (near + levels * (far - near)), has_true_zero=True)
-    return EmbeddedDepth(1 / near + levels * (1 / far - 1 / near), has_true_zero=True)
+        return CameraDepth(1 / (near + levels * (far - near)), has_true_zero=True)
+    return CameraDepth(1 / near + levels * (1 / far - 1 / near), has_true_zero=True)
 
 
 def _xmp(photo: Photo) -> str:

@@ -9,8 +9,8 @@ from unflat_models.bilateral_grid import gaussian_blur, smoothed
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import DAMPING, fit_size, resize_linear, size_of
 
-from unflat.depth_maps.embedded import EmbeddedDepth
 from unflat.depth_maps.evidence import Evidence
+from unflat.photo.camera_depth import CameraDepth
 
 GRID_SIDE = 96
 BLUR = 0.06  # of the longer side
@@ -21,7 +21,7 @@ RANGE_TRUSTED = 2.0  # a stated range is believed within this factor of our own,
 log = logging.getLogger(__name__)
 
 
-def guided(estimate: Estimate, depth: EmbeddedDepth, rgb: np.ndarray, name: str) -> Estimate:
+def guided(estimate: Estimate, depth: CameraDepth, rgb: np.ndarray, name: str) -> Estimate:
     """Unchanged unless the two agree on what is in front."""
     evidence = Evidence(depth.disparity, estimate, rgb)
     is_agreed = evidence.is_strong and evidence.agreement >= LEAST_AGREEMENT and evidence.is_comparable

@@ -1,5 +1,6 @@
 """Where the camera stood: the scene is levelled, put on its floor and given its size."""
 
+import logging
 import math
 from dataclasses import dataclass, replace
 
@@ -24,6 +25,8 @@ FLOOR_TRIALS = 32
 OTHER_PITCHES = (20, -20, 40)
 PITCHED_FLOOR_SHARE = 0.05  # clutter lines up into smaller false floors at one pitch or another
 SUNKEN_SHARE = 0.03  # of the picture, at most, may lie well below a floor
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
         scale = _scale_from_distance(camera, inverse_depth, solid, options.known_distance)
     elif options.camera_height is not None and floor is not None:
         scale = options.camera_height * subject / floor.below
+    elif options.camera_height is not None:
+        log.warning("No floor was found, so the camera's height cannot set the size. Give two points' distance.")
     height = (options.camera_height or EYE_HEIGHT) if floor is None else floor.below / subject * scale
     is_level = estimate.panorama is not None and not estimate.measured  # its horizon outranks sloping ground
     up = estimate.up if floor is None or is_level else floor.up

@@ -15,13 +15,14 @@ from unflat.depth_maps.interpreting import interpret
 from unflat.depth_maps.reading import DepthFile, has_shape
 from unflat.options import Options
 from unflat.photo import Photo
+from unflat.photo.camera_depth import CameraDepth
 from unflat.pipeline.layouts import Inputs, Layout
 
 
 def analyse(layout: Layout, inputs: Inputs, progress: Progress) -> Analysis:
     stored, options = inputs.stored, inputs.options
-    if stored and inputs.renew_estimate and is_renewable(layout.inside, stored):
-        fresh = _of_picture(layout.inside, options, progress)
+    if stored and inputs.renew_estimate and is_renewable(stored):
+        fresh = _of_picture(layout.inside, stored.camera_depth or _camera_depth(layout.inside), options, progress)
         # What the photo's file said of its lens stays, as a stored picture no longer says it.
         fov = fresh.fov_x_degrees if stored.fov_from == "model" else stored.fov_x_degrees
         return replace(stored, estimate=fresh.estimate, fov_x_degrees=fov, coverage=None)
@@ -29,24 +30,28 @@ def analyse(layout: Layout, inputs: Inputs, progress: Progress) -> Analysis:
         return stored
     if file := inputs.depth_file or layout.depth_beside:
         return layout.of_whole(_of_depth_file(layout, file, options, progress))
-    return layout.of_whole(_of_picture(layout.inside, options, progress))
+    return layout.of_whole(_of_picture(layout.inside, _camera_depth(layout.inside), options, progress))
 
 
-def is_renewable(photo: Photo, analysis: Analysis) -> bool:
-    """Whether the picture is all that the estimate came from. Depth from a file is not stored, and would be lost."""
-    return not (analysis.estimate.measured or analysis.estimate.model == DISPARITY_MODEL or embedded_depth(photo))
+def is_renewable(analysis: Analysis) -> bool:
+    """Whether all that the estimate came from is stored. Depth from a file is not stored, and would be lost."""
+    return not (analysis.estimate.measured or analysis.estimate.model == DISPARITY_MODEL)
 
 
-def _of_picture(photo: Photo, options: Options, progress: Progress) -> Analysis:
+def _camera_depth(photo: Photo) -> CameraDepth | None:
+    depth = None if photo.panorama else embedded_depth(photo)
+    fits = depth and has_shape(depth.disparity.shape, photo.size)  # an editor may have cropped the photo alone
+    return depth.reduced() if depth and fits else None
+
+
+def _of_picture(photo: Photo, depth: CameraDepth | None, options: Options, progress: Progress) -> Analysis:
     rgb = estimating.network_input(photo, options.quality)
     if photo.panorama:
         return estimating.from_model(photo, estimating.run(photo, rgb, options, progress), options)
-    captions, embedded = find_captions(rgb), embedded_depth(photo)
-    guide = None
-    if embedded and has_shape(embedded.disparity.shape, photo.size):  # an editor may have cropped the photo alone
-        guide = partial(guided, depth=embedded, rgb=rgb, name=photo.name)
+    captions = find_captions(rgb)
+    guide = partial(guided, depth=depth, rgb=rgb, name=photo.name) if depth else None
     estimate = estimating.run(photo, without_captions(rgb, captions), options, progress, guide=guide)
-    return estimating.from_model(photo, with_captions(estimate, captions), options)
+    return replace(estimating.from_model(photo, with_captions(estimate, captions), options), camera_depth=depth)
 
 
 def _of_depth_file(layout: Layout, file: DepthFile, options: Options, progress: Progress) -> Analysis:

@@ -13,6 +13,7 @@ from unflat.geometry.camera import Camera
 from unflat.objects import mending, plates, removing, retouching, tracing
 from unflat.objects.picks import Pick, Use
 from unflat.photo import Photo
+from unflat.photo.camera_depth import CameraDepth
 from unflat.pipeline.layouts import Inputs, Layout
 
 
@@ -50,6 +51,8 @@ def edit(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress)
         removal = removing.without(photo, painted, plate, gone, kept)
         unpainted = removing.carried_over(analysis.estimate, painted, removal)
         analysis = replace(analysis, estimate=unpainted, coverage=None)
+        if analysis.camera_depth:  # it shows what is gone, and the estimate has taken on its shapes
+            analysis = replace(analysis, camera_depth=CameraDepth(unpainted.inverse_depth, True).reduced())
         photo, painted, plate, kept = removal.photo, removal.estimate, removal.plate, removal.kept
         removed = removal.hole if removed is None else removed | removal.hole
     if estimating.is_all_sky(photo, painted):

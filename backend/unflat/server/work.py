@@ -126,7 +126,7 @@ def _facts(built: Built, options: Options) -> dict[str, Any]:
     view, inside = scene.camera.view, analysis.window.size_in((analysis.width, analysis.height))
     facts: dict[str, Any] = {
         "model": analysis.estimate.model,
-        "is_renewable": is_renewable(edited.photo, analysis),
+        "is_renewable": is_renewable(analysis),
         "camera": size | {"fov_x_degrees": float(view.fov_x_degrees), "to_world": view.to_world.tolist()},
         "picks": [asdict(each.settings) for each in edited.traced],  # as the next request is to send them
         "fov_from": analysis.lens(options)[1],

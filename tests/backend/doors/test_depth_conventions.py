@@ -11,12 +11,18 @@ import pytest
 import tifffile
 import unflat
 from PIL import Image
-from unflat import UnflatError
+from unflat import UnflatError, pipeline
+from unflat.analysis import stored
 from unflat.depth_maps.dequantising import dequantised
 from unflat.depth_maps.embedded import embedded_depth
 from unflat.depth_maps.interpreting import interpret
 from unflat.depth_maps.reading import DepthFile, Storage
+from unflat.objects.picks import Pick, PickSettings, Use
+from unflat.options import Options, SceneKind
 from unflat.photo import read_photo
+from unflat.pipeline.analysing import is_renewable
+from unflat.pipeline.layouts import Inputs
+from unflat_models.base import silent
 from unflat_models.checks.self_test import render_room
 from unflat_models.estimate import Estimate
 
@@ -200,6 +206,30 @@ def test_a_phones_own_depth_brings_the_estimate_closer(standard, orientation, ro
     guided, alone = (unflat.depth(path, **DRAFT).values for path in (tmp_path / "a.jpg", room.path))
     assert absrel(guided, room.metres) < 0.8 * absrel(alone, room.metres)
     assert "camera's own depth" in caplog.text
+
+
+def built(data, quality, **inputs):
+    given = Inputs(read_photo(data, "a"), Options(model="builtin", quality=quality), **inputs)
+    return pipeline.scene(SceneKind.DISPLACED, given, silent)
+
+
+def test_a_portrait_is_estimated_again_with_its_own_depth_though_its_file_is_gone(room):
+    file = google_photo(room, "GDepth")
+    draft = built(file, "draft")
+    picture, kept = draft.edited.photo.texture().data, stored.restore(stored.store(draft.analysis))
+    assert is_renewable(draft.analysis) and embedded_depth(read_photo(picture, "a")) is None
+    raised = built(picture, "standard", stored=kept, renew_estimate=True)
+    assert absrel(raised.depth, built(file, "standard").depth) < 0.002 < absrel(raised.depth, draft.depth)
+
+
+def test_what_is_removed_from_a_portrait_leaves_its_own_depth_too(room):
+    is_thing = np.zeros(room.metres.shape, bool)
+    is_thing[20:70, 100:150] = True
+    file = google_photo(SimpleNamespace(rgb=room.rgb, metres=np.where(is_thing, 0.8, 1) * room.metres), "GDepth")
+    removal = Pick(PickSettings(1, Use.REMOVE), coverage=np.uint8(255) * is_thing)
+    before, after = (built(file, "draft", picks=picks).analysis for picks in ([], [removal]))
+    assert not np.allclose(before.camera_depth.disparity, after.camera_depth.disparity)
+    assert after.camera_depth.disparity == pytest.approx(after.estimate.inverse_depth)
 
 
 def test_a_broken_depth_in_a_photo_is_passed_over(room):
