@@ -171,6 +171,13 @@ def test_photos_that_take_turns_make_a_slideshow(dissolve, scene, vast, render, 
     assert len(bpy.data.scenes) == 1
 
 
+def test_photos_that_take_turns_are_all_in_the_video(scene, vast, read_video, tmp_path):
+    bpy.ops.unflat.add_slideshow(seconds=0.125, dissolve=0)
+    bpy.ops.unflat.render_video(filepath=str(tmp_path / "show.mp4"), size=36)
+    frames = read_video(tmp_path / "show.mp4")
+    assert [middle(frame) for frame in frames[[1, 4, 7]]] == [pytest.approx(c, abs=8) for c in COLOURS.values()]
+
+
 @pytest.fixture
 def command(addon, scene):
     return lambda *words: addon("video.command_line").main(["video", *map(str, words), *QUICK])
