@@ -1,5 +1,7 @@
 """Several photos in a row: from the button, and from the command line."""
 
+import time
+
 import bpy
 import numpy as np
 import pytest
@@ -171,9 +173,10 @@ def test_photos_that_take_turns_make_a_slideshow(dissolve, scene, vast, render, 
     assert len(bpy.data.scenes) == 1
 
 
-def test_photos_that_take_turns_are_all_in_the_video(scene, vast, read_video, tmp_path):
+def test_photos_that_take_turns_are_all_in_the_video(addon, scene, vast, read_video, tmp_path):
     bpy.ops.unflat.add_slideshow(seconds=0.125, dissolve=0)
-    bpy.ops.unflat.render_video(filepath=str(tmp_path / "show.mp4"), size=36)
+    for _ in addon("video.rendering").render(scene, tmp_path / "show.mp4", 36):
+        time.sleep(0.1)
     frames = read_video(tmp_path / "show.mp4")
     assert [middle(frame) for frame in frames[[1, 4, 7]]] == [pytest.approx(c, abs=8) for c in COLOURS.values()]
 
