@@ -65,8 +65,8 @@ def _plain_copy(stage: ExportScene, data: bpy.types.Camera) -> bpy.types.Camera:
     copy.name = plain_name(data.name)
     copy.animation_data_clear()
     copy.dof.focus_object = None
-    copy.clip_start /= stage.photo.unflat.units_per_metre
-    copy.clip_end /= stage.photo.unflat.units_per_metre
+    copy.clip_start *= stage.to_file.median_scale
+    copy.clip_end *= stage.to_file.median_scale
     return copy
 
 

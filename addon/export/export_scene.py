@@ -14,6 +14,7 @@ class ExportScene(ScratchScene):
     def __init__(self, context: bpy.types.Context, photo: bpy.types.Collection, name: str) -> None:
         super().__init__(context, bpy.data.scenes.new(name), context.scene.frame_current)
         self.photo = photo
+        self.to_file = Matrix.Scale(1 / photo.unflat.units_per_metre, 4)
         self._root = photos.part(photo, roles.ROOT)
         self._root_turn = self._root.matrix_world.to_3x3().to_4x4() if self._root else Matrix()
 
@@ -32,5 +33,4 @@ class ExportScene(ScratchScene):
     def in_file(self, matrix_world: Matrix, depsgraph: bpy.types.Depsgraph) -> Matrix:
         """In metres, from the root. If the root is animated, it stays as it is turned at the current frame."""
         root = self._root.evaluated_get(depsgraph).matrix_world if self._root else Matrix()
-        to_metres = Matrix.Scale(1 / self.photo.unflat.units_per_metre, 4)
-        return to_metres @ self._root_turn @ root.inverted_safe() @ matrix_world
+        return self.to_file @ self._root_turn @ root.inverted_safe() @ matrix_world

@@ -21,9 +21,14 @@ WITH_CAMERA = {"GLB", "FBX", "USDZ"}
 
 
 def export(
-    context: bpy.types.Context, photo: bpy.types.Collection, path: Path, file_format: str, in_background: bool
+    context: bpy.types.Context,
+    photo: bpy.types.Collection,
+    path: Path,
+    file_format: str,
+    in_background: bool,
+    is_table_top: bool = False,
 ) -> Steps[list[str]]:
-    """In metres, with the photo's root at the origin. Returns notes for the artist.
+    """In metres, with the photo's root at the origin, unless it `is_table_top`. Returns notes for the artist.
 
     Baking and exporting hold up a Blender. `in_background` leaves them to a second one, which must first start.
     """
@@ -40,7 +45,7 @@ def export(
         draft = folder / "draft" / files.draft_name(path, file_format)
         draft.parent.mkdir()
         try:
-            notes = yield from _write_draft(context, photo, draft, file_format, in_background, path.name)
+            notes = yield from _write_draft(context, photo, draft, file_format, in_background, is_table_top)
         except RuntimeError as error:  # an exporter's own report
             raise JobError(f"Blender could not write {path.name}: {str(error).strip().splitlines()[-1]}") from error
         scratch.refuse_if_full(folder)
@@ -55,11 +60,11 @@ def _write_draft(
     draft: Path,
     file_format: str,
     in_background: bool,
-    name: str,
+    is_table_top: bool,
 ) -> Steps[list[str]]:
     folder = draft.parents[1]
     with ExportScene(context, photo, draft.stem) as stage:
-        items, is_whole = _copied_in(stage, file_format)
+        items, is_whole = _copied_in(stage, file_format, is_table_top)
         is_animated, notes = camera.add(stage, file_format) if file_format in WITH_CAMERA else (False, [])
         if not in_background or any(image.is_dirty for image in bpy.data.images):  # no file holds those strokes
             writing.make_portable(stage, items, draft, file_format, is_whole)
@@ -70,11 +75,11 @@ def _write_draft(
         else:
             writing.write(stage, draft, file_format, is_animated)
     if in_background:
-        yield from _in_second_blender(folder, job, Status(f"Writing {name}", 0.5))
+        yield from _in_second_blender(folder, job, Status(f"Writing the {file_format}", 0.5))
     return notes
 
 
-def _copied_in(stage: ExportScene, file_format: str) -> tuple[list[geometry.Item], bool]:
+def _copied_in(stage: ExportScene, file_format: str, is_table_top: bool) -> tuple[list[geometry.Item], bool]:
     """With whether they are all of the photo."""
     things = geometry.rendered_objects(stage.context.view_layer, stage.photo)
     has_sky = file_format not in writing.WITHOUT_TEXTURES  # with no picture on it, a sky only dwarfs the rest
@@ -82,6 +87,8 @@ def _copied_in(stage: ExportScene, file_format: str) -> tuple[list[geometry.Item
     items = geometry.evaluate(stage, wanted)
     if not items:
         raise JobError("Every part of the photo is disabled in renders, so there is nothing to export")
+    if is_table_top:
+        geometry.stand_on_table(stage, items)
     geometry.link(stage, items, file_format)
     return items, _is_whole(stage.photo, things)
 

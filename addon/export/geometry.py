@@ -7,12 +7,14 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..blender import attributes, meshes, slots
+from ..blender import affine, attributes, meshes, slots
 from ..building import points
 from ..photo import edits, photos, roles
 from ..photo.materials import PICTURE_ATTRIBUTE
 from .export_scene import ExportScene
 from .files import plain_name
+
+TABLE_TOP_METRES = 0.5  # the longest side
 
 
 @dataclass
@@ -78,6 +80,17 @@ def _item(stage: ExportScene, original: bpy.types.Object, evaluated: bpy.types.O
             mesh.materials.append(None)
         mesh.materials[slot] = material or mesh.materials[slot]
     return Item(plain_name(original.name), role, mesh)
+
+
+def stand_on_table(stage: ExportScene, items: list[Item]) -> None:
+    """Scales them to one size, with the middle of their underside at the origin. A camera added later follows."""
+    placed = [affine.transformed(meshes.positions_of(item.mesh), each) for item in items for each in item.matrices]
+    low, high = np.min([each.min(axis=0) for each in placed], 0), np.max([each.max(axis=0) for each in placed], 0)
+    foot = (*((low + high) / 2)[:2], low[2])
+    fit = Matrix.Scale(TABLE_TOP_METRES / max((high - low).max(), 1e-9), 4) @ Matrix.Translation(foot).inverted()
+    stage.to_file = fit @ stage.to_file
+    for item in items:
+        item.matrices = [fit @ each for each in item.matrices]
 
 
 def link(stage: ExportScene, items: list[Item], file_format: str) -> None:

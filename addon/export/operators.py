@@ -29,6 +29,11 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
 
     filepath: StringProperty(subtype="FILE_PATH", options=file_choice.ONCE)
     file_format: EnumProperty(name="Format", items=properties.EXPORT_FORMATS, options={"SKIP_SAVE"})
+    use_table_top: bpy.props.BoolProperty(
+        name="Table-Top Size",
+        description="Half a metre across and standing on the origin, for augmented reality",
+        options={"SKIP_SAVE"},
+    )
     filter_glob: StringProperty(default=";".join(f"*.{name.lower()}" for name in FORMATS), options={"HIDDEN"})
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
@@ -69,7 +74,9 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
         uid = photo.session_uid
         notes = yield from rebuilding.catch_up_with_painting(connection.backend, photo, self.wait_for_gesture)
         photo = photos.find_again(uid)
-        notes += yield from exporting.export(context, photo, path, self.file_format, self.in_background())
+        notes += yield from exporting.export(
+            context, photo, path, self.file_format, self.in_background(), self.use_table_top
+        )
         self.report({"INFO"}, f"Exported {path.name}")
         return notes
 

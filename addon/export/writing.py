@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from ..blender.scratch_scene import ScratchScene
+from . import usd
 from .colours import vertex_colours
 from .colours.portable_materials import PortableMaterials
 from .geometry import Item
@@ -62,8 +63,7 @@ def _run_exporter(path: str, file_format: str, is_animated: bool) -> None:
         move = {"bake_anim": is_animated, "bake_anim_simplify_factor": 0, **one_take}
         bpy.ops.export_scene.fbx(filepath=path, path_mode="COPY", embed_textures=True, **move)
     elif file_format == "USDZ":
-        left_out = {"convert_world_material": False, "export_custom_properties": False}
-        bpy.ops.wm.usd_export(filepath=path, export_animation=is_animated, **left_out)
+        usd.write(path, is_animated)
     elif file_format == "OBJ":
         bpy.ops.wm.obj_export(filepath=path, path_mode="STRIP", export_colors=True)
     elif file_format == "PLY":

@@ -10,7 +10,7 @@ from ...blender import file_choice, images, nodes, working_space
 from ...blender.scratch_scene import ScratchScene
 from ...photo import materials, photos, roles
 from ...pictures import made
-from .. import files, geometry
+from .. import files, geometry, usd
 from . import baking, blanking
 from .shading import Shading, shading_of
 
@@ -55,7 +55,8 @@ class PortableMaterials:
         if self._format == "GLB" and shading.lit is None:  # only glTF knows unlit
             materials.add_output(graph, texture.outputs["Color"], alpha)
             return material
-        shader = materials.lit_shader(graph, texture.outputs["Color"])
+        glows = self._format == "USDZ" and shading.lit is None
+        shader = (usd.unlit_shader if glows else materials.lit_shader)(graph, texture.outputs["Color"])
         if shading.lit is not None:
             for name in SURFACE_INPUTS:
                 graph.feed(shader.inputs[name], shading.lit.inputs[name].default_value)
@@ -70,6 +71,8 @@ class PortableMaterials:
         for node in _image_nodes(copy):
             node.image = self._texture(item, (node.image, None), None)
         _make_linear_srgb(copy)
+        if self._format == "USDZ":
+            usd.keep_plain_colour(copy)
         return copy
 
     def _texture(self, item: geometry.Item, key: TextureKey, shading: Shading | None) -> bpy.types.Image:
