@@ -8,13 +8,13 @@ from ..blender.nodes import Graph, Socket
 
 Y_UP = {"convert_orientation": True, "export_global_forward_selection": "NEGATIVE_Z", "export_global_up_selection": "Y"}
 LEFT_OUT = {"convert_world_material": False, "export_custom_properties": False}
-REFLECTS_NOTHING = {"Base Color": (0, 0, 0, 1), "Roughness": 1, "IOR": 1, "Specular IOR Level": 0}
+MATT_BLACK: dict[str | int, Any] = {"Base Color": (0, 0, 0, 1), "Roughness": 1, "IOR": 1, "Specular IOR Level": 0}
 LINEAR_SRGB = "lin_rec709_scene"
 
 
 def unlit_shader(graph: Graph, colour: Socket | tuple[float, ...]) -> bpy.types.Node:
     """USD has no unlit surface, but a black one can glow."""
-    return graph.add("ShaderNodeBsdfPrincipled", {**REFLECTS_NOTHING, "Emission Color": colour, "Emission Strength": 1})
+    return graph.add("ShaderNodeBsdfPrincipled", {**MATT_BLACK, "Emission Color": colour, "Emission Strength": 1})
 
 
 def keep_plain_colour(material: bpy.types.Material) -> None:

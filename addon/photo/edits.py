@@ -18,6 +18,7 @@ BUILT_POSITION = "unflat_built_position"  # an attribute of the vertices
 # Attributes that the first checksum covers, or that change with selecting and hiding.
 _COVERED = ("position", attributes.UV_MAP, "material_index", BUILT_POSITION)
 _TRANSIENT = (".corner_", ".edge_verts", ".select", ".hide", ".uv_select", ".vs.", ".es.")
+_AS_STORED = {"FLOAT_COLOR": "color", "BYTE_COLOR": "color_srgb"}  # whatever the working space
 _FIELDS = {  # by which each type of attribute is read; any other counts by its name alone
     "FLOAT": ("value", 1, np.float32),
     "INT": ("value", 1, np.int32),
@@ -89,7 +90,7 @@ def fingerprint(mesh: bpy.types.Mesh) -> str:
         meshes.corners_of(mesh),
         meshes.read(mesh, attributes.UV_MAP, "vector", 2),
         material_indices[material_indices != 0],
-        *(meshes.read(mesh, colours.name, "color", 4) for colours in mesh.color_attributes),
+        *(meshes.read(mesh, colours.name, _AS_STORED[colours.data_type], 4) for colours in mesh.color_attributes),
     ):
         checksum = zlib.crc32(values.tobytes(), checksum)
     return f"{checksum:08x} {len(mesh.uv_layers)} {mesh.shape_keys is not None}"

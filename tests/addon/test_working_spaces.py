@@ -46,6 +46,7 @@ def test_a_photo_renders_alike_if_imported_in_a_space_or_switched_to_it(start_in
     usual = render()
     switch_to(space)
     assert difference(render(), usual) < 0.3
+    assert bpy.ops.unflat.rebuild() == {"FINISHED"}  # and no part counts as edited
     start_in(space, mode=mode)
     assert difference(render(), usual) < 0.3
 
