@@ -9,6 +9,7 @@ from ..blender import transforms
 from ..photo import panoramas, photos, roles, turns
 
 REACH_METRES = 95  # from the origin, where single precision still tells a hundredth of a millimetre
+HIGHEST_METRES = 80  # a view from higher up has its floor below the origin
 GAP = 0.25  # between two photos, as a share of their widths
 STEP_CLEAR_METRES = 0.5
 SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT"}
@@ -19,11 +20,12 @@ def place(context: bpy.types.Context, photo: bpy.types.Collection) -> list[str]:
     """Beside earlier photos, or else in turns with them. Returns notes for the artist."""
     others = [other for other in photos.photos_in(context.scene) if other != photo]
     height = photo.unflat.parts[roles.CAMERA].built_matrix.translation.z
-    reach = _other_side(REACH_METRES * photo.unflat.units_per_metre, height)
+    z = min(HIGHEST_METRES * photo.unflat.units_per_metre - height, 0)
+    reach = _other_side(REACH_METRES * photo.unflat.units_per_metre, height + z)
     beside = _beside(photo, others, reach)
     x = reach / 2 if beside is None else beside  # away from what the artist has put into the first photo
     y = min(_ahead_of_solids(context, photo, others, x), _other_side(reach, x))
-    photo.unflat.parts[roles.ROOT].object.location = (x, y, 0)
+    photo.unflat.parts[roles.ROOT].object.location = (x, y, z)
     context.view_layer.update()
     if beside is not None:
         return []

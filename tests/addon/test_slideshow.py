@@ -102,11 +102,13 @@ def test_slides_show_their_photos_after_a_change(change, scene, three, render):
     assert slide_colours(render, (10, 25, 62)) == pytest.approx(np.array([red, (red + green) / 2, blue]), abs=14)
 
 
-def test_slides_are_lit_by_the_world_that_the_scene_has_now(addon, scene, three, render):
+def test_slides_are_lit_by_the_world_that_the_scene_has_now(scene, three, render):
     bpy.ops.unflat.add_slideshow(seconds=1)
     three[0].unflat.look = "LIT"
     scene.world = bpy.data.worlds.new("White")
     scene.world.color = (1, 1, 1)
+    if scene.world.node_tree is not None:  # from Blender 5 on
+        scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (1, 1, 1, 1)
     assert middle(render_at(render, 10))[0] > 100
 
 
@@ -139,7 +141,7 @@ def test_the_slides_close_up_when_one_is_deleted(deletion, gone, dissolve, addon
 def vast(scene, import_room, make_photo, folder):
     """Two photos of kilometres, and then one of metres."""
     photos = []
-    for name, scale in zip(COLOURS, (50, 50, 1), strict=True):
+    for name, scale in zip(COLOURS, (50, 200, 1), strict=True):
         path = folder / f"{name}.png"
         np.save(folder / "depth.npy", scale * np.load(make_photo(*Image.open(path).size).with_suffix(".npy")))
         photos.append(import_room(path, depth_path=str(folder / "depth.npy"), depth_kind="METRES"))
