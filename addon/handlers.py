@@ -2,28 +2,64 @@
 
 import bpy
 
+from . import connection
 from .photo import migrations, photos
 
 
 @bpy.app.handlers.persistent
 def _before_saving(*_: object) -> None:
-    if photos.every_photo() or any(photos.ORIGINAL_IMAGE in image for image in bpy.data.images):
+    has_images = any(photos.ORIGINAL_IMAGE in image for image in bpy.data.images)
+    if photos.every_photo() or has_images or any(photos.ROLE in thing for thing in bpy.data.objects):
         from .pictures import owner
 
-        owner.before_saving()
+        owner.before_saving(_catch_up)
+
+
+def _catch_up() -> None:
+    """A failure must not cost the artist their save."""
+    from .building import rebuilding
+
+    failures = rebuilding.catch_up_to_save(connection.backend)
+
+    def draw(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
+        for failure in failures:
+            menu.layout.label(text=failure, translate=False)
+
+    if failures and bpy.app.background:
+        print("\n".join(failures))
+    elif failures:
+        bpy.context.window_manager.popup_menu(draw, title="Unflat", icon="ERROR")
+
+
+@bpy.app.handlers.persistent
+def _remember_pages(*_: object) -> None:
+    if photos.every_photo():
+        from .pictures import owner
+
+        owner.remember_pages()
 
 
 @bpy.app.handlers.persistent
 def _after_opening(*_: object) -> None:
+    migrations.note_released_images()
     for photo in photos.every_photo():
         migrations.upgrade(photo)
+    _remember_pages()
+
+
+HANDLERS = {
+    "save_pre": _before_saving,
+    "save_post": _remember_pages,
+    "save_post_fail": _remember_pages,
+    "load_post": _after_opening,
+}
 
 
 def register() -> None:
-    bpy.app.handlers.save_pre.append(_before_saving)
-    bpy.app.handlers.load_post.append(_after_opening)
+    for name, handler in HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
 
 
 def unregister() -> None:
-    bpy.app.handlers.load_post.remove(_after_opening)
-    bpy.app.handlers.save_pre.remove(_before_saving)
+    for name, handler in HANDLERS.items():
+        getattr(bpy.app.handlers, name).remove(handler)

@@ -75,6 +75,8 @@ class SceneResult:
     sky: "ndarray"
     unpainted_depth_map: "ndarray"  # these two are sent only after a removal
     unpainted_sky: "ndarray"
+    retouched: "ndarray | None"  # bool: where the picture was painted on since the last build
+    removed: "ndarray | None"  # the same, for what was removed
     picks: list[Pick]
     layers: tuple[Layer, ...]  # of a mesh
     points: Points | None
@@ -127,6 +129,8 @@ def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
         sky=arrays["sky"],
         unpainted_depth_map=arrays.get("unpainted.inverse_depth", arrays["inverse_depth"]),
         unpainted_sky=arrays.get("unpainted.sky", arrays["sky"]),
+        retouched=arrays.get("retouched"),
+        removed=arrays.get("removed"),
         picks=from_result(manifest.get("picks", ()), arrays),
         layers=tuple(layer(entry) for entry in manifest["layers"]),
         points=_record(Points, arrays) if "positions" in arrays else None,

@@ -37,9 +37,8 @@ def packed(name: str, data: bytes, suffix: str | None = None) -> bpy.types.Image
 def repaint(image: bpy.types.Image, values: np.ndarray) -> None:
     height, width = values.shape[:2]
     pixels = np.ones((height, width, 4), np.float32)
-    pixels[..., :3] = values.reshape(height, width, -1)[::-1]
-    image.pixels.foreach_set(pixels.ravel())
-    image.pack()
+    pixels[..., :3] = values.reshape(height, width, -1)
+    set_floats(image, pixels)
 
 
 def rgba_of(image: bpy.types.Image) -> np.ndarray:
@@ -53,6 +52,12 @@ def rgba_of(image: bpy.types.Image) -> np.ndarray:
 
 def set_rgba(image: bpy.types.Image, rgba: np.ndarray) -> None:
     image.pixels.foreach_set(np.divide(rgba[::-1], 255, dtype=np.float32).ravel())
+
+
+def set_floats(image: bpy.types.Image, pixels: np.ndarray) -> None:
+    """From float (h, w, 4), and packed."""
+    image.pixels.foreach_set(np.ascontiguousarray(pixels[::-1], np.float32).ravel())
+    image.pack()
 
 
 def pixels_of(image: bpy.types.Image) -> np.ndarray:

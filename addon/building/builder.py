@@ -13,7 +13,7 @@ from ..backend.results import Layer, SceneResult, Texture
 from ..blender import meshes, nodes, slots, transforms
 from ..looks import grades, looks, normals
 from ..photo import edits, kinds, materials, optics, panoramas, photos, requests, roles, sharing
-from ..pictures import made, solid_view, textures, worlds
+from ..pictures import charts, made, solid_view, textures, worlds
 from . import displaced, picked_objects, points
 from .parts import Parts
 
@@ -91,6 +91,7 @@ class Builder:
         record, was_in_scene = self.settings.parts.get(role), photos.part(self.photo, role) is not None
         old = record and record.object
         part = self.parts.ensure_mesh(role, matrix, mesh)
+        charts.stamp(self.photo, role, mesh, self.camera_matrix)
         if part != old:
             mesh.materials.append(new_material())
         if not was_in_scene:

@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import staging
 from ..backend.client import Backend
-from ..backend.jobs import JobError, Steps
+from ..backend.jobs import Job, JobError, Steps
 from ..backend.picks import as_arrays, as_fields
+from ..backend.results import SceneResult
 from ..blender import editors, transforms
 from ..lighting import matching
 from ..photo import edits, kinds, migrations, photos, picks, requests, roles
@@ -67,7 +68,7 @@ def rebuild(
     owner.store_rebuild(photo, result, painting, wanted, renews)
     picked_objects.delete_dropped(photo, picked, picks.stored(photo))
     notes = builder.Builder(photo, result, new_fill="clean_plate" in changes).build()
-    _renew_the_rest(photo, source)
+    notes += _renew_the_rest(photo, result, source)
     notes += [PAINTED_NOTE] * (is_too_coarse and not renews)
     bpy.context.view_layer.update()
     if photo.unflat.mode == kinds.POINTS.id:
@@ -80,11 +81,34 @@ def catch_up_with_painting(
 ) -> Steps[list[str]]:
     """Makes anew all that was copied from the picture before the artist painted on it. Changes no setting or edit."""
     copied = {role for role, _ in photos.members(photo)} - set(roles.WITH_PICTURE)
-    if not copied or (painting := textures.painting_of(photo)) == photo.unflat.built_painting:
+    return (yield from _catch_up(backend, photo, wait)) if copied else []
+
+
+def catch_up_to_save(backend: Callable[[], Backend]) -> list[str]:
+    """The same for every photo, and for all that only the .blend holds. It waits, and returns any failures."""
+    active, failures = bpy.context.view_layer.objects.active, []
+    mode = active.mode if active else "OBJECT"
+    for photo in photos.every_photo():
+        picture = textures.image_to_show(photo)
+        if picture is None or photos.why_locked(photo) or migrations.is_as_released(picture):
+            continue
+        try:
+            Job(_catch_up(backend, photo, lambda: (None for _ in ()))).result()
+        except JobError as error:
+            failures.append(f"What you painted out of “{photo.name}” is still in the file. {error}")
+    if active and active.mode != mode:
+        bpy.ops.object.mode_set(mode=mode)
+    return failures
+
+
+def _catch_up(
+    backend: Callable[[], Backend], photo: bpy.types.Collection, wait: Callable[[], Steps[None]]
+) -> Steps[list[str]]:
+    if (painting := textures.painting_of(photo)) == photo.unflat.built_painting:
         return []
     migrations.upgrade(photo)
     request = requests.built_request(photo)
-    if request is None or photos.why_locked(photo) or roles.POINTS in edits.edited_parts(photo):
+    if request is None or photos.why_locked(photo):
         raise JobError("The photo was painted after it was built, and parts still show it unpainted. Rebuild it first")
     uid, built = photo.session_uid, photo.unflat.built_request
     result = yield from backend().build_scene(*job_of(photo, request, {}, painting))
@@ -97,13 +121,12 @@ def catch_up_with_painting(
     source = photos.source_of(photo)
     owner.store_rebuild(photo, result, painting, wanted=None, is_renewed=False)
     notes = builder.Builder(photo, result).refresh()
-    _renew_the_rest(photo, source)
-    return notes
+    return notes + _renew_the_rest(photo, result, source)
 
 
-def _renew_the_rest(photo: bpy.types.Collection, earlier_source: str) -> None:
+def _renew_the_rest(photo: bpy.types.Collection, result: SceneResult, earlier_source: str) -> list[str]:
     matching.renew(photo, earlier_source)
-    owner.settle(photo)
+    return owner.settle(photo, result, earlier_source)
 
 
 def _current_units(photo: bpy.types.Collection, changes: Values) -> Values:
@@ -122,6 +145,8 @@ def job_of(
         wanted = [pick for pick in wanted if not pick.clicks]
     settings, picture = photo.unflat, textures.picture_file(photo, painting)
     arrays = {"photo": picture, "estimate": settings.estimate, **canvases.corrections(photo, changes)}
+    if painting != settings.built_painting:
+        arrays["earlier_photo"] = settings.picture
     if clean_plate := changes.get("clean_plate", settings.clean_plate):
         arrays["clean_plate"] = clean_plate
     return request | {"name": photo.name} | as_fields(wanted), arrays | as_arrays(wanted)

@@ -11,7 +11,7 @@ from ..blender import images, srgb, working_space
 from ..looks import looks
 from ..photo import materials, optics, panoramas, photos, placement, replaced, roles, sharing, surface
 from ..photo.panoramas import Point
-from ..pictures import canvases, made, textures, worlds
+from ..pictures import canvases, made, strokes, textures, worlds
 from . import sunlight, surroundings
 from .surroundings import LUMINANCE, View
 
@@ -54,12 +54,14 @@ def renew(photo: bpy.types.Collection, earlier_source: str) -> None:
     scenes = [scene for scene in bpy.data.scenes if photo in photos.photos_in(scene)]
     for node in (node for scene in scenes for node in materials.matched_light_nodes(scene.world)):
         old = node.image
-        if old.get(photos.SOURCE) == earlier_source and made.is_outdated(photo, old) and not made.is_painted(old):
+        if old.get(photos.SOURCE) == earlier_source and made.is_outdated(photo, old) and made.unpainted(old):
             environment = working_space.from_linear_srgb(surroundings.environment(_view(photo)))
-            before, now = (surroundings.floor_irradiance(each) for each in (images.pixels_of(old), environment))
+            before, now = (surroundings.floor_irradiance(each) for each in (strokes.page_of(old)[..., :3], environment))
             environment[: len(environment) // 2] *= before / np.maximum(now, 1e-4)
             node.image = made.from_light(photo, old.name, environment)
-            made.release(photo, old, node.image)
+            if made.is_painted(old) and (painted := strokes.of(old)):
+                strokes.put(painted, node.image, node.image)
+            made.release(photo, old, node.image, is_superseded=True)
 
 
 def _light_by_sphere(scene: bpy.types.Scene, photo: bpy.types.Collection) -> None:
@@ -118,6 +120,7 @@ def _set_world(
     world.node_tree.nodes[worlds.PICTURE].image = made.from_light(photo, world.name, environment)
     world.node_tree.nodes[worlds.TURN].inputs["Rotation"].default_value = to_world.to_euler()
     world[materials.EXTRA_ALBEDO] = (math.pi / on_floor - 1).tolist()
+    made.remember_page(world.node_tree.nodes[worlds.PICTURE].image)
     replaced.assign(scene, {"world": world})
     if old is not None and not old.users and materials.EXTRA_ALBEDO in old:
         maps = {node.image for node in materials.environment_nodes(old)}

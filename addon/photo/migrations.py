@@ -1,5 +1,6 @@
 """Every case for files that an earlier release saved. What was stored is only ever added to."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from ..blender.attributes import NORMAL_ATTRIBUTE, RADIUS_ATTRIBUTE, UV_MAP
 from . import kinds, materials, photos, requests, roles
 
 FIRST_GROUP_SIZE = (84, 120)  # the nodes and links of 0.1.0's displacement
+AS_RELEASED = "unflat_as_released"  # custom property of an image: a checksum of it as an earlier release saved it
 
 
 def upgrade(photo: bpy.types.Collection) -> None:
@@ -52,6 +54,22 @@ def _stamp_matched_light(photo: bpy.types.Collection) -> None:
 def is_unstamped_image_outdated(photo: bpy.types.Collection, image: bpy.types.Image) -> bool:
     """0.2.0 noted a texture's painting. All else is known to be up to date only if the photo was never painted."""
     return image.get("unflat_made_from", "") != photo.unflat.built_painting
+
+
+def note_released_images() -> None:
+    """As a file opens."""
+    for image in bpy.data.images:
+        is_unnoted = photos.ORIGINAL_IMAGE in image and photos.SOURCE not in image and AS_RELEASED not in image
+        if is_unnoted and image.packed_file is not None and image.library is None:
+            image[AS_RELEASED] = str(zlib.crc32(image.packed_file.data))
+
+
+def is_as_released(picture: bpy.types.Image) -> bool:
+    """Such a one may be painted and not built yet. Merely saving the file again must not change its scene."""
+    is_noted = AS_RELEASED in picture and not picture.is_dirty and picture.packed_file is not None
+    return (
+        is_noted and photos.SOURCE not in picture and picture[AS_RELEASED] == str(zlib.crc32(picture.packed_file.data))
+    )
 
 
 def is_first_sky_canvas(canvas: bpy.types.Image) -> bool:

@@ -108,10 +108,9 @@ def active_photo(context: bpy.types.Context) -> bpy.types.Collection | None:
 
 def find_again(session_uid: int) -> bpy.types.Collection:
     """A photo after a wait. References do not survive an undo, but a session_uid does."""
-    for scene in bpy.data.scenes:
-        for photo in photos_in(scene):
-            if photo.session_uid == session_uid:
-                return photo
+    for photo in every_photo():
+        if photo.session_uid == session_uid and photo.users and has_geometry(photo):
+            return photo
     raise JobError("The photo was removed from the scene, so nothing was changed")
 
 

@@ -8,6 +8,7 @@ from ..photo import migrations
 from ..photo.photos import ORIGINAL_IMAGE, SOURCE, source_of
 
 UNPAINTED = "unflat_unpainted"  # custom property of a texture: its file before the artist painted on it
+PICTURE = "unflat_picture"  # another: it is, or once was, the photo itself
 
 
 def from_file_bytes(photo: bpy.types.Collection, name: str, data: bytes, suffix: str | None = None) -> bpy.types.Image:
@@ -32,6 +33,16 @@ def _painted(photo: bpy.types.Collection, image: bpy.types.Image, values: np.nda
     images.repaint(image, values)
     image[ORIGINAL_IMAGE], image[SOURCE] = images.checksum(image.packed_file.data), source_of(photo)
     return image
+
+
+def stamp_picture(photo: bpy.types.Collection, picture: bpy.types.Image | None) -> None:
+    """It holds nothing now but what the photo was built from, whatever it started as."""
+    if picture is not None and ORIGINAL_IMAGE in picture:
+        picture[PICTURE], picture[SOURCE] = True, source_of(photo)
+
+
+def is_picture(image: bpy.types.Image) -> bool:
+    return PICTURE in image or (SOURCE in image and image[SOURCE] == image.get(ORIGINAL_IMAGE))
 
 
 def is_outdated(photo: bpy.types.Collection, image: bpy.types.Image) -> bool:
@@ -60,7 +71,19 @@ def unpainted(image: bpy.types.Image) -> bytes | None:
     """The file that it started as, if that is still known."""
     packed = image.packed_file and image.packed_file.data
     stored = packed if packed and started_as(image, packed) else image.get(UNPAINTED)
-    return stored if isinstance(stored, bytes) else None
+    return stored if isinstance(stored, bytes) and started_as(image, stored) else None
+
+
+def remember_page(image: bpy.types.Image) -> None:
+    """Once strokes are packed, which the artist can do at any time, the file under them is gone."""
+    if image.library is None and (page := unpainted(image)):
+        attach(image, UNPAINTED, page)
+
+
+def attach(image: bpy.types.Image, name: str, value: object) -> None:
+    """As a custom property. Blender cuts bytes short at their first zero if they take the place of others."""
+    image.pop(name, None)
+    image[name] = value
 
 
 def discard(image: bpy.types.Image) -> None:

@@ -4,18 +4,17 @@ The arrays (the estimate, and each pick's coverage) come back with the picture, 
 stamped with its source (made.py) and can be found again (inventory.py), so the outdated ones are renewed or dropped.
 """
 
+from collections.abc import Callable
+
 import bpy
-import numpy as np
 
 from ..backend.picks import REMOVE, Pick
 from ..backend.results import SceneResult
 from ..blender import images
-from ..photo import materials, migrations, photos, picks, sharing
+from ..photo import materials, migrations, photos, picks, roles, sharing
 from ..photo.options import QUALITIES
-from . import canvases, inventory, made, purging, textures
-from .inventory import Purpose, Use
-
-REMADE = (Purpose.TEXTURE, Purpose.SOLID_VIEW, Purpose.GRID_DEPTH)  # whenever their part is built
+from . import canvases, charts, inventory, made, mending, purging, settling, strokes, textures, worlds
+from .inventory import Purpose
 
 
 def store_import(photo: bpy.types.Collection, result: SceneResult) -> None:
@@ -28,16 +27,31 @@ def store_rebuild(
 ) -> None:
     """`wanted` are the picks that were asked for, if they changed. `is_renewed` says that depth was estimated anew."""
     settings = photo.unflat
-    if painting != settings.built_painting:
-        settings.picture, settings.built_painting = result.picture.data, painting
+    _note_what_is_there(photo)
+    is_overtaken = is_renewed and canvases.corrections(photo, {})  # the artist has begun to paint on the old estimate
+    if painting != settings.built_painting and not is_overtaken:
+        settings.picture, settings.estimate, settings.built_painting = result.picture.data, result.estimate, painting
         canvases.renew_backdrop(photo)
-    settings.clean_plate = result.clean_plate  # without its metadata now
-    if is_renewed and not canvases.corrections(photo, {}):  # or the artist has begun to paint meanwhile
+    settings.clean_plate = result.clean_plate  # without its metadata and its border now
+    if is_renewed and not is_overtaken:
         _store_estimate(photo, result)
     if any(pick.use == REMOVE for pick in wanted or ()):
         _store_removal(photo, result)
     if result.picks or wanted is not None:
         picks.store(photo, result.picks)
+
+
+def _note_what_is_there(photo: bpy.types.Collection) -> None:
+    """Where its meshes and strokes lie in the picture, which the build may change."""
+    for role, thing in inventory.things(photo):
+        is_unmarked = thing.type == "MESH" and charts.TO_SIGHT not in thing.data and thing.data.library is None
+        if is_unmarked and role in photo.unflat.parts:  # an earlier release built it
+            charts.stamp(photo, role, thing.data, photo.unflat.parts[roles.CAMERA].built_matrix)
+    for use in reversed(inventory.uses(photo)):  # a part's own faces come last, and count
+        if use.purpose in settling.REMADE and made.is_painted(use.image) and use.image.library is None:
+            made.remember_page(use.image)
+            if use.purpose is Purpose.TEXTURE and len((chart := use.chart()).uv):
+                charts.store(use.image, chart, strokes.of(use.image))
 
 
 def _store_estimate(photo: bpy.types.Collection, result: SceneResult) -> None:
@@ -56,10 +70,9 @@ def _store_removal(photo: bpy.types.Collection, result: SceneResult) -> None:
     settings.built_painting = f"retouched {photos.source_of(photo)}"
     new = made.from_file_bytes(photo, photo.name, result.picture.data)
     new[textures.RETOUCHED] = settings.built_painting
-    for use in inventory.uses(photo):
-        if use.image == old:
-            use.put(new)
-    settings.spare_picture = None if new.users else new
+    if old is not None:
+        settling.replace_picture(photo, old, new)
+    settings.spare_picture = None if textures.picture_image(photo) else new
     name = old and old.name
     made.release(photo, old, new, is_superseded=True)  # the new one has its strokes
     if name and name not in bpy.data.images:
@@ -67,48 +80,46 @@ def _store_removal(photo: bpy.types.Collection, result: SceneResult) -> None:
     canvases.redraw(photo, result)
 
 
-def settle(photo: bpy.types.Collection) -> None:
-    """After a build, for what that did not reach: pieces take their part's new image, and absent parts keep none."""
-    remade = [use for use in inventory.uses(photo) if use.purpose in REMADE]
-    fresh = {(use.role, use.purpose): use.image for use in remade if not made.is_outdated(photo, use.image)}
-    stale = [use for use in remade if _is_stale(photo, use) and not made.is_painted(use.image)]
-    for use in stale:
-        successor = fresh.get((use.role, use.purpose))
-        if not use.is_shown:
-            use.put(None)
-        elif successor is not None and images.have_same_aspect(use.image.size, successor.size):
-            use.put(successor)
-    for image in {use.image for use in stale}:
-        made.discard(image)
+def settle(photo: bpy.types.Collection, result: SceneResult, earlier_source: str) -> list[str]:
+    """After a build. Returns notes for the artist."""
+    notes = settling.settle(photo, mending.Change.of(photo, result), earlier_source)
+    if earlier_source != photos.source_of(photo):
+        for block in (*bpy.data.images, *filter(materials.is_ours, bpy.data.materials)):
+            if block.preview is not None and block.asset_data is None:
+                block.preview.reload()  # its icon is saved too
+    return notes
 
 
-def _is_stale(photo: bpy.types.Collection, use: Use) -> bool:
-    return made.is_outdated(photo, use.image) or (use.purpose is Purpose.SOLID_VIEW and not use.is_shown)
+def remember_pages() -> None:
+    for photo in photos.every_photo():
+        for use in inventory.uses(photo):
+            if use.purpose in settling.REMADE:
+                made.remember_page(use.image)
+    for world in bpy.data.worlds:
+        for node in materials.matched_light_nodes(world):
+            made.remember_page(node.image)
 
 
 def keep_painting() -> None:
     """Saving a .blend drops strokes on a packed image unless it is packed again."""
-    for use in (use for photo in photos.every_photo() for use in inventory.uses(photo)):
-        if use.purpose is Purpose.TEXTURE and use.image.is_dirty and (page := made.unpainted(use.image)):
-            use.image[made.UNPAINTED] = page
+    remember_pages()
     for image in bpy.data.images:
         if photos.ORIGINAL_IMAGE in image:
             images.keep_strokes(image)
 
 
-def before_saving() -> None:
+def before_saving(catch_up: Callable[[], None]) -> None:
+    """`catch_up` rebuilds what was made from pictures that have been painted on since."""
+    bpy.context.view_layer.update()  # after a script's deletion, a slideshow lets go of the photo only now
     for photo in photos.every_photo():
         migrations.upgrade(photo)
-        if photos.why_locked(photo) is None and not photos.has_geometry(photo):
-            purging.forget(photo)
-    _fade_orphaned_light()
-    keep_painting()
-
-
-def _fade_orphaned_light() -> None:
-    """A matched World whose picture is gone keeps each row's mean, which lights a floor as before."""
-    sources = {photos.source_of(photo) for photo in photos.every_photo()}
-    for image in {node.image for world in bpy.data.worlds for node in materials.matched_light_nodes(world)}:
-        if photos.SOURCE in image and image[photos.SOURCE] not in sources and not made.is_painted(image):
-            pixels = images.pixels_of(image)
-            images.repaint(image, np.broadcast_to(pixels.mean(axis=1, keepdims=True), pixels.shape))
+    purging.drop_deleted()
+    try:
+        catch_up()
+    finally:
+        keep_painting()
+    purging.drop_outdated_orphans()
+    worlds.fade_orphaned_light()
+    for image in bpy.data.images:
+        if made.UNPAINTED in image and not made.is_painted(image):
+            del image[made.UNPAINTED]  # it would be in the file twice

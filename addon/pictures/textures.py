@@ -3,26 +3,46 @@
 from contextlib import suppress
 
 import bpy
-import numpy as np
 
 from ..backend.jobs import JobError
 from ..backend.results import Texture
-from ..blender import images, slots
+from ..blender import images, nodes, slots
 from ..photo import materials, panoramas, photos, roles
-from . import made
+from . import charts, made, strokes
 
 RETOUCHED = "unflat_retouched"  # of a picture that something was removed from: the built_painting that it stands for
 
 
+def with_ours(material: bpy.types.Material) -> list[bpy.types.Node]:
+    """Its nodes that have an image of ours."""
+    return [node for node in nodes.of_type(material, "TEX_IMAGE") if node.image and photos.ORIGINAL_IMAGE in node.image]
+
+
+def nodes_of(material: bpy.types.Material) -> list[bpy.types.Node]:
+    """Our texture node; or in the artist's own material, those into which they have put our images."""
+    return [node] if (node := materials.texture_node(material)) else with_ours(material)
+
+
 def picture_nodes(part: bpy.types.Object) -> list[bpy.types.Node]:
     """Of a part that shows the picture."""
-    found = (materials.texture_node(each) for each in slots.materials_of(part) if not materials.is_rim(each))
-    return [node for node in found if node]
+    plain = [material for material in slots.materials_of(part) if not materials.is_rim(material)]
+    found = [(node, materials.texture_node(material)) for material in plain for node in nodes_of(material)]
+    return [node for node, own in found if own or made.is_picture(node.image)]
 
 
-def is_made(role: str, material: bpy.types.Material) -> bool:
-    """Whether its texture is made from the picture, and is not the picture itself."""
-    return materials.is_rim(material) or not roles.shows_picture(role)
+def made_nodes(role: str, material: bpy.types.Material) -> list[bpy.types.Node]:
+    """Those whose texture is made from the picture, and is not the picture itself."""
+    if roles.shows_picture(role) and not materials.is_rim(material):
+        return []
+    return [node for node in nodes_of(material) if materials.texture_node(material) or not made.is_picture(node.image)]
+
+
+def is_shared(photo: bpy.types.Collection, image: bpy.types.Image) -> bool:
+    """With another photo, as after a Full Copy."""
+    if any(other.unflat.spare_picture == image for other in photos.every_photo() if other != photo):
+        return True
+    theirs = {material for thing in photos.objects_of_others(photo) for material in slots.materials_of(thing)}
+    return any(node.image == image for material in theirs for node in nodes.of_type(material, "TEX_IMAGE"))
 
 
 def picture_image(photo: bpy.types.Collection) -> bpy.types.Image | None:
@@ -51,7 +71,7 @@ def _has_photos_shape(image: bpy.types.Image, photo: bpy.types.Collection) -> bo
 
 def painting_of(photo: bpy.types.Collection) -> str:
     """A checksum of the painted picture, or "" for one that is as it was imported."""
-    image = picture_image(photo)
+    image = image_to_show(photo)
     with suppress(JobError):  # it was unpacked, and its file is gone
         if image is not None:
             is_pristine = made.is_pristine(image)
@@ -61,7 +81,7 @@ def painting_of(photo: bpy.types.Collection) -> str:
 
 def picture_file(photo: bpy.types.Collection, painting: str) -> bytes:
     """What to build from."""
-    image = picture_image(photo)
+    image = image_to_show(photo)
     if image is None or painting == photo.unflat.built_painting:
         return photo.unflat.picture
     return images.encoded(images.rgba_of(image)) if painting else images.file_bytes(image)
@@ -76,56 +96,87 @@ def show_picture(photo: bpy.types.Collection, part: bpy.types.Object, picture: b
 
 
 def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, replace_painted: bool) -> list[str]:
-    """Gives a part its new texture, unless the old one is painted and still fits. Returns notes for the artist."""
+    """Gives a part its new texture, with the strokes of its old one. Returns notes for the artist."""
     notes, part = [], photo.unflat.parts[role].object
     for material in slots.materials_of(part):
-        if not is_made(role, material) or (node := materials.texture_node(material)) is None:
-            continue
-        old = node.image
-        if old is not None and made.started_as(old, texture.data):
-            old[photos.SOURCE] = photos.source_of(photo)
-            continue
-        new = made.from_file_bytes(photo, name, texture.data)
-        is_outdated = old is not None and made.is_outdated(photo, old)
-        is_painted = old is not None and made.is_painted(old)
-        # A texture of another shape is laid out differently, and painting would land in the wrong places.
-        # Asking for a size decodes the image, so it is asked only where it counts.
-        fits = (is_painted or is_outdated) and images.have_same_aspect(old.size, new.size)
-        follows_mesh = role in roles.SEE_THROUGH or roles.is_subject(role)  # its alpha is the outline of one build
-        if is_painted and fits and not (is_outdated or replace_painted or follows_mesh):
-            bpy.data.images.remove(new)
-            continue
-        has_strokes = is_painted and fits and not replace_painted and _carry_strokes(old, new, texture.data)
-        if is_painted and not has_strokes:
-            notes.append(f"{name} has a new texture. Your painted one is kept as “{old.name}”")
-        if not (fits and is_outdated):  # else the pieces too must lose what was painted out
-            _leave_to_pieces(part, material)
-        node.image = new
-        made.release(photo, old, new, is_superseded=has_strokes)
-    return notes
+        for node in made_nodes(role, material):
+            old = node.image
+            if old is not None and made.started_as(old, texture.data) and strokes.STORED not in old:
+                old[photos.SOURCE] = photos.source_of(photo)
+                made.attach(old, made.UNPAINTED, texture.data)
+                continue
+            new = made.from_file_bytes(photo, name, texture.data)
+            made.remember_page(new)
+            if old is None:
+                node.image = new
+            elif not made.is_painted(old):
+                _swap(photo, part, material, node, new)
+                made.release(photo, old, new)
+            else:
+                notes += _renew_painted(photo, role, material, node, new, replace_painted)
+    return [f"{name} has a new texture. {note}" for note in notes]
 
 
-def _leave_to_pieces(part: bpy.types.Object, material: bpy.types.Material) -> None:
-    """Pieces keep their old meshes, and so need the old texture."""
+def _renew_painted(
+    photo: bpy.types.Collection,
+    role: str,
+    material: bpy.types.Material,
+    node: bpy.types.Node,
+    new: bpy.types.Image,
+    replace_painted: bool,
+) -> list[str]:
+    part, old = photo.unflat.parts[role].object, node.image
+    painted, before, now = strokes.of(old), charts.stored(old), charts.of([part], material)
+    fits = images.have_same_aspect(old.size, new.size) and charts.have_same_layout(before, now)
+    follows_mesh = role in roles.SEE_THROUGH or roles.is_subject(role)  # its alpha is the outline of one build
+    if painted is None and fits and not (made.is_outdated(photo, old) or replace_painted or follows_mesh):
+        bpy.data.images.remove(new)
+        return []
+    if painted is None:
+        _swap(photo, part, material, node, new)
+        made.release(photo, old, new)
+        return [f"Your painted one is kept as “{old.name}”"]
+
+    is_exact = not len(painted.texels) or (fits and painted.size == new.size[:] and not replace_painted)
+    has_pieces = _leave_to_pieces(part, material)
+    if is_exact and old.packed_file and old.size[:] == new.size[:] and not has_pieces and not is_shared(photo, old):
+        strokes.put(painted, old, new)  # the artist may have it open, or use it elsewhere
+        bpy.data.images.remove(new)
+        return []
+    node.image = new
+    if len(painted.texels) and not replace_painted:
+        strokes.put(painted if is_exact else charts.moved(painted, before, now, new.size[:]), new, new)
+    if not (is_exact or has_pieces or is_shared(photo, old)):
+        strokes.drop_page(old)
+        old.pop(charts.CHART, None)
+    made.release(photo, old, new, is_superseded=is_exact)
+    return [] if is_exact else [f"Your strokes on the old one are kept as “{old.name}”"]
+
+
+def _swap(
+    photo: bpy.types.Collection,
+    part: bpy.types.Object,
+    material: bpy.types.Material,
+    node: bpy.types.Node,
+    new: bpy.types.Image,
+) -> None:
+    """The artist's other uses of an outdated texture take the new one too."""
+    _leave_to_pieces(part, material)
+    old, node.image = node.image, new
+    is_stale = old.users and not made.is_painted(old) and made.is_outdated(photo, old)
+    if is_stale and not is_shared(photo, old) and not _is_on_a_piece(old):
+        old.user_remap(new)
+
+
+def _is_on_a_piece(image: bpy.types.Image) -> bool:
+    return any(node.image == image for each in bpy.data.materials if materials.is_ours(each) for node in nodes_of(each))
+
+
+def _leave_to_pieces(part: bpy.types.Object, material: bpy.types.Material) -> bool:
+    """Pieces keep their old meshes, and so need the old texture. Returns whether there are any."""
     others = [thing for thing in bpy.data.objects if thing.type == "MESH" and thing.data != part.data]
     if pieces := [thing for thing in others if thing.library is None and material in slots.materials_of(thing)]:
         copies = {material: material.copy()}
         for piece in pieces:
             slots.swap_materials(piece, copies)
-
-
-def _carry_strokes(old: bpy.types.Image, new: bpy.types.Image, new_file: bytes) -> bool:
-    """False if they cannot be told from what they were painted on."""
-    unpainted = made.unpainted(old)
-    if unpainted is None or tuple(old.size) != tuple(new.size):
-        return False
-    with images.scratch(unpainted) as before:
-        if tuple(before.size) != tuple(old.size):
-            return False
-        painted = images.rgba_of(old)
-        is_stroke = painted != images.rgba_of(before)
-    is_stroke[..., :3] = is_stroke[..., :3].any(axis=2, keepdims=True)  # alpha counts by itself
-    images.set_rgba(new, np.where(is_stroke, painted, images.rgba_of(new)))
-    new[made.UNPAINTED] = new_file
-    new.pack()
-    return True
+    return bool(pieces)

@@ -114,6 +114,11 @@ def work(addon, import_room, make_photo):
 
 
 @pytest.fixture
+def figure(work, make_photo, tmp_path):
+    return runpy.run_path(str(Path(__file__).with_name("marked_figure.py")))["Figure"](work, make_photo, tmp_path)
+
+
+@pytest.fixture
 def render(tmp_path):
     """Renders the scene's camera with Cycles at pixel centres. Gives uint8 (h, w, 4), rows from the top down."""
 

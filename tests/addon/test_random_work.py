@@ -1,4 +1,4 @@
-"""Seeded random sequences of ordinary work. After each, nothing of the artist's is gone and a GLB shows the scene."""
+"""Seeded random sequences of ordinary work. Nothing of the artist's is gone, and nothing that they took out is left."""
 
 import os
 
@@ -143,10 +143,111 @@ class Artist:
             assert difference(self.render(), view) < ALIKE
 
 
+class Retoucher(Artist):
+    """Also takes a marked figure out of the photo, and paints well clear of it."""
+
+    def __init__(self, figure, render, folder, rng):
+        super().__init__(figure.work, render, folder, rng)
+        self.figure, self.number = figure, None
+        self.is_painted_out = self.is_removed = False
+        self.fill_strokes = []
+
+    def patch(self):
+        row, column = self.rng.integers(20, 56), self.rng.integers(40, 88)
+        return slice(row, row + 8), slice(column, column + 8)
+
+    def as_a_mesh(self):
+        if self.work.photo.unflat.mode != "MESH":
+            self.work.photo.unflat.mode = "MESH"
+            self.rebuild(is_changed=True)
+        self.marked.clear()  # the next operator replaces them
+
+    def pick(self):
+        if not self.is_removed:
+            self.as_a_mesh()
+            self.number = self.figure.pick()
+
+    def remove(self):
+        if self.number is None:
+            self.pick()
+        bpy.ops.unflat.remove_object(number=self.number, replace_edited=True)
+        self.marked.clear()
+        self.is_removed = True
+
+    def paint_out(self):
+        self.figure.paint_out()
+        self.is_painted_out = True
+
+    def paint_the_fill(self):
+        if self.work.part("FILL"):
+            self.fill_strokes.append((slice(0, 3), slice(column := self.rng.integers(40, 88), column + 3)))
+            self.work.paint(self.work.image("FILL"), *self.fill_strokes[-1], GREEN)
+
+    def paint_the_sky(self):
+        bpy.ops.unflat.paint(canvas="SKY")
+        self.work.paint(self.work.photo.unflat.sky_canvas, slice(14, 18), slice(80, 90), 1)
+
+    def set_a_plate(self):
+        if not (self.is_painted_out or self.is_removed or self.fill_strokes):  # it shows the figure, and is a new Fill
+            self.as_a_mesh()
+            self.figure.set_plate()
+
+    def match_light(self):
+        bpy.ops.unflat.match_light()
+
+    def change_the_look(self):
+        self.work.photo.unflat.look = self.choose(["UNLIT", "LIT", "CATCHER"])
+
+    def delete_an_object(self):
+        role, thing = self.any_mesh()
+        if len(self.work.geometry()) > 1:
+            self.names.discard(thing.name)
+            self.marked -= {role} if thing == self.work.part(role) else set()
+            self.work.run(bpy.ops.object.delete, thing)
+
+    def move_to_a_copy(self):
+        original = bpy.context.scene
+        bpy.ops.scene.new(type="FULL_COPY")
+        bpy.data.scenes.remove(original)
+        self.names.clear()
+
+    def rebuild(self, is_changed=True):
+        bpy.ops.unflat.rebuild(replace_edited=True)
+        self.marked.clear()
+
+    def reopen(self):
+        """The first save, whatever came before it."""
+        self.work.reopen(self.folder)
+        assert self.names <= set(bpy.data.objects.keys())
+        assert not (self.is_painted_out or self.is_removed) or self.figure.colour_in_file() == set()
+        assert not self.is_removed or self.figure.outline_in_file() == set()
+
+    def export(self):
+        found = self.figure.colour_in_export(self.choose(["glb", "fbx", "usdz", "obj", "ply", "layers"]))
+        assert not (found and (self.is_painted_out or self.is_removed))
+
+    def check_strokes(self):
+        self.work.photo.unflat.mode = "MESH"
+        self.rebuild()
+        for role, strokes in (("SURFACE", self.strokes), ("FILL", self.fill_strokes)):
+            pixels = self.figure.images.pixels_of(self.work.image(role))
+            assert all((pixels[stroke] == GREEN).all() for stroke in strokes)
+
+
+RETOUCHING = (
+    *("pick", "remove", "paint_out", "paint", "paint_the_fill", "paint_the_sky", "set_a_plate", "match_light"),
+    *("change_the_look", "change_a_setting", "change_a_setting", "duplicate", "duplicate", "separate", "transform"),
+    *("delete_an_object", "move_to_a_copy", "reopen", "reopen", "export"),
+)
 OPERATIONS = (
     *("transform", "apply", "set_origin", "separate", "duplicate", "mark_a_seam", "rename", "copy_the_scene"),
     *("paint", "change_a_setting", "change_a_setting", "rebuild", "reopen"),
 )
+
+
+def unlink_objects(photo):
+    for thing in list(photo.objects):
+        photo.objects.unlink(thing)
 
 
 def difference(first, second):
@@ -162,3 +263,18 @@ def test_ordinary_work_loses_nothing_and_exports_whole(work, render, tmp_path, s
         getattr(artist, operation)()
         artist.check()
     artist.check_earlier_scenes()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_is_taken_out_is_in_no_save_or_export_and_other_strokes_stay(figure, render, tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    figure.start(**{"quality": "STANDARD", "faces": 20_000} if seed % 2 else {})
+    artist = Retoucher(figure, render, tmp_path, rng)
+    for operation in (*rng.permutation(RETOUCHING), "reopen", "export", "check_strokes"):
+        print("Step:", operation)
+        getattr(artist, operation)()
+    photo = figure.work.photo
+    picture = photo.unflat.picture
+    artist.choose([bpy.data.collections.remove, unlink_objects])(photo)
+    assert picture not in figure.work.reopen(tmp_path).read_bytes()
+    assert not bpy.data.meshes and not [image for image in bpy.data.images if image.packed_file and not image.is_float]

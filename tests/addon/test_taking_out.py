@@ -1,0 +1,295 @@
+"""What is painted out, removed or deleted is in nothing that the first save holds."""
+
+import bpy
+import numpy as np
+import pytest
+from PIL import Image
+
+FINE = {"quality": "STANDARD", "faces": 20_000}  # with Wisps
+
+
+def own_material(work, image):
+    material, graph = work.addon("photo.materials").new_graph("Mine")
+    graph.add("ShaderNodeOutputMaterial", {0: graph.output("ShaderNodeTexImage", image=image)})
+    return material
+
+
+def own_plane(work, image):
+    bpy.ops.mesh.primitive_plane_add()
+    plane = bpy.context.object
+    plane.data.materials.append(own_material(work, image))
+    return plane
+
+
+def duplicate_all(work, linked=False):
+    return [work.duplicate(part, linked) for part in work.geometry()]
+
+
+def stroke_all(work):
+    for image in [image for image in bpy.data.images if image.size[0]]:
+        work.paint(image, slice(0, 3), slice(40, 44), (0, 1, 0))
+
+
+def duplicates(work, figure):
+    figure.pick()
+    duplicate_all(work)
+    duplicate_all(work, linked=True)
+
+
+def painted_duplicates_of_every_mode(work, figure):
+    for mode in ("DISPLACED", "POINTS", "MESH"):
+        duplicate_all(work.rebuild(mode=mode))
+    stroke_all(work)
+
+
+def duplicates_out_of_the_collection(work, figure):
+    for piece in duplicate_all(work):
+        piece.parent = None
+        work.photo.objects.unlink(piece)
+        bpy.context.scene.collection.objects.link(piece)
+    work.rebuild(depth_strength=1.3, focal_length=50)
+
+
+def an_applied_grid(work, figure):
+    piece = work.duplicate(work.rebuild(mode="DISPLACED").main())
+    work.run(bpy.ops.object.convert, piece, target="MESH")
+    work.rebuild(mode="MESH")
+
+
+def deleted_points(work, figure):
+    work.duplicate(work.main())  # or the photo would be gone
+    work.run(bpy.ops.object.delete, work.rebuild(mode="POINTS").main())
+    work.rebuild(mode="MESH")
+
+
+def light_and_catcher(work, figure):
+    bpy.ops.unflat.match_light()
+    bpy.context.scene.world.use_fake_user = True
+    bpy.ops.unflat.match_light()
+    bpy.ops.unflat.add_camera_move()
+    stroke_all(work)
+
+
+def restored_scene(work, figure):
+    bpy.ops.unflat.match_light()
+    bpy.ops.unflat.restore_scene()
+
+
+def canvases_in_an_editor(work, figure):
+    for canvas in ("DEPTH", "SKY"):
+        bpy.ops.unflat.paint(canvas=canvas)
+    stroke_all(work)
+    for area, image in zip(bpy.context.screen.areas, list(bpy.data.images)[::-1], strict=False):
+        area.ui_type = "IMAGE_EDITOR"
+        area.spaces.active.image = image
+
+
+def strokes_that_were_packed_and_replaced(work, figure):
+    work.reopen(figure.folder)
+    stroke_all(work)
+    work.image("FILL").pack()
+    figure.set_plate()
+    stroke_all(work)
+    work.rebuild(quality="DRAFT")
+
+
+def own_materials(work, figure):
+    picture, fill = work.image(), work.image("FILL")
+    own_plane(work, picture), own_plane(work, fill)
+    work.part("FILL").data.materials[0] = own_material(work, fill)
+    work.main().data.materials[0] = own_material(work, picture)
+
+
+def a_full_copy_whose_original_is_deleted(work, figure):
+    bpy.ops.unflat.match_light()
+    original = bpy.context.scene
+    bpy.ops.scene.new(type="FULL_COPY")
+    bpy.data.scenes.remove(original)
+
+
+BEFORE = (
+    *(duplicates, painted_duplicates_of_every_mode, duplicates_out_of_the_collection, an_applied_grid, deleted_points),
+    *(light_and_catcher, restored_scene, canvases_in_an_editor, strokes_that_were_packed_and_replaced, own_materials),
+    a_full_copy_whose_original_is_deleted,
+)
+
+
+@pytest.mark.parametrize("how", ["paint_out", "remove"])
+@pytest.mark.parametrize("before", BEFORE, ids=lambda step: step.__name__)
+def test_the_figure_is_in_nothing_of_the_first_save(figure, tmp_path, before, how):
+    work = figure.start(**FINE if before in (duplicates, strokes_that_were_packed_and_replaced) else {})
+    before(work, figure)
+    assert figure.colour_in_file() and figure.outline_in_file()
+    names = {thing.name for thing in bpy.context.scene.objects} - {"room Subject"}
+    getattr(figure, how)()
+    work.reopen(tmp_path)
+    assert figure.colour_in_file() == set()
+    assert how == "paint_out" or figure.outline_in_file() == set()
+    assert names <= set(bpy.context.scene.objects.keys())
+
+
+@pytest.mark.parametrize("mode", ["DISPLACED", "POINTS"])
+def test_pieces_and_strokes_follow_while_their_part_is_out_of_the_scene(figure, tmp_path, mode):
+    work = figure.start(**FINE)
+    duplicate_all(work)
+    stroke_all(work)
+    work.rebuild(mode=mode)
+    figure.paint_out()
+    assert not figure.colour_in_export("glb")
+    work.reopen(tmp_path)
+    assert figure.colour_in_file() == set()
+    work.rebuild(mode="MESH")
+    for role in ("FILL", "SKY", "WISPS"):
+        pixels = figure.images.pixels_of(work.image(role))
+        assert (pixels[:3, 40:44] == (0, 1, 0)).all() and not (pixels[3:] == 128 / 255).all(axis=2).any()
+
+
+@pytest.mark.parametrize("suffix", ["glb", "fbx", "usdz", "obj", "ply", "layers"])
+def test_the_figure_is_in_no_export(figure, suffix):
+    work = figure.start(**FINE)
+    figure.set_plate()
+    duplicates(work, figure)
+    assert figure.colour_in_export(suffix)
+    figure.paint_out()
+    assert not figure.colour_in_export(suffix)
+
+
+def test_the_original_of_a_retouched_copy_leaves_too(figure, make_photo, tmp_path):
+    work = figure.start()
+    figure.pick()
+    work.photo.unflat.look = "CATCHER"
+    copy = bpy.data.images.load(str(make_photo(sky=True)))
+    work.addon("photo.materials").texture_nodes_of(work.part("SURFACE"))[0].image = copy
+    work.reopen(tmp_path)
+    assert figure.colour_in_file() == set()
+    assert work.part("CAMERA").data.background_images[0].image == work.image("SUBJECT") == work.image("SURFACE")
+
+
+def test_a_full_copy_leaves_its_original_alone_and_undo_brings_the_figure_back(figure, render, tmp_path):
+    work, name, view = figure.start(), bpy.context.scene.name, render()
+    bpy.ops.scene.new(type="FULL_COPY")
+    bpy.ops.ed.undo_push()
+    figure.remove()
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    assert np.array_equal(render(), view)
+    bpy.ops.ed.redo()
+    work.reopen(tmp_path)
+    assert not figure.colour_in_export("glb")
+    copy, bpy.context.window.scene = bpy.context.scene, bpy.data.scenes[name]
+    assert np.array_equal(render(), view)
+    bpy.context.window.scene = copy
+    bpy.data.scenes.remove(bpy.data.scenes[name])
+    work.reopen(tmp_path)
+    assert figure.colour_in_file() == figure.outline_in_file() == set()
+
+
+@pytest.mark.parametrize("mode", ["EDIT", "TEXTURE_PAINT"])
+def test_saving_keeps_the_artists_mode_and_edits(figure, tmp_path, mode):
+    work = figure.start()
+    work.main().data.vertices[0].co.z = 99
+    figure.paint_out()
+    work.run(bpy.ops.object.mode_set, work.main(), mode=mode)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+    assert work.main().mode == mode
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert work.main().data.vertices[0].co.z == 99 and figure.colour_in_file() == set()
+
+
+def test_a_save_without_the_backend_loses_nothing_and_says_what_is_left(addon, figure, monkeypatch, capsys, tmp_path):
+    work = figure.start()
+    figure.paint_out()
+    with monkeypatch.context() as patch:
+        patch.setattr(addon("connection"), "is_set_up", lambda: False)
+        work.reopen(tmp_path)
+    assert "is still in the file. Unflat is not set up" in capsys.readouterr().out
+    assert "room" not in figure.colour_in_file()
+    work.reopen(tmp_path)
+    assert figure.colour_in_file() == set()
+
+
+DELETIONS = {
+    "the Delete key": lambda work, photo: work.run(bpy.ops.object.delete, *photo.objects),
+    "objects removed": lambda work, photo: bpy.data.batch_remove(photo.objects),
+    "objects unlinked": lambda work, photo: [photo.objects.unlink(thing) for thing in list(photo.objects)],
+    "collection removed": lambda work, photo: bpy.data.collections.remove(photo),
+    "collection unlinked": lambda work, photo: bpy.context.scene.collection.children.unlink(photo),
+    "hierarchy deleted": lambda work, photo: bpy.data.batch_remove([*photo.objects, photo]),
+}
+
+
+@pytest.mark.parametrize(("how", "is_alone"), [*((how, False) for how in DELETIONS), ("collection removed", True)])
+def test_a_deleted_photo_is_in_nothing_of_the_first_save(figure, import_room, tmp_path, how, is_alone):
+    work = figure.start()
+    bpy.ops.unflat.match_light()
+    bpy.ops.unflat.paint(canvas="SKY")
+    stroke_all(work)
+    for mode in ("DISPLACED", "POINTS", "MESH"):
+        work.duplicate(work.rebuild(mode=mode).main())
+    photo = work.photo
+    private = [photo.unflat.picture, photo.unflat.estimate, photo.unflat.maps]
+    before = set(bpy.data.meshes.keys()), set(bpy.data.images.keys())
+    other = None if is_alone else import_room(quality="DRAFT", match_scene=False).name
+    for thing in photo.objects:
+        thing.hide_set(False)
+    DELETIONS[how](work, photo)
+    saved = work.reopen(tmp_path).read_bytes()
+    assert not any(data in saved for data in private) and figure.colour_in_file() == set()
+    assert not before[0] & set(bpy.data.meshes.keys())
+    assert before[1] & set(bpy.data.images.keys()) - {"Viewer Node"} == {"room World"}
+    assert is_alone or work.rebuild().photo.name == other
+
+
+def test_a_material_that_is_set_aside_outlasts_a_save(figure, tmp_path):
+    work = figure.start()
+    stroke_all(work)
+    ours = [part.data.materials[0] for part in work.geometry()]
+    for part in work.geometry():
+        part.data.materials[0] = None
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+    assert all(work.addon("photo.materials").texture_node(material).image for material in ours)
+
+
+@pytest.mark.parametrize("suffix", ["png", "exr"])
+@pytest.mark.parametrize("how", ["painted out", "deleted"])
+def test_a_spheres_world_loses_the_figure_and_keeps_its_light(figure, panorama_room, tmp_path, suffix, how):
+    path, place = panorama_room.write_sphere(tmp_path, width=256), np.s_[60:70, 100:110]
+    pixels = np.array(Image.open(path).convert("L").convert("RGBA"))
+    pixels[place] = (255, 0, 255, 255)
+    Image.fromarray(pixels[..., :3]).save(path)
+    if suffix == "exr":
+        image = bpy.data.images.new("Light", 256, 128, float_buffer=True, is_data=True)
+        image.pixels.foreach_set(((pixels[::-1] / 255) ** 2.2).astype(np.float32).ravel())
+        image.file_format = "OPEN_EXR"
+        image.save(filepath=str(tmp_path / "sphere.exr"))
+        bpy.data.images.remove(image)
+    known = {"depth_path": str(path.with_suffix(".npy")), "depth_kind": "METRES", "projection": "EQUIRECTANGULAR"}
+    bpy.ops.unflat.import_photo(filepath=str(path.with_suffix(f".{suffix}")), quality="DRAFT", faces=20_000, **known)
+    work = figure.work
+
+    def light():
+        image = work.addon("photo.materials").environment_nodes(bpy.context.scene.world)[0].image
+        pixels = figure.images.pixels_of(image)
+        return (pixels if image.is_float else work.addon("blender.srgb").to_light(pixels)).mean(), image.is_float
+
+    before = light()
+    if how == "deleted":
+        bpy.data.collections.remove(work.photo)
+    else:
+        work.paint(work.image(), *place, 0.5)
+        work.rebuild().rebuild()
+    work.reopen(tmp_path)
+    assert figure.colour_in_file() == set()
+    assert light() == pytest.approx(before, rel=0.03)
+
+
+@pytest.mark.parametrize("how", ["objects removed", "collection removed", "collection unlinked"])
+def test_no_slide_keeps_a_deleted_photo(figure, import_room, tmp_path, how):
+    work = figure.start()
+    photo = work.photo
+    bpy.ops.unflat.match_light()
+    import_room(quality="DRAFT"), import_room(quality="DRAFT")
+    bpy.ops.unflat.add_slideshow(seconds=2)
+    DELETIONS[how](work, photo)
+    work.reopen(tmp_path)
+    assert figure.colour_in_file() == set()
