@@ -1,13 +1,13 @@
-"""One photo to a 3D scene: `unflat.mesh`, `unflat.points` and `unflat.depth`."""
+"""One photo to a 3D scene: `unflat.mesh`, `unflat.points`, `unflat.splats` and `unflat.depth`."""
 
 from typing import TYPE_CHECKING, Any
 
 from unflat_models.base import UnflatError
 
 if TYPE_CHECKING:
-    from unflat.api import depth, mesh, points
+    from unflat.api import depth, mesh, points, splats
 
-__all__ = ["UnflatError", "depth", "mesh", "points"]
+__all__ = ["UnflatError", "depth", "mesh", "points", "splats"]
 
 
 def __getattr__(name: str) -> Any:

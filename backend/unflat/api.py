@@ -1,4 +1,4 @@
-"""The three verbs. Each returns its result, and also writes it when given an output.
+"""The four verbs. Each returns its result, and also writes it when given an output.
 
 Further keywords are the fields of `unflat.options.Options`, such as `fov`, `focal`, `model` and `quality`.
 A failure that the caller can act on raises `UnflatError`.
@@ -32,7 +32,7 @@ def mesh(
     progress: Progress = silent,
     **options: Any,
 ) -> Scene:
-    """A textured scene with its camera, as .glb, .obj, .ply or .stl; with `relief`, a solid for 3D printing."""
+    """A textured scene with its camera, as .glb, .obj, .ply, .stl or a web page; with `relief`, a solid to print."""
     run = Run(
         [Path(photo)],
         Options(**options),
@@ -57,6 +57,22 @@ def points(
     """A coloured point cloud, as .ply or .glb."""
     run = Run([Path(photo)], Options(**options), progress, overwrite=overwrite, depth=_path(depth))
     return run.points(Path(photo), _path(output))
+
+
+def splats(
+    photo: FileName,
+    output: FileName | None = None,
+    *,
+    depth: FileName | None = None,
+    clean_plate: FileName | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> Scene:
+    """The whole layered scene as Gaussian splats, in a .ply."""
+    files = {"depth": _path(depth), "clean_plate": _path(clean_plate)}
+    run = Run([Path(photo)], Options(**options), progress, overwrite=overwrite, masks=(), **files)
+    return run.splats(Path(photo), _path(output))
 
 
 def depth(

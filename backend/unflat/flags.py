@@ -8,8 +8,8 @@ class Flag:
     help: str
     metavar: str | None = None
     panel: str | None = None  # its heading in the help
-    commands: tuple[str, ...] = ("mesh", "points", "depth")
+    commands: tuple[str, ...] = ("mesh", "points", "splats", "depth")
 
 
 def placement_flag(help: str, metavar: str | None = None) -> Flag:
-    return Flag(help, metavar, "Placement", ("mesh", "points"))
+    return Flag(help, metavar, "Placement", ("mesh", "points", "splats"))

@@ -12,8 +12,9 @@ from unflat.flags import Flag
 from unflat.geometry.options import SceneOptions, require_in_picture, require_length
 from unflat.lens import WIDEST_FOV, check_lens
 
-MESH_FORMATS = ("glb", "obj", "ply", "stl")
+MESH_FORMATS = ("glb", "obj", "ply", "stl", "html")
 POINT_FORMATS = ("ply", "glb")
+SPLAT_FORMATS = ("ply",)
 DEPTH_FORMATS = ("npy", "exr", "png")
 LENS_PANEL = "Lens (from EXIF or the model, unless given)"
 
@@ -35,6 +36,7 @@ class SceneKind(StrEnum):
     POINTS = "points"
     DISPLACED = "displaced"
     RELIEF = "relief"
+    SPLATS = "splats"
 
 
 class DepthKind(StrEnum):

@@ -13,7 +13,7 @@ from unflat.export import LAYER_CHOICES, scene_files
 from unflat.files import Writer, read_file
 from unflat.geometry.scene import Scene
 from unflat.objects.picks import Pick, PickSettings
-from unflat.options import MESH_FORMATS, POINT_FORMATS, MapKind, Options, SceneKind, check_choice, check_format
+from unflat.options import MESH_FORMATS, POINT_FORMATS, SPLAT_FORMATS, MapKind, Options, SceneKind, check_choice, check_format
 from unflat.photo import open_photo
 from unflat.pipeline.layouts import Inputs
 
@@ -45,11 +45,15 @@ class Run:
         for name in layers or ():
             check_choice("layer", name.lower(), LAYER_CHOICES)  # now, and not after the networks have run
         kind, inputs = SceneKind.RELIEF if relief else SceneKind.MESH, self._open(path, output, MESH_FORMATS)
-        return self._save(pipeline.scene(kind, inputs, self.progress).scene, output, layers)
+        return self._save(pipeline.scene(kind, inputs, self.progress).scene, output, layers, path.stem)
 
     def points(self, path: Path, output: Path | None) -> Scene:
         inputs = self._open(path, output, POINT_FORMATS)
         return self._save(pipeline.scene(SceneKind.POINTS, inputs, self.progress).scene, output)
+
+    def splats(self, path: Path, output: Path | None) -> Scene:
+        inputs = self._open(path, output, SPLAT_FORMATS)
+        return self._save(pipeline.scene(SceneKind.SPLATS, inputs, self.progress).scene, output)
 
     def depth(self, path: Path, output: Path | None, kind: MapKind) -> DepthMap:
         inputs = self._open(path, output, kind.formats)
@@ -68,8 +72,8 @@ class Run:
             self._writer.check([output])
         return Inputs(photo, self._options, self._depth_file, self._clean_plate, picks=self._picks)
 
-    def _save(self, scene: Scene, output: Path | None, layers: Sequence[str] | None = None) -> Scene:
+    def _save(self, scene: Scene, output: Path | None, layers: Sequence[str] | None = None, title: str = "") -> Scene:
         if output:
             self.progress("Writing", 0)
-            self._writer.write(scene_files(scene, output, layers))
+            self._writer.write(scene_files(scene, output, layers, title))
         return scene

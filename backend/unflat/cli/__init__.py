@@ -13,16 +13,18 @@ import typer
 
 import unflat
 from unflat import memory
-from unflat.cli import models, photos, serve, terminal, training, video
+from unflat.cli import converting, models, photos, serve, terminal, training, video
 
 GC_THRESHOLD = 100_000  # at Python's 700, importing torch spends a fifth of its time looking for cycles
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(photos.mesh)
 app.command()(photos.points)
+app.command()(photos.splats)
 app.command()(photos.depth)
 app.command()(serve.serve)
 app.command(hidden=True)(video.transcode)
+app.command(hidden=True)(converting.convert)
 app.add_typer(models.app, name="models")
 app.command()(training.render)
 app.command()(training.train)
@@ -50,7 +52,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", module=r"PIL\.")  # about odd tags, which the user can do nothing about
     for package in ("unflat", "unflat_models"):
         logging.getLogger(package).addHandler(terminal.Notes())
-    if sys.argv[1:2] not in (["mesh"], ["points"], ["depth"], ["serve"]):
+    if sys.argv[1:2] not in (["mesh"], ["points"], ["splats"], ["depth"], ["serve"]):
         sys.exit(run_command())
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a file being written is cleared away
     _exit_at_once(run_command())

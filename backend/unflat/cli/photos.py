@@ -1,4 +1,4 @@
-"""`unflat mesh`, `unflat points` and `unflat depth`."""
+"""`unflat mesh`, `unflat points`, `unflat splats` and `unflat depth`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from typer import Argument, Option
 from unflat.cli import terminal
 from unflat.cli.groups import with_groups
 from unflat.failures import printable
-from unflat.options import MESH_FORMATS, POINT_FORMATS, MapKind, Options
+from unflat.options import MESH_FORMATS, POINT_FORMATS, SPLAT_FORMATS, MapKind, Options
 
 if TYPE_CHECKING:
     from unflat.run import Run
@@ -32,6 +32,11 @@ class Files:
     ] = None
 
 
+CleanPlate = Annotated[
+    Path | None, Option(metavar="FILE", help="The same view without its foreground, for the hidden layer.")
+]
+
+
 def _format(formats: Sequence[str]) -> Any:
     return Option("--format", metavar="|".join(formats), help=f"For outputs in a folder; {formats[0]} unless given.")
 
@@ -44,9 +49,7 @@ def mesh(
     layers: Annotated[
         str | None, Option(metavar="LIST", help="The layers to write, such as surface,subject,fill,sky.")
     ] = None,
-    clean_plate: Annotated[
-        Path | None, Option(metavar="FILE", help="The same view without its foreground, for the hidden layer.")
-    ] = None,
+    clean_plate: CleanPlate = None,
     masks: Annotated[
         list[Path] | None,
         Option("--mask", metavar="FILE", help="Split off what is white in this picture. Repeat it for more objects."),
@@ -57,14 +60,18 @@ def mesh(
         Option("--relief-width", metavar="MM", help=f"Make a relief this wide; else {Options.relief_width_mm:g} mm."),
     ] = None,
 ) -> None:
-    """Make a textured mesh: .glb with the camera, .obj, .ply or .stl."""
+    """Make a textured mesh: .glb with the camera, .obj, .ply, .stl, or a web page as .html."""
     names = None if layers is None else [name.strip() for name in layers.split(",")]
     is_relief = relief or relief_width_mm is not None
     if relief_width_mm is not None:
         options = replace(options, relief_width_mm=relief_width_mm)
 
     def verb(run: "Run", photo: Path, output: Path) -> None:
-        run.mesh(photo, output, names, is_relief)
+        from unflat.export import model_viewer
+
+        scene = run.mesh(photo, output, names, is_relief)
+        if output.suffix.lower() == ".glb" and not is_relief:
+            terminal.say(f"To open {output.name} as the photo in <model-viewer>: {model_viewer.attributes(scene)}")
 
     _for_each_photo(files, file_format, MESH_FORMATS, options, verb, clean_plate, masks or ())
 
@@ -77,6 +84,12 @@ def points(
 ) -> None:
     """Make a coloured point cloud: .ply or .glb."""
     _for_each_photo(files, file_format, POINT_FORMATS, options, lambda run, photo, output: run.points(photo, output))
+
+
+@with_groups
+def splats(files: Files, options: Options, clean_plate: CleanPlate = None) -> None:
+    """Make Gaussian splats of the whole scene, with what is hidden and the sky: .ply."""
+    _for_each_photo(files, None, SPLAT_FORMATS, options, lambda run, photo, out: run.splats(photo, out), clean_plate)
 
 
 @with_groups

@@ -4,11 +4,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unflat.geometry.scene import Layer, Scene
+from unflat.geometry.scene import Layer, Scene, Splats
 from unflat.textures import decoded
 
 if TYPE_CHECKING:
     from trimesh import Trimesh
+
+SPLAT_PROPERTIES = "x y z f_dc_0 f_dc_1 f_dc_2 opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3"
+HARMONIC = 0.28209479  # the constant spherical harmonic
+UNTURNED = np.array([1, 0, 0, 0], np.float32)
+OPACITIES = (0.002, 0.998)  # a logit cannot hold 0 or 1
 
 
 def stl_bytes(scene: Scene) -> bytes:
@@ -26,6 +31,19 @@ def ply_bytes(scene: Scene) -> bytes:
     rows["position"] = scene.points.positions
     rows["normal"] = scene.points.normals
     rows["colour"] = scene.points.colours
+    return _vertices_file(properties, rows)
+
+
+def splat_bytes(splats: Splats) -> bytes:
+    """The PLY of Kerbl et al. 2023, with colours that are the same from every side."""
+    colours, opacity = (splats.colours[:, :3] - 0.5) / HARMONIC, splats.colours[:, 3:].clip(*OPACITIES)
+    scales, unturned = np.log(splats.deviations)[:, None].repeat(3, 1), np.broadcast_to(UNTURNED, (len(colours), 4))
+    columns = [splats.positions, colours, np.log(opacity / (1 - opacity)), scales, unturned]
+    properties = "".join(f"property float {name}\n" for name in SPLAT_PROPERTIES.split())
+    return _vertices_file(properties, np.hstack(columns, dtype="<f4"))
+
+
+def _vertices_file(properties: str, rows: np.ndarray) -> bytes:
     header = f"ply\nformat binary_little_endian 1.0\nelement vertex {len(rows)}\n{properties}end_header\n"
     return header.encode() + rows.tobytes()
 

@@ -11,6 +11,8 @@ from unflat_models.estimate import Estimate, half_width
 from unflat_models.imaging import Size, pixel_centres, size_of
 from unflat_models.projection import Panorama
 
+from unflat.photo.window import Window
+
 VIEW_SIZE, VIEW_FOV_DEGREES = (1920, 1080), 80.0  # of the camera that stands in a panorama
 VIEW_SHARE = 0.95  # of a narrow panorama's width or height, at most
 
@@ -31,6 +33,10 @@ class Camera:
         if estimate.panorama:
             return PanoramaCamera(*size, estimate.fov_x_degrees, np.eye(4), panorama=estimate.panorama)
         return cls(size[0], size[1], estimate.fov_x_degrees, np.eye(4), estimate.principal_point)
+
+    @property
+    def size(self) -> Size:
+        return self.width, self.height
 
     @property
     def view(self) -> "Camera":
@@ -83,6 +89,16 @@ class Camera:
     def world_points(self, uv: np.ndarray, depth: np.ndarray) -> np.ndarray:
         """float32 (..., 3) in world axes."""
         return (self.unproject(uv, depth) @ self.to_world[:3, :3].T + self.to_world[:3, 3]).astype(np.float32)
+
+    def from_world(self, points: np.ndarray) -> np.ndarray:
+        """(..., 3) in camera axes."""
+        return (points - self.to_world[:3, 3]) @ self.to_world[:3, :3]
+
+    def through(self, window: Window, width: int) -> "Camera":
+        """The pinhole that sees this part of the picture, or past its edges, so many pixels wide."""
+        height = max(round(width * window.extent[1] * self.height / (window.extent[0] * self.width)), 1)
+        fov, axis = window.fov_inside(self.fov_x_degrees), window.to_inside(*self.principal_point)
+        return Camera(width, height, fov, self.to_world, axis)
 
     def pixel_footprint(self, depth: np.ndarray, columns: int) -> np.ndarray:
         """How wide a pixel is at each depth, in a picture of this many columns."""

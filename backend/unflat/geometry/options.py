@@ -11,6 +11,7 @@ from unflat.flags import Flag, placement_flag
 
 FACE_RANGE = (100, 5_000_000)
 POINT_RANGE = (1, 20_000_000)
+SPLAT_RANGE = (1000, 10_000_000)
 STRENGTH_RANGE = (0.0, 10.0)
 LENGTH_RANGE = (0.001, 100_000.0)
 SAME_POINT = 1e-4  # in picture coordinates: a pixel of the largest photos
@@ -25,6 +26,7 @@ class SceneOptions:
     )
     faces: Annotated[int, Flag("The most triangles, over all layers.", "N", commands=("mesh",))] = 150_000
     points: Annotated[int, Flag("The most points.", "N", commands=("points",))] = 1_000_000
+    splats: Annotated[int, Flag("The most splats.", "N", commands=("splats",))] = 2_500_000
     # 0 is flat, at the subject's distance.
     depth_strength: Annotated[float, placement_flag("Below 1 flattens the scene; above 1 deepens it.", "FACTOR")] = 1.0
     level: Annotated[bool, placement_flag("Stand the scene upright, with its floor at height 0.")] = True
@@ -38,6 +40,7 @@ class SceneOptions:
     def __post_init__(self) -> None:
         _require_count("The face budget", self.faces, FACE_RANGE)
         _require_count("The point budget", self.points, POINT_RANGE)
+        _require_count("The splat budget", self.splats, SPLAT_RANGE)
         _require_within("The depth strength", self.depth_strength, STRENGTH_RANGE)
         _require_within("The relief's width in millimetres", self.relief_width_mm, (1, 10_000))
         if self.camera_height is not None:

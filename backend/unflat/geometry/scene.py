@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from unflat.geometry.camera import Camera
+from unflat.photo.window import WHOLE, Window
 from unflat.textures import Texture
 
 COVERED_MOVE = 0.1  # of the subject's distance: a camera this far from the photo's sees no hole behind a cut
@@ -55,9 +56,22 @@ class Points:
 
 
 @dataclass(frozen=True)
+class Splats:
+    positions: np.ndarray  # float32 (n, 3), world
+    deviations: np.ndarray  # float32 (n,), the same in every direction
+    colours: np.ndarray  # float32 (n, 4), sRGB and opacity, from 0 to 1
+
+
+@dataclass(frozen=True)
 class Scene:
     camera: Camera
     layers: tuple[Layer, ...] = ()
     points: Points | None = None
     subject_distance: float = 1.0  # metres along the view axis
     margin: float = 0.0  # EDGE_MARGIN, or 0 where nothing goes on past the photo's edges
+    window: Window = WHOLE  # of the camera's picture
+    splats: Splats | None = None  # made of the layers
+
+    @property
+    def covered_move(self) -> float:
+        return COVERED_MOVE * self.subject_distance

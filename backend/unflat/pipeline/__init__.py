@@ -5,6 +5,7 @@ Each is a function from values to a value. All work is on the window, and produc
 
 import threading
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from unflat_models.base import Progress, UnflatError
@@ -12,6 +13,7 @@ from unflat_models.base import Progress, UnflatError
 from unflat.analysis import estimating
 from unflat.depth_maps import maps
 from unflat.geometry.effort import EFFORTS
+from unflat.geometry.splats import splats_of
 from unflat.options import MapKind, SceneKind
 from unflat.photo import Photo
 from unflat.pipeline import building, editing
@@ -22,6 +24,9 @@ from unflat.pipeline.layouts import Inputs, lay_out
 
 def scene(kind: SceneKind, inputs: Inputs, progress: Progress, with_picture: bool = False) -> building.Built:
     """`with_picture` is for a caller that will ask for the photo's texture, whatever the kind."""
+    if kind is SceneKind.SPLATS:
+        built = scene(SceneKind.MESH, inputs, progress)
+        return replace(built, scene=replace(built.scene, splats=splats_of(built.scene, inputs.options.splats, progress)))
     layout = lay_out(inputs, progress)
     building.check(kind, layout, inputs)
     effort = EFFORTS[inputs.options.quality]
