@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -29,3 +30,13 @@ def sample_photo():
 def panorama_room():
     """The functions and constants of panorama_room.py."""
     return SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("panorama_room.py"))))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    pytest.importorskip("selenium")
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("the web page's tests need chromium and chromedriver")
+    chromium = runpy.run_path(str(Path(__file__).with_name("browser.py")))["Browser"]()
+    yield chromium
+    chromium.driver.quit()

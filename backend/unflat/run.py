@@ -13,7 +13,16 @@ from unflat.export import LAYER_CHOICES, scene_files
 from unflat.files import Writer, read_file
 from unflat.geometry.scene import Scene
 from unflat.objects.picks import Pick, PickSettings
-from unflat.options import MESH_FORMATS, POINT_FORMATS, SPLAT_FORMATS, MapKind, Options, SceneKind, check_choice, check_format
+from unflat.options import (
+    MESH_FORMATS,
+    POINT_FORMATS,
+    SPLAT_FORMATS,
+    MapKind,
+    Options,
+    SceneKind,
+    check_choice,
+    check_format,
+)
 from unflat.photo import open_photo
 from unflat.pipeline.layouts import Inputs
 

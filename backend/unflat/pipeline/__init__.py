@@ -26,7 +26,9 @@ def scene(kind: SceneKind, inputs: Inputs, progress: Progress, with_picture: boo
     """`with_picture` is for a caller that will ask for the photo's texture, whatever the kind."""
     if kind is SceneKind.SPLATS:
         built = scene(SceneKind.MESH, inputs, progress)
-        return replace(built, scene=replace(built.scene, splats=splats_of(built.scene, inputs.options.splats, progress)))
+        return replace(
+            built, scene=replace(built.scene, splats=splats_of(built.scene, inputs.options.splats, progress))
+        )
     layout = lay_out(inputs, progress)
     building.check(kind, layout, inputs)
     effort = EFFORTS[inputs.options.quality]

@@ -13,6 +13,7 @@ from unflat import pipeline
 from unflat.analysis import painting, stored
 from unflat.borders.whole import whole_picture, whole_uv
 from unflat.depth_maps.reading import read_depth
+from unflat.export.untextured import splat_bytes
 from unflat.geometry.scene import COVERED_MOVE, Role
 from unflat.lens import focal_from_fov
 from unflat.options import Options, SceneKind
@@ -71,6 +72,8 @@ def _scene_result(kind: str, inputs: Inputs, built: Built) -> Result:
     }
     if scene.points:
         members |= vars(scene.points)
+    if scene.splats:
+        members["splats"] = splat_bytes(scene.splats)
     if built.depth is not None:
         members["depth"] = built.depth
     if inputs.has_removal:

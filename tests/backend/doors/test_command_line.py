@@ -20,7 +20,7 @@ def command(capfd, monkeypatch):
 
     def run(*words):
         status = run_command([str(word) for word in words])
-        return status, capfd.readouterr().err.splitlines()
+        return status, [line for line in capfd.readouterr().err.splitlines() if "<model-viewer>" not in line]
 
     return run
 

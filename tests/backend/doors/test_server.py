@@ -63,6 +63,13 @@ def files(yard):
     return {"photo": yard.photo.read_bytes(), "depth_file": yard.depth.read_bytes()}
 
 
+def test_splats_come_as_the_file_that_python_writes(server, files, yard, tmp_path):
+    manifest, result = finish(server, files, kind="splats", splats=5000)
+    unflat.splats(yard.photo, tmp_path / "a.ply", depth=yard.depth, quality="draft", faces=500, splats=5000)
+    assert result["splats"].tobytes() == (tmp_path / "a.ply").read_bytes()
+    assert manifest["kind"] == "splats" and manifest["layers"]
+
+
 def test_it_listens_on_loopback_and_is_healthy(server):
     assert server.url.host == "127.0.0.1"
     assert server.client.get("/health").json() == {"version": unflat.__version__, "protocol": 1}

@@ -165,7 +165,16 @@ async function offerVR(renderer, rig) {
   if (!(await navigator.xr?.isSessionSupported("immersive-vr").catch(() => false))) return;
   renderer.xr.enabled = true;
   renderer.xr.setReferenceSpaceType("local");
-  renderer.xr.addEventListener("sessionend", () => (isStale = true));
+  const [x, y, width, height] = frame;
+  const edges = [[1, 0, x - width], [-1, 0, -x - width], [0, 1, y - height], [0, -1, -y - height]];
+  const planes = edges.map(([a, b, c]) => new THREE.Plane(new Vector3(a, b, c - margin).normalize()));
+  for (const name of ["sessionstart", "sessionend"]) {
+    renderer.xr.addEventListener(name, () => { // a headset sees far past the photo, where nothing is worth seeing
+      renderer.clippingPlanes = name === "sessionstart" && !panorama ? planes : [];
+      renderer.setClearAlpha(Number(name === "sessionstart"));
+      isStale = true;
+    });
+  }
   button.onclick = async () => renderer.xr.setSession(await navigator.xr.requestSession("immersive-vr"));
   button.hidden = false;
   rig.quaternion.setFromUnitVectors(new Vector3(0, 1, 0), new Vector3(...up));
@@ -204,6 +213,10 @@ async function show() {
       if (limit(gaze).x !== wanted) way = -Math.sign(wanted);
     }
     const pose = mixed(leaning(eased, gaze), playing(played), MathUtils.smoothstep(share, 0, 1));
+    if (panorama && shot && share === 1) { // the reader takes over from where the shot has got to
+      const turn = new THREE.Euler().setFromQuaternion(pose.quaternion, "YXZ");
+      gaze.set(turn.y, turn.x);
+    }
     if (!isStale && shown === JSON.stringify(pose)) return;
     if (isStale) renderer.setDrawingBufferSize(innerWidth, innerHeight, Math.min(devicePixelRatio, 2));
     [shown, isStale] = [JSON.stringify(pose), false];
