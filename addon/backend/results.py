@@ -57,6 +57,9 @@ class Points:
     colours: "ndarray"
     normals: "ndarray"
     radii: "ndarray"
+    uv: "ndarray"
+    depths: "ndarray"
+    objects: "ndarray"
 
 
 @dataclass(frozen=True)

@@ -171,11 +171,10 @@ class Builder:
     def _points(self) -> np.ndarray:
         cloud, name = self.result.points, self.parts.name(roles.POINTS)
         assert cloud is not None
-        positions = cloud.positions * self.scale
-        mesh = meshes.from_points(name, positions, cloud.colours, cloud.normals, cloud.radii * self.scale)
+        mesh = points.mesh_of(name, cloud, self.scale)
         part = self._mesh_part(roles.POINTS, mesh, Matrix(), lambda: materials.for_points(name))
         points.ensure_modifier(part, _first_material(part))
-        return self._distances(positions)
+        return cloud.depths * self.scale
 
     def _displaced(self) -> np.ndarray:
         assert self.result.depth is not None

@@ -1,12 +1,23 @@
-"""The modifier that turns loose vertices into points."""
+"""Points: loose vertices, and the modifier that shows them."""
 
 import bpy
 
+from ..backend.results import Points
+from ..blender import attributes, meshes
 from ..blender.attributes import COLOUR_ATTRIBUTE, RADIUS_ATTRIBUTE
 from ..blender.nodes import Graph, ModifierGraph, Socket, add_first, modifier_with
 from ..photo.edits import BUILT_POSITION
 
 DECODING_NODE = "Unflat Colour"
+
+
+def mesh_of(name: str, cloud: Points, units_per_metre: float) -> bpy.types.Mesh:
+    radii, depths = cloud.radii * units_per_metre, cloud.depths * units_per_metre
+    mesh = meshes.from_points(name, cloud.positions * units_per_metre, cloud.colours, cloud.normals, radii)
+    mesh.attributes.new(attributes.PLACE_ATTRIBUTE, "FLOAT2", "POINT").data.foreach_set("vector", cloud.uv.ravel())
+    mesh.attributes.new(attributes.DEPTH_ATTRIBUTE, "FLOAT", "POINT").data.foreach_set("value", depths)
+    mesh.attributes.new(attributes.OBJECT_ATTRIBUTE, "INT", "POINT").data.foreach_set("value", cloud.objects)
+    return mesh
 
 
 def ensure_modifier(cloud: bpy.types.Object, material: bpy.types.Material | None) -> None:

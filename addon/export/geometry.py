@@ -103,7 +103,8 @@ def link(stage: ExportScene, items: list[Item], file_format: str) -> None:
                 mesh.flip_normals()
         if file_format == "PLY" and item.role == roles.POINTS:
             _name_normals_as_ply_does(mesh)
-        for name in (edits.BUILT_POSITION, PICTURE_ATTRIBUTE, attributes.NORMAL_ATTRIBUTE):
+        for_nodes = attributes.FOR_NODES if item.role == roles.POINTS else ()
+        for name in (edits.BUILT_POSITION, PICTURE_ATTRIBUTE, attributes.NORMAL_ATTRIBUTE, *for_nodes):
             if name in mesh.attributes:
                 mesh.attributes.remove(mesh.attributes[name])
         for matrix in item.matrices if len(item.matrices) > 1 else [Matrix()]:

@@ -1,5 +1,6 @@
 """The mask that clicks pick, drawn with them over the photo's meshes so that it lines up from any view."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,13 +13,15 @@ from ..backend.jobs import Steps
 from ..backend.picks import Click, Pick, as_fields
 from ..blender import affine, meshes
 from ..building import rebuilding
-from ..photo import photos, roles, surface
+from ..photo import optics, photos, roles, surface
 from ..photo.options import Values
 from ..pictures import textures
 
 TINT, OUTLINE = (1.0, 0.35, 0.02, 0.45), (1.0, 0.9, 0.6, 1.0)
 CLICK_COLOURS = {True: (0.05, 0.9, 0.1, 1.0), False: (1.0, 0.02, 0.02, 1.0)}  # by whether it adds
 CLICK_RADIUS = 0.006  # of the longer side
+TILES = 400  # along each side of the photo, over points
+SQUARE, HALVES = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]), np.array([(0, 1, 2), (0, 2, 3)])
 TOWARDS_EYE = 0.99  # of its distance, or the mesh itself would hide it
 
 
@@ -43,7 +46,8 @@ class MaskOverlay:
         self._meshes = [
             _as_arrays(photo, role, part)
             for role, part in photos.members(photo)
-            if role != roles.FILL and role in photo.unflat.parts and part.visible_get() and part.data.polygons
+            if role != roles.FILL and role in photo.unflat.parts and part.visible_get()
+            if part.data.polygons or role == roles.POINTS
         ]
         self._colours: np.ndarray | None = None
         self._texture: Any = None
@@ -82,8 +86,26 @@ class MaskOverlay:
 def _as_arrays(photo: bpy.types.Collection, role: str, part: bpy.types.Object) -> tuple[np.ndarray, ...]:
     """Its vertices in the world, their places in the photo, and its triangles."""
     mesh, local = part.data, meshes.positions_of(part.data)
-    points, places = affine.transformed(local, part.matrix_world), surface.places(photo, role, mesh, local)
-    return *(np.ascontiguousarray(each, np.float32) for each in (points, places)), meshes.triangles_of(mesh, "vertices")
+    places, triangles = surface.places(photo, role, mesh, local), meshes.triangles_of(mesh, "vertices")
+    if role == roles.POINTS:
+        local, places, triangles = _tiles(photo, mesh, local, places)
+    points = affine.transformed(local, part.matrix_world)
+    return np.ascontiguousarray(points, np.float32), np.ascontiguousarray(places, np.float32), triangles
+
+
+def _tiles(
+    photo: bpy.types.Collection, mesh: bpy.types.Mesh, local: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Points have no faces to draw on, so each cell of a grid over the photo gets a square at a point's depth."""
+    side = min(TILES, math.isqrt(len(local)) // 2 + 1)
+    cells = (places * side).astype(int).clip(0, side - 1)
+    _, first = np.unique(cells @ (1, side), return_index=True)
+    to_camera = surface.to_camera(photo, roles.POINTS, mesh)
+    corners = ((cells[first, None] + SQUARE) / side).reshape(-1, 2)
+    depths = -affine.transformed(local[first], to_camera)[:, 2:].repeat(len(SQUARE), axis=0)
+    rays = np.column_stack([(corners - 0.5) * optics.extent_of(photo) * (1, -1), np.full(len(corners), -1)])
+    triangles = (len(SQUARE) * np.arange(len(first))[:, None, None] + HALVES).reshape(-1, 3).astype(np.int32)
+    return affine.transformed(rays * depths, to_camera.inverted_safe()), corners, triangles
 
 
 def mask_finder(

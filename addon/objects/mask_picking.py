@@ -13,6 +13,7 @@ from ..controls import picking, progress
 from ..controls.bases import NeedsPhoto, photo_of
 from ..photo import kinds
 from ..setup import preferences
+from .operators import NO_OBJECTS
 
 KEYS = "Click adds, Ctrl+Click takes away, Backspace undoes a click. Enter confirms, Esc cancels"
 CONFIRM = {"RET", "NUMPAD_ENTER", "SPACE"}
@@ -34,8 +35,8 @@ class MaskPicker(NeedsPhoto, bpy.types.Operator):
 
         try:
             self._area, self._region, photo = context.area, picking.viewport_region(context), photo_of(context)
-            if photo.unflat.mode != kinds.MESH.id:
-                raise JobError("Only a mesh has objects to pick. Build the photo as a mesh first")
+            if photo.unflat.mode not in kinds.WITH_OBJECTS:
+                raise JobError(NO_OBJECTS)
             editors.leave_edit_mode(context)
             self._find_mask = mask_overlay.mask_finder(connection.backend(), photo, preferences.request_defaults())
         except JobError as error:

@@ -15,6 +15,7 @@ from ..building.operators import AsksForPicture, Rebuild
 from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 from ..photo import kinds, photos, picks
 
+NO_OBJECTS = "Only a mesh or points have objects to pick. Build the photo as one of those first"
 STEP = 1.1  # the ratio of distances by which Nearer and Farther move
 
 _number = partial(IntProperty, min=0, options=ONCE, description="The object's number, or 0 for the selected one")
@@ -29,8 +30,8 @@ def _parsed(clicks: str) -> tuple[Click, ...]:
 
 
 def _with_new(photo: bpy.types.Collection, **settings: Any) -> dict[str, Any]:
-    if photo.unflat.mode != kinds.MESH.id:
-        raise JobError("Only a mesh can have its subject split off. Build the photo as a mesh first")
+    if photo.unflat.mode not in kinds.WITH_OBJECTS:
+        raise JobError(NO_OBJECTS)
     return {"picks": [*picks.stored(photo), Pick(picks.free_number(photo), **settings)]}
 
 

@@ -23,17 +23,20 @@ class UNFLAT_PT_objects(PhotoPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, photo = self.layout, photo_of(context)
-        if photo.unflat.mode != kinds.MESH.id:
-            draw_hint(layout, "Build as a mesh to pick objects")
+        if photo.unflat.mode not in kinds.WITH_OBJECTS:
+            draw_hint(layout, "Build as a mesh or points to pick objects")
             return
         layout.enabled = not progress.is_busy()
         row = layout.row(align=True)
         row.scale_y = LARGE_BUTTON
         row.operator("unflat.pick_subject", icon="EYEDROPPER")
         row.operator("unflat.split_mask", text="", icon="MOD_MASK")
-        selected, column = picks.selected(context, photo), layout.column(align=True)
+        is_points = photo.unflat.mode == kinds.POINTS.id  # its objects cannot be selected, so each has its buttons
+        selected, column = None if is_points else picks.selected(context, photo), layout.column(align=True)
         for pick in picks.stored(photo):
             _draw_row(column.row(align=True), photo, pick, pick == selected)
+            if is_points and pick.use == OBJECT:
+                _draw_edits(column, pick)
         if selected is not None:
             _draw_edits(layout.column(align=True), selected)
         row = layout.row(align=True)
@@ -46,7 +49,9 @@ class UNFLAT_PT_objects(PhotoPanel, bpy.types.Panel):
 
 
 def _draw_row(row: bpy.types.UILayout, photo: bpy.types.Collection, pick: Pick, is_selected: bool) -> None:
-    if pick.use == OBJECT:
+    if pick.use == OBJECT and photo.unflat.mode == kinds.POINTS.id:
+        row.label(text=f"Object {pick.number}", icon=kinds.POINTS.icon)
+    elif pick.use == OBJECT:
         part = picks.part_of(photo, pick)
         name = part.name if part else roles.subject(pick.number).title()
         row.operator("unflat.select_object", text=name, translate=False, depress=is_selected).number = pick.number
@@ -57,8 +62,9 @@ def _draw_row(row: bpy.types.UILayout, photo: bpy.types.Collection, pick: Pick, 
 
 def _draw_edits(column: bpy.types.UILayout, pick: Pick) -> None:
     row = column.row(align=True)
-    row.operator("unflat.move_object", text="Nearer").factor = 1 / STEP
-    row.operator("unflat.move_object", text="Farther").factor = STEP
+    for text, factor in (("Nearer", 1 / STEP), ("Farther", STEP)):
+        button = row.operator("unflat.move_object", text=text)
+        button.number, button.factor = pick.number, factor
     row = column.row(align=True)
-    row.operator("unflat.flatten_object", depress=pick.is_flat)
-    row.operator("unflat.remove_object", icon="TRASH")
+    row.operator("unflat.flatten_object", depress=pick.is_flat).number = pick.number
+    row.operator("unflat.remove_object", icon="TRASH").number = pick.number

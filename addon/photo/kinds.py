@@ -24,6 +24,7 @@ POINTS = Kind("POINTS", "Points", "A cloud of coloured points", "POINTCLOUD_DATA
 # fmt: on
 
 KINDS = (MESH, DISPLACED, POINTS)  # a .blend holds the index, so add at the end
+WITH_OBJECTS = (MESH.id, POINTS.id)  # the modes in which objects can be picked
 ENUM_ITEMS = [(kind.id, kind.label, kind.description, kind.icon, index) for index, kind in enumerate(KINDS)]
 
 

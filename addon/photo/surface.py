@@ -50,13 +50,18 @@ def _nearest_point(mesh: bpy.types.Mesh, origin: Vector, direction: Vector) -> V
     return origin + direction * float(touched.min()) if touched.size else None
 
 
+def to_camera(photo: bpy.types.Collection, role: str, mesh: bpy.types.Mesh) -> Matrix:
+    """From a part's own space to that of the photo's camera, as both were built."""
+    to_built = photo.unflat.parts[role].built_matrix @ edits.applied_transform(mesh).inverted_safe()
+    return photo.unflat.parts[roles.CAMERA].built_matrix.inverted() @ to_built
+
+
 def places(photo: bpy.types.Collection, role: str, mesh: bpy.types.Mesh, local: np.ndarray) -> np.ndarray:
     """(n, 2) across and down the photo. Goes by where things were built, so moving a part changes nothing."""
-    to_built = photo.unflat.parts[role].built_matrix @ edits.applied_transform(mesh).inverted_safe()
-    camera = photo.unflat.parts[roles.CAMERA].built_matrix
+    seen = affine.transformed(local, to_camera(photo, role, mesh))
     if panoramas.is_panorama(photo):
-        return np.array([panoramas.in_picture(photo, to_built @ Vector(each) - camera.translation) for each in local])
-    seen = affine.transformed(local, camera.inverted() @ to_built)
+        turn = photo.unflat.parts[roles.CAMERA].built_matrix.to_3x3()
+        return np.array([panoramas.in_picture(photo, turn @ Vector(each)) for each in seen])
     width, height = extent_of(photo)
     return 0.5 + seen[:, :2] / -seen[:, 2:] / (width, -height)
 

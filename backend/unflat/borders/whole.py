@@ -42,7 +42,8 @@ def whole_scene(scene: Scene, window: Window, size: Size) -> Scene:
     layers = [_clipped(layer, scene.camera) if layer.role in (Role.FILL, Role.SKY) else layer for layer in scene.layers]
     kept = tuple(layer for layer in layers if len(layer.faces))
     camera = Camera(size[0], size[1], window.fov_of_whole(scene.camera.fov_x_degrees), scene.camera.to_world)
-    return replace(scene, camera=camera, layers=kept, margin=0, window=window)
+    points = scene.points and replace(scene.points, uv=whole_uv(scene.points.uv, window))
+    return replace(scene, camera=camera, points=points, layers=kept, margin=0, window=window)
 
 
 def whole_picture(inside: Photo, window: Window, size: Size) -> Texture:

@@ -1,11 +1,14 @@
 """The visible surface as evenly spread points."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from unflat_models.imaging import Size, dilate, pixel_centres, resize_linear, resize_nearest, scale_size, size_of
 
 from unflat.geometry.placement import Placement
+from unflat.geometry.rims.sides import HALF
 from unflat.geometry.scene import Points
 from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.cuts import find_cuts
@@ -33,12 +36,25 @@ def surface_points(photo: Photo, placed: Placement, surface: Surface, budget: in
         inverse_depth = np.where(at_cut, inverse_depth, resize_linear(surface.inverse_depth, size))
     depth = placed.subject_distance / inverse_depth[chosen]
     normals = resize_nearest(camera.normals(np.maximum(surface.inverse_depth, surface.sky)), size)[chosen]
+    places = pixel_centres(size)[chosen]
     return Points(
-        positions=camera.world_points(pixel_centres(size)[chosen], depth),
+        positions=camera.world_points(places, depth),
         colours=resize_linear(photo.rgb(max(size)), size)[chosen],
         normals=normals @ camera.to_world[:3, :3].T.astype(np.float32),
         radii=RADIUS * camera.pixel_footprint(depth, size[0]),
+        uv=np.column_stack([places[:, 0], 1 - places[:, 1]]).astype(np.float32),
+        depths=depth.astype(np.float32),
+        objects=np.zeros(len(depth), np.int32),
     )
+
+
+def with_objects(points: Points, coverages: Mapping[int, np.ndarray]) -> Points:
+    """`coverages` are the uint8 ones of picked objects, by number."""
+    objects = points.objects.copy()
+    for number, coverage in coverages.items():
+        columns, rows = (np.abs(points.uv - (0, 1)) * size_of(coverage)).astype(np.int32).T
+        objects[coverage[rows, columns] > HALF] = number
+    return replace(points, objects=objects)
 
 
 def _shown(photo: Photo, land: np.ndarray, size: Size) -> np.ndarray:

@@ -53,6 +53,9 @@ class Points:
     colours: np.ndarray  # uint8 (n, 3), sRGB
     normals: np.ndarray  # float32 (n, 3), unit length
     radii: np.ndarray  # float32 (n,), at which the points just cover the photo
+    uv: np.ndarray  # float32 (n, 2), each one's place in the photo, v up
+    depths: np.ndarray  # float32 (n,), metres along the view axis; in a panorama, along the ray
+    objects: np.ndarray  # int32 (n,), the number of the picked object that each belongs to, or 0
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from unflat.borders.whole import options_inside, whole_scene
 from unflat.depth_maps import maps
 from unflat.geometry import build as geometry
 from unflat.geometry.objects.cutting import away_from
+from unflat.geometry.points import with_objects
 from unflat.geometry.scene import Scene
 from unflat.objects import layers, tracing
 from unflat.options import MapKind, Options, SceneKind
@@ -47,6 +48,7 @@ def build(kind: SceneKind, edited: Edited, inputs: Inputs, progress: Progress) -
             return Built(geometry.relief_scene(photo, edited.estimate, options, progress), edited, analysis)
         case SceneKind.POINTS:
             scene = geometry.point_scene(photo, edited.estimate, options, progress)
+            scene = replace(scene, points=scene.points and with_objects(scene.points, tracing.apart(edited.traced)))
         case SceneKind.DISPLACED:
             scene, depth = geometry.place(photo, edited.estimate, options)
             depth = layout.window.pad(depth)
