@@ -32,6 +32,7 @@ def store_rebuild(
     if painting != settings.built_painting and not is_overtaken:
         settings.picture, settings.estimate, settings.built_painting = result.picture.data, result.estimate, painting
         canvases.renew_backdrop(photo)
+        _clear_the_unseen(photo)
     settings.clean_plate = result.clean_plate  # without its metadata and its border now
     if is_renewed and not is_overtaken:
         _store_estimate(photo, result)
@@ -52,6 +53,19 @@ def _note_what_is_there(photo: bpy.types.Collection) -> None:
             made.remember_page(use.image)
             if use.purpose is Purpose.TEXTURE and len((chart := use.chart()).uv):
                 charts.store(use.image, chart, strokes.of(use.image))
+
+
+def _clear_the_unseen(photo: bpy.types.Collection) -> None:
+    """An eraser leaves the colours where they were, and a border has those of the edge before it was painted."""
+    settings, image = photo.unflat, textures.image_to_show(photo)
+    if image is None or photos.ORIGINAL_IMAGE not in image or image.packed_file is None or not made.is_painted(image):
+        return
+    pixels = images.floats_of(image)
+    is_unseen = pixels[..., 3] == 0
+    if is_unseen.any() and textures.painting_of(photo) == settings.built_painting:
+        pixels[is_unseen, :3] = images.scaled_pixels(settings.picture, *image.size)[is_unseen]
+        images.set_floats(image, pixels)
+        settings.built_painting = textures.painting_of(photo)
 
 
 def _store_estimate(photo: bpy.types.Collection, result: SceneResult) -> None:

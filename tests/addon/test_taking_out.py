@@ -293,3 +293,37 @@ def test_no_slide_keeps_a_deleted_photo(figure, import_room, tmp_path, how):
     DELETIONS[how](work, photo)
     work.reopen(tmp_path)
     assert figure.colour_in_file() == set()
+
+
+@pytest.mark.parametrize("where", ["under the eraser", "on the border"])
+def test_no_colour_stays_where_the_picture_is_transparent(figure, tmp_path, where):
+    pixels = np.array(Image.open(figure.path).convert("RGBA"))
+    if where == "on the border":
+        pixels[20:30, :8] = (255, 0, 255, 255)
+        pixels = np.pad(pixels.repeat(2, 0).repeat(2, 1), ((12, 40), (16, 16), (0, 0)), constant_values=255)
+    else:
+        pixels[:8, 60:, 3] = 0
+    Image.fromarray(pixels).save(figure.path)
+    image = figure.start().image()
+    painted = figure.images.floats_of(image)
+    if where == "on the border":
+        painted[40:100, 16:80, :3] = 0.6
+    else:
+        painted[figure.mask, 3] = 0
+    image.pixels.foreach_set(painted[::-1].ravel())
+    figure.work.reopen(tmp_path)
+    assert figure.colour_in_file() == set()
+
+
+def test_painting_on_a_picture_that_a_full_copy_shares_reaches_both(figure, tmp_path):
+    work = figure.start()
+    bpy.ops.unflat.match_light()
+    work.duplicate(work.part("FILL"))
+    stroke_all(work)
+    bpy.ops.scene.new(type="FULL_COPY")
+    figure.paint_out()
+    work.reopen(tmp_path)
+    assert figure.colour_in_file() == set()
+    for scene in bpy.data.scenes:
+        bpy.context.window.scene = scene
+        assert (figure.images.pixels_of(work.image("FILL"))[:3, 40:44] == (0, 1, 0)).all()
