@@ -91,11 +91,14 @@ def is_flat_shaded(mesh: bpy.types.Mesh) -> bool:
 
 def remove_loose(mesh: bpy.types.Mesh) -> None:
     """The vertices that belong to no face."""
-    is_loose = np.bincount(corners_of(mesh), minlength=len(mesh.vertices)) == 0
-    if is_loose.any():
+    delete_vertices(mesh, np.bincount(corners_of(mesh), minlength=len(mesh.vertices)) == 0)
+
+
+def delete_vertices(mesh: bpy.types.Mesh, is_deleted: np.ndarray) -> None:
+    if is_deleted.any():
         editable = bmesh.new()
         editable.from_mesh(mesh)
-        bmesh.ops.delete(editable, geom=list(compress(editable.verts, is_loose)), context="VERTS")
+        bmesh.ops.delete(editable, geom=list(compress(editable.verts, is_deleted)), context="VERTS")
         editable.to_mesh(mesh)
         editable.free()
 

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 
-import bmesh
 import bpy
 import numpy as np
 
@@ -104,12 +102,7 @@ def cut(mesh: bpy.types.Mesh, change: Change) -> bool:
         return False
     places = charts.places(change.photo, charts.sights_of(mesh))
     is_inside = ((box[0] <= places) & (places <= box[1])).all(axis=1)
-    if is_inside.any():
-        editable = bmesh.new()
-        editable.from_mesh(mesh)
-        bmesh.ops.delete(editable, geom=list(compress(editable.verts, is_inside)), context="VERTS")
-        editable.to_mesh(mesh)
-        editable.free()
+    meshes.delete_vertices(mesh, is_inside)
     return bool(is_inside.any())
 
 
