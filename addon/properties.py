@@ -20,6 +20,8 @@ EXPORT_FORMATS = (
     ("OBJ", "OBJ", "Opens almost anywhere", 3),
     ("PLY", "PLY", "For point cloud and scanning tools", 4),
     ("STL", "STL", "For 3D printing tools", 5),
+    ("HTML", "Web Page", "One file that opens in any browser, and follows the mouse", 6),
+    ("SPLATS", "Splats", "Gaussian splats in a PLY, for splat viewers and game engines", 7),
 )
 
 

@@ -98,7 +98,7 @@ def show_colours(context: bpy.types.Context, photo: bpy.types.Collection) -> Non
     area = main_viewport(context)
     if area is None or area.spaces.active.shading.type in {"MATERIAL", "RENDERED"}:
         return
-    if photo.unflat.look != "UNLIT" or photo.unflat.mode == kinds.POINTS.id:
+    if photo.unflat.look != "UNLIT" or photo.unflat.mode in (kinds.POINTS.id, kinds.SPLATS.id):
         _set_viewport(context, {"shading.type": "MATERIAL"})
     else:
         flat = {"type": "SOLID", "light": "FLAT", "color_type": "TEXTURE", "show_object_outline": False}

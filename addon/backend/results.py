@@ -83,6 +83,7 @@ class SceneResult:
     picks: list[Pick]
     layers: tuple[Layer, ...]  # of a mesh
     points: Points | None
+    splats: bytes  # a PLY file; else empty
     depth: "ndarray | None"  # of a displaced grid
     clean_plate: bytes  # without its metadata; empty if there is none
     subject_distance: float
@@ -137,6 +138,7 @@ def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
         picks=from_result(manifest.get("picks", ()), arrays),
         layers=tuple(layer(entry) for entry in manifest["layers"]),
         points=_record(Points, arrays) if "positions" in arrays else None,
+        splats=arrays["splats"].tobytes() if "splats" in arrays else b"",
         depth=arrays.get("depth"),
         clean_plate=arrays["clean_plate"].tobytes() if "clean_plate" in arrays else b"",
         subject_distance=manifest["subject_distance"],

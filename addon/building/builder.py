@@ -12,7 +12,7 @@ from mathutils import Matrix
 from ..backend.results import Layer, SceneResult, Texture
 from ..blender import meshes, nodes, slots, transforms
 from ..looks import grades, looks, normals
-from ..photo import edits, kinds, materials, optics, panoramas, photos, requests, roles, sharing
+from ..photo import edits, kinds, materials, optics, panoramas, photos, requests, roles, sharing, splats
 from ..pictures import charts, made, solid_view, textures, worlds
 from . import displaced, picked_objects, points
 from .parts import Parts
@@ -49,13 +49,14 @@ class Builder:
         self._record_lens()
         self.settings.covered_move = self.result.covered_move * self.scale
         self.parts.ensure(roles.ROOT, Matrix(), lambda name: None).empty_display_size = ROOT_SIZE_METRES * self.scale
-        builders = {kinds.MESH: self._layers, kinds.POINTS: self._points, kinds.DISPLACED: self._displaced}
-        self._camera(builders[kinds.named(self.result.kind)](), has_new_lens)
+        builders = {kinds.POINTS: self._points, kinds.DISPLACED: self._displaced}
+        self._camera(builders.get(kinds.named(self.result.kind), self._layers)(), has_new_lens)
         for role, part in photos.parts(self.photo).items():
             if role not in self.built_roles:
                 self.settings.parts[role].has_own_grade = grades.of_part(part) != self.grade
                 self.parts.unlink(role)
         self.parts.unlink_emptied()
+        splats.build(self.photo, self.result.splats)
         worlds.build(self.photo, self.result.light)
         normals.smooth_if_lit(self.photo)
         self.settings.built_request = requests.signature(self.photo)
@@ -71,6 +72,8 @@ class Builder:
                 self._part_of(role, layers)
         if roles.POINTS in present.keys() - edited:
             self._points()
+        if splats.cloud_of(self.photo):
+            splats.build(self.photo, self.result.splats)
         normals.smooth_if_lit(self.photo)
         return self.notes
 

@@ -13,7 +13,7 @@ from ..backend.picks import as_arrays, as_fields
 from ..backend.results import SceneResult
 from ..blender import editors, transforms
 from ..lighting import matching
-from ..photo import edits, kinds, migrations, photos, picks, requests, roles
+from ..photo import edits, kinds, migrations, photos, picks, requests, roles, splats
 from ..photo.options import QUALITY_RANKS, Values
 from ..pictures import canvases, owner, textures
 from . import builder, picked_objects
@@ -25,7 +25,7 @@ def edited_names(photo: bpy.types.Collection) -> str:
     """The parts whose edits a rebuild would lose, for a message. Leaves Edit Mode, which holds them back."""
     editors.leave_edit_mode(bpy.context)
     migrations.upgrade(photo)
-    return ", ".join(f"“{part.name}”" for part in edits.edited_parts(photo).values())
+    return ", ".join(f"“{part.name}”" for part in [*edits.edited_parts(photo).values(), *splats.edited(photo)])
 
 
 def rebuild(
@@ -71,7 +71,7 @@ def rebuild(
     notes += _renew_the_rest(photo, result, source)
     notes += [PAINTED_NOTE] * (is_too_coarse and not renews)
     bpy.context.view_layer.update()
-    if photo.unflat.mode == kinds.POINTS.id:
+    if photo.unflat.mode in (kinds.POINTS.id, kinds.SPLATS.id):
         staging.show_colours(bpy.context, photo)
     return notes
 
@@ -108,7 +108,7 @@ def _catch_up(
         return []
     migrations.upgrade(photo)
     request = requests.built_request(photo)
-    if request is None or photos.why_locked(photo):
+    if request is None or photos.why_locked(photo) or splats.edited(photo):
         raise JobError("The photo was painted after it was built, and parts still show it unpainted. Rebuild it first")
     uid, built = photo.session_uid, photo.unflat.built_request
     result = yield from backend().build_scene(*job_of(photo, request, {}, painting))
@@ -141,7 +141,7 @@ def job_of(
 ) -> tuple[dict[str, Any], dict[str, np.ndarray | bytes]]:
     """The request with the photo's picks, and its arrays."""
     wanted = [migrations.with_outline(photo, pick) for pick in changes.get("picks", picks.stored(photo))]
-    if request["kind"] != "mesh":  # what is known only by a click can wait
+    if request["kind"] not in ("mesh", "splats"):  # what is known only by a click can wait
         wanted = [pick for pick in wanted if not pick.clicks]
     settings, picture = photo.unflat, textures.picture_file(photo, painting)
     arrays = {"photo": picture, "estimate": settings.estimate, **canvases.corrections(photo, changes)}

@@ -1,6 +1,8 @@
 """The camera of an export, sampled at every frame so that parents, constraints and drivers are all in it."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
 
 import bpy
 import numpy as np
@@ -8,6 +10,7 @@ from mathutils import Matrix, Vector
 
 from ..blender import affine
 from ..photo import photos, roles
+from ..shots import shapes
 from .export_scene import ExportScene
 from .files import plain_name
 
@@ -28,14 +31,8 @@ class _Pose:
 
 
 def add(stage: ExportScene, file_format: str) -> tuple[bool, list[str]]:
-    """The scene's camera if it belongs to the photo, as a shot's does, else the photo's own.
-
-    Returns whether it is animated, and notes for the artist.
-    """
-    camera = stage.source.camera
-    if camera is None or camera.type != "CAMERA" or not photos.owns(stage.photo, camera):
-        camera = photos.part(stage.photo, roles.CAMERA)
-    if camera is None:
+    """Returns whether it is animated, and notes for the artist."""
+    if (camera := _chosen(stage)) is None:
         return False, []
     _match_render(stage, camera)
     poses, notes = _poses(stage, camera), []
@@ -47,6 +44,37 @@ def add(stage: ExportScene, file_format: str) -> tuple[bool, list[str]]:
     is_animated = any(pose != poses[0] for pose in poses)
     _key(stage, copy, poses if is_animated else poses[:1])
     return is_animated, notes
+
+
+def shot(stage: ExportScene, photos_camera: Matrix) -> dict[str, Any] | None:
+    """Its move as a web page plays it, in the axes of the photo's camera. None if it stands still."""
+    if (camera := _chosen(stage)) is None or camera.data.type != "PERSP":
+        return None
+    _match_render(stage, camera)
+    data, rows = _plain_copy(stage, camera.data), []
+    shares = shapes.region_shares(stage.photo) if camera == stage.photo.unflat_shot.camera else 1
+    for pose, _ in groupby(_poses(stage, camera)):  # in a slideshow, it waits for its turn
+        position, turn, _ = (photos_camera.inverted() @ pose.matrix).decompose()
+        corners = _corners(pose, data, stage.scene)[:, :2]
+        rows.append([*position, *turn[1:], turn.w, *corners.mean(axis=0), *np.ptp(corners, axis=0) / 2 * shares])
+    if len(rows) < 2:
+        return None
+    steps = np.linalg.norm(np.diff(rows, axis=0, append=rows[:1]), axis=1)
+    fps = stage.scene.render.fps / stage.scene.render.fps_base
+    return {"poses": np.round(rows, 6).tolist(), "fps": fps, "isLoop": bool(steps[-1] < 2 * steps[:-1].max())}
+
+
+def _chosen(stage: ExportScene) -> bpy.types.Object | None:
+    """The scene's camera if it belongs to the photo, as a shot's does, else the photo's own."""
+    camera = stage.source.camera
+    is_own = camera is not None and camera.type == "CAMERA" and photos.owns(stage.photo, camera)
+    return camera if is_own else photos.part(stage.photo, roles.CAMERA)
+
+
+def _corners(pose: _Pose, data: bpy.types.Camera, scene: bpy.types.Scene) -> np.ndarray:
+    """(4, 3), of its frame at a depth of 1."""
+    data.lens, (data.shift_x, data.shift_y) = pose.lens, pose.shift
+    return np.array([corner / -corner.z for corner in data.view_frame(scene=scene)])
 
 
 def _match_render(stage: ExportScene, camera: bpy.types.Object) -> None:
@@ -97,8 +125,7 @@ def _without_shift(pose: _Pose, data: bpy.types.Camera, scene: bpy.types.Scene) 
     """Aimed at the middle of the shifted frame, with the lens that fits that frame best by least squares."""
     if not any(pose.shift) or data.type != "PERSP":
         return pose
-    data.lens, (data.shift_x, data.shift_y) = pose.lens, pose.shift
-    corners = np.array([corner / -corner.z for corner in data.view_frame(scene=scene)])
+    corners = _corners(pose, data, scene)
     middle = corners.mean(axis=0)
     turn = Vector((0, 0, -1)).rotation_difference(middle).to_matrix().to_4x4()
     rays = (corners + middle) / 2  # half way out, where most of a picture is

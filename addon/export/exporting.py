@@ -5,6 +5,7 @@ a temporary folder, so that a failure leaves neither the artist's scene nor thei
 """
 
 import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,19 @@ import bpy
 from ..backend import scratch
 from ..backend.jobs import JobError, Status, Steps
 from ..background.launching import BLEND, report, second_blender
-from ..photo import edits, photos, roles
-from . import camera, files, geometry, writing
+from ..photo import edits, photos, roles, splats
+from . import camera, delivering, files, geometry, writing
 from .export_scene import ExportScene
 
 WITH_CAMERA = {"GLB", "FBX", "USDZ"}
+CONVERTED = {"HTML": ".html", "SPLATS": ".ply"}  # by the backend, from a GLB
+
+
+@dataclass
+class Written:
+    notes: list[str] = field(default_factory=list)  # for the artist
+    attributes: str = ""  # with which <model-viewer> opens a GLB as the photo
+    facts: dict[str, Any] = field(default_factory=dict)  # for converting one
 
 
 def export(
@@ -27,13 +36,17 @@ def export(
     file_format: str,
     in_background: bool,
     is_table_top: bool = False,
-) -> Steps[list[str]]:
-    """In metres, with the photo's root at the origin, unless it `is_table_top`. Returns notes for the artist.
+) -> Steps[Written]:
+    """In metres, with the photo's root at the origin, unless it `is_table_top`.
 
     Baking and exporting hold up a Blender. `in_background` leaves them to a second one, which must first start.
     """
     if file_format == "STL" and photos.part(photo, roles.POINTS):
         raise JobError("An STL holds only faces, and this photo is points. Rebuild it as a mesh, or export a PLY")
+    if file_format in CONVERTED and photos.part(photo, roles.POINTS):
+        raise JobError("A web page and splats are made of faces, and this photo is points. Rebuild it as a mesh")
+    if splats.edited(photo):
+        raise JobError("You have edited the splats, and an export would lack that. Build as Mesh, and edit the mesh")
     if file_format == "USDZ" and not bpy.app.build_options.usd:
         raise JobError("This build of Blender has no USD. Use one from blender.org, or export a GLB")
     if path.is_dir():
@@ -42,16 +55,18 @@ def export(
     with scratch.writing(path), scratch.private_folder(tempfile.gettempdir()) as folder:
         scratch.check_writable(path.parent)
         # Blender takes a backslash for a separator on every system, so it never sees the artist's path.
-        draft = folder / "draft" / files.draft_name(path, file_format)
+        draft = folder / "draft" / files.draft_name(path, "GLB" if file_format in CONVERTED else file_format)
         draft.parent.mkdir()
         try:
-            notes = yield from _write_draft(context, photo, draft, file_format, in_background, is_table_top)
+            written = yield from _write_draft(context, photo, draft, file_format, in_background, is_table_top)
         except RuntimeError as error:  # an exporter's own report
             raise JobError(f"Blender could not write {path.name}: {str(error).strip().splitlines()[-1]}") from error
+        if file_format in CONVERTED:
+            draft = yield from delivering.converted(draft, written.facts, CONVERTED[file_format])
         scratch.refuse_if_full(folder)
         with scratch.scratch_folder(path.parent) as nearby:
             files.publish(draft, path, nearby)
-    return notes
+    return written
 
 
 def _write_draft(
@@ -61,11 +76,15 @@ def _write_draft(
     file_format: str,
     in_background: bool,
     is_table_top: bool,
-) -> Steps[list[str]]:
-    folder = draft.parents[1]
+) -> Steps[Written]:
+    folder, written = draft.parents[1], Written()
     with ExportScene(context, photo, draft.stem) as stage:
         items, is_whole = _copied_in(stage, file_format, is_table_top)
-        is_animated, notes = camera.add(stage, file_format) if file_format in WITH_CAMERA else (False, [])
+        is_animated, written.notes = camera.add(stage, file_format) if file_format in WITH_CAMERA else (False, [])
+        if file_format == "GLB":
+            written.attributes = delivering.model_viewer_attributes(stage)
+        elif file_format in CONVERTED:
+            written.facts, file_format = delivering.facts_of(stage), "GLB"
         if not in_background or any(image.is_dirty for image in bpy.data.images):  # no file holds those strokes
             writing.make_portable(stage, items, draft, file_format, is_whole)
             items = []
@@ -76,7 +95,7 @@ def _write_draft(
             writing.write(stage, draft, file_format, is_animated)
     if in_background:
         yield from _in_second_blender(folder, job, Status(f"Writing the {file_format}", 0.5))
-    return notes
+    return written
 
 
 def _copied_in(stage: ExportScene, file_format: str, is_table_top: bool) -> tuple[list[geometry.Item], bool]:

@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ..blender import affine, attributes, meshes, slots
 from ..building import points
-from ..photo import edits, photos, roles
+from ..photo import edits, photos, roles, splats
 from ..photo.materials import PICTURE_ATTRIBUTE
 from .export_scene import ExportScene
 from .files import plain_name
@@ -37,7 +37,7 @@ def rendered_objects(view_layer: bpy.types.ViewLayer, photo: bpy.types.Collectio
                 yield from walk(child)
 
     enabled = {thing for thing in walk(view_layer.layer_collection) if not thing.hide_render and thing.visible_camera}
-    return [thing for thing in photos.contents(photo) if thing in enabled]
+    return [thing for thing in photos.contents(photo) if splats.shown_as(photo, thing) in enabled]
 
 
 def evaluate(stage: ExportScene, things: list[bpy.types.Object]) -> list[Item]:

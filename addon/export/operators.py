@@ -9,14 +9,13 @@ from .. import connection, properties
 from ..backend.jobs import JobError, Steps
 from ..blender import editors, file_choice
 from ..controls.bases import JobOperator, NeedsPhoto, photo_of
-from ..photo import photos
+from ..photo import kinds, photos
 
-FORMATS = [name for name, *_ in properties.EXPORT_FORMATS]
+SUFFIXES = {name: f".{name.lower()}" for name, *_ in properties.EXPORT_FORMATS} | {"SPLATS": ".ply"}
 
 
 def _format_of(path: Path) -> str | None:
-    named = path.suffix[1:].upper()
-    return named if named in FORMATS else None
+    return next((name for name, suffix in SUFFIXES.items() if suffix == path.suffix.lower()), None)
 
 
 class UNFLAT_OT_export(NeedsPhoto, JobOperator):
@@ -34,23 +33,24 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
         description="Half a metre across and standing on the origin, for augmented reality",
         options={"SKIP_SAVE"},
     )
-    filter_glob: StringProperty(default=";".join(f"*.{name.lower()}" for name in FORMATS), options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES.values()), options={"HIDDEN"})
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
     def _target(self) -> Path:
         """A script may leave the format to the suffix; in the file browser the suffix follows the format."""
         path = file_choice.path_of(self.filepath)
         if not self.properties.is_property_set("file_format"):
-            self.file_format = _format_of(path) or self.file_format
-        if _format_of(path) == self.file_format:
+            is_splats = _format_of(path) == "PLY" and photo_of(bpy.context).unflat.mode == kinds.SPLATS.id
+            self.file_format = "SPLATS" if is_splats else _format_of(path) or self.file_format
+        if path.suffix.lower() == SUFFIXES[self.file_format]:
             return path
         stem = path.stem if _format_of(path) else path.name
-        return path.parent / f"{stem}.{self.file_format.lower()}"
+        return path.parent / f"{stem}{SUFFIXES[self.file_format]}"
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         photo = photo_of(context)
         self.file_format = photo.unflat.export_format
-        self.filepath = f"{bpy.path.clean_name(photo.name)}.{self.file_format.lower()}"
+        self.filepath = f"{bpy.path.clean_name(photo.name)}{SUFFIXES[self.file_format]}"
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -74,11 +74,13 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
         uid = photo.session_uid
         notes = yield from rebuilding.catch_up_with_painting(connection.backend, photo, self.wait_for_gesture)
         photo = photos.find_again(uid)
-        notes += yield from exporting.export(
+        written = yield from exporting.export(
             context, photo, path, self.file_format, self.in_background(), self.use_table_top
         )
+        if written.attributes:
+            self.report({"INFO"}, f"To open {path.name} as the photo in <model-viewer>: {written.attributes}")
         self.report({"INFO"}, f"Exported {path.name}")
-        return notes
+        return notes + written.notes
 
 
 class UNFLAT_OT_export_layers(NeedsPhoto, JobOperator):

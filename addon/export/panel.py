@@ -14,6 +14,8 @@ EXPORT_CONTENTS = {
     "OBJ": "Textures, in files beside it",
     "PLY": "Vertex colours, without the sky",
     "STL": "Shape only, without the sky",
+    "HTML": "One file, which plays the move",
+    "SPLATS": "All layers, without the camera",
 }
 
 
@@ -30,6 +32,8 @@ class UNFLAT_PT_export(PhotoPanel, bpy.types.Panel):
         settings = photo_of(context).unflat
         split(self.layout).prop(settings, "export_format")
         draw_hint(self.layout, EXPORT_CONTENTS[settings.export_format], "RIGHT")
+        if settings.export_format == "SPLATS":
+            split(self.layout).prop(settings, "splats")
         row = self.layout.row()
         row.scale_y = LARGE_BUTTON
         row.operator("unflat.export", text="Export…", icon="EXPORT")

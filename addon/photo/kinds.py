@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import bpy
+
 from . import roles
 
 
@@ -21,13 +23,17 @@ MESH = Kind("MESH", "Mesh", "A light mesh, cut at outlines, with the background 
 DISPLACED = Kind("DISPLACED", "Displaced", "A grid whose depth you can change and animate live", "MOD_DISPLACE",
                  roles.DISPLACED, ("Resolution", "Depth Strength", "Edge Cutting", "Flat Relief"))
 POINTS = Kind("POINTS", "Points", "A cloud of coloured points", "POINTCLOUD_DATA", roles.POINTS, ("Point Size",))
+SPLATS = Kind("SPLATS", "Splats", "Gaussian splats, in the photo's own light", "OUTLINER_OB_POINTCLOUD",
+              roles.SURFACE)
 # fmt: on
 
-KINDS = (MESH, DISPLACED, POINTS)  # a .blend holds the index, so add at the end
-WITH_OBJECTS = (MESH.id, POINTS.id)  # the modes in which objects can be picked
-ENUM_ITEMS = [(kind.id, kind.label, kind.description, kind.icon, index) for index, kind in enumerate(KINDS)]
+KINDS = (MESH, DISPLACED, POINTS, SPLATS)  # a .blend holds the index, so add at the end
+WITH_OBJECTS = (MESH.id, POINTS.id, SPLATS.id)  # the modes in which objects can be picked
+WITH_FILL = (MESH.id, SPLATS.id)
+OFFERED = [kind for kind in KINDS if kind is not SPLATS or bpy.app.version >= (5, 3)]
+ENUM_ITEMS = [(kind.id, kind.label, kind.description, kind.icon, KINDS.index(kind)) for kind in OFFERED]
 
 
 def named(name: str) -> Kind:
-    """By a photo's `mode` or a result's `kind`."""
-    return next(kind for kind in KINDS if kind.id == name.upper())
+    """By a photo's `mode` or a result's `kind`. A mode that this Blender does not offer reads as no name."""
+    return next((kind for kind in KINDS if kind.id == name.upper()), MESH)

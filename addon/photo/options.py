@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
 
-from .kinds import ENUM_ITEMS, KINDS, MESH, POINTS, Kind
+from .kinds import ENUM_ITEMS, KINDS, MESH, POINTS, SPLATS, Kind, named
 
 Values = Mapping[str, Any]  # every option by name, and the photo's units_per_metre
 
@@ -69,7 +69,7 @@ def _known_distance(values: Values) -> list[float] | None:
 # fmt: off
 OPTIONS = (
     Option("mode", fixed(EnumProperty, name="Build As", items=ENUM_ITEMS, default=MESH.id),
-           field="kind", encode=lambda values: values["mode"].lower(), on_import=True, in_panel=True),
+           field="kind", encode=lambda values: named(values["mode"]).id.lower(), on_import=True, in_panel=True),
     Option("quality", fixed(EnumProperty, name="Quality", items=QUALITIES, default="STANDARD"),
            field="quality", encode=lambda values: values["quality"].lower(), on_import=True, in_panel=True),
     Option("faces", fixed(IntProperty, name="Faces", default=150_000, min=100, max=5_000_000,
@@ -79,12 +79,15 @@ OPTIONS = (
     Option("points", fixed(IntProperty, name="Points", default=1_000_000, min=100, max=20_000_000,
                            soft_min=1000, soft_max=4_000_000, description="The most points to use"),
            field="points", kinds=(POINTS,), on_import=True, in_panel=True),
+    Option("splats", fixed(IntProperty, name="Splats", default=2_500_000, min=1000, max=10_000_000,
+                           soft_min=100_000, soft_max=5_000_000, description="The most Gaussian splats to use"),
+           field="splats", kinds=(SPLATS,), on_import=True, in_panel=True),
     # The displaced grid's modifier has a strength of its own.
     Option("depth_strength", fixed(FloatProperty, name="Depth Strength", default=1, min=0, max=4,
                                    soft_min=0.1, soft_max=2, description="Below 1 flattens the scene, above 1 "
                                    "deepens it. The view from the photo's camera stays the same"),
            field="depth_strength", encode=lambda values: round(values["depth_strength"], 6),
-           kinds=(MESH, POINTS), in_panel=True),
+           kinds=(MESH, POINTS, SPLATS), in_panel=True),
     Option("level", fixed(BoolProperty, name="Level the Floor", default=True,
                           description="Stand the scene upright, with its floor at height zero"),
            field="level", on_import=True, in_panel=True),

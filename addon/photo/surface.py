@@ -6,7 +6,7 @@ from mathutils import Matrix, Vector
 
 from ..blender import affine, meshes
 from ..blender.attributes import RADIUS_ATTRIBUTE
-from . import edits, panoramas, photos, roles
+from . import edits, panoramas, photos, roles, splats
 from .optics import Hit, extent_of
 
 PICK_TOLERANCE = 1.5  # point radii
@@ -23,7 +23,7 @@ def hit(
     hits = []
     for role, part in photos.members(photo):
         is_passed = role in roles.BACKGROUND and not with_background
-        if is_passed or role not in photo.unflat.parts or not part.visible_get():
+        if is_passed or role not in photo.unflat.parts or not splats.shown_as(photo, part).visible_get():
             continue
         to_local = part.matrix_world.inverted_safe()
         ray = to_local @ origin, (to_local.to_3x3() @ direction).normalized()

@@ -20,7 +20,7 @@ class UNFLAT_OT_set_clean_plate(AsksForPicture, Rebuild, JobOperator):
     def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
         from ..blender import images
 
-        if photo.unflat.mode != kinds.MESH.id:
+        if photo.unflat.mode not in kinds.WITH_FILL:
             raise JobError("Only a mesh has a hidden layer for a clean plate. Build the photo as a mesh first")
         return {"use_clean_plate": True, "clean_plate": images.read_file(path_of(self.filepath))}
 

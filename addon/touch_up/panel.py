@@ -25,7 +25,7 @@ class UNFLAT_PT_correct(PhotoPanel, bpy.types.Panel):
             if image is not None:
                 row.operator("unflat.discard_painting", text="", icon="X").canvas = canvas
         column = layout.column()
-        column.enabled = settings.mode == kinds.MESH.id
+        column.enabled = settings.mode in kinds.WITH_FILL
         row = column.row(align=True)
         text = "Replace Clean Plate…" if settings.use_clean_plate else "Add Clean Plate…"
         row.operator("unflat.set_clean_plate", text=text, icon="IMAGE_BACKGROUND")

@@ -50,6 +50,8 @@ def _has_fog(scene: bpy.types.Scene) -> bool:
 
 def _is_unlit(thing: bpy.types.Object) -> bool:
     used = slots.materials_of(thing)
+    if thing.type == "POINTCLOUD" and getattr(thing.data, "type", None) == "GAUSSIAN_SPLAT" and not used:
+        return True
     has_bare_slot = any(slot.material is None for slot in thing.material_slots)
     if not used or has_bare_slot or thing.is_instancer or any(each.node_tree is None for each in used):
         return False

@@ -67,7 +67,7 @@ def test_only_a_zoom_in_a_glb_is_warned_of(addon, work, tmp_path, preset, suffix
     bpy.ops.unflat.add_camera_move(preset=preset, seconds=0.25)
     path = tmp_path / f"room.{suffix}"
     steps = addon("export.exporting").export(bpy.context, work.photo, path, suffix.upper(), in_background=False)
-    notes = addon("backend.jobs").Job(steps).result()
+    notes = addon("backend.jobs").Job(steps).result().notes
     is_warned = any("three.js" in note for note in notes)
     assert is_warned == (b"KHR_animation_pointer" in path.read_bytes()) == ((preset, suffix) == ("DOLLY_ZOOM", "glb"))
 

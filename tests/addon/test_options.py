@@ -13,10 +13,7 @@ from unflat_models.base import Quality
 
 
 def test_both_sides_know_the_same_kinds_and_qualities(addon):
-    assert {kind.id.lower() for kind in addon("photo.kinds").KINDS} == set(SceneKind) - {
-        SceneKind.RELIEF,
-        SceneKind.SPLATS,
-    }
+    assert {kind.id.lower() for kind in addon("photo.kinds").KINDS} == set(SceneKind) - {SceneKind.RELIEF}
     assert [name.lower() for name, *_ in addon("photo.options").QUALITIES] == list(Quality)
 
 
