@@ -66,10 +66,11 @@ def _photos_camera(stage: ExportScene, rotation: Any = None) -> tuple[Matrix, fl
     """As it was built, in the file's space and with no scale; and the subject's distance there."""
     photo, built = stage.photo, stage.photo.unflat.parts[roles.CAMERA].built_matrix
     to_world = placement.built_to_world(photo) @ Matrix.LocRotScale(built.translation, rotation or built.to_3x3(), None)
-    distance = photo.unflat.covered_move / COVERED_MOVE
+    distance, depsgraph = photo.unflat.covered_move / COVERED_MOVE, stage.context.evaluated_depsgraph_get()
     if not distance:  # nothing was filled in, so the middle of its geometry will do
         part = next(thing for _, thing in photos.members(photo))
-        middle = part.matrix_world @ meshes.centre_of(part.evaluated_get(stage.context.evaluated_depsgraph_get()).data)
+        shaped = part.evaluated_get(depsgraph).data
+        middle = part.matrix_world @ meshes.centre_of(shaped if shaped.vertices else part.data)  # points leave no mesh
         distance = (to_world.inverted_safe() @ middle).length
-    to_file = stage.in_file(to_world, stage.context.evaluated_depsgraph_get())
+    to_file = stage.in_file(to_world, depsgraph)
     return Matrix.LocRotScale(to_file.translation, to_file.to_quaternion(), None), distance * to_file.median_scale
