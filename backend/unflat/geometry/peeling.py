@@ -13,6 +13,8 @@ from unflat.geometry.meshing.rasterise import rasterise
 from unflat.geometry.scene import Layer
 from unflat.textures import decoded
 
+MAX_PARALLAX = 0.07  # of the picture's longer side, between near and far things, in a move to one side
+OUTLIER_PERCENT = 3
 SLIVER = 1e-4  # square pixels
 
 
@@ -21,6 +23,14 @@ class Peel:
     camera: Camera
     inverse_depth: np.ndarray  # float32 (h, w), 0 where nothing is
     rgba: np.ndarray  # uint8 (h, w, 4)
+    steepness: np.ndarray  # float32 (h, w): by how much the inverse depth of that face changes in one pixel
+
+    def reach(self, covered_move: float) -> float:
+        """How far the camera can go to one side while what it sees here holds up."""
+        seen = self.inverse_depth[self.inverse_depth > 0][::16]
+        far, near = np.percentile(seen if seen.size else 0, [OUTLIER_PERCENT, 100 - OUTLIER_PERCENT])
+        longer_side = max(self.camera.size) / (self.camera.focal * self.camera.width)
+        return float(min(covered_move, MAX_PARALLAX * longer_side / max(near - far, 1e-9)))
 
 
 class Peeler:
@@ -41,7 +51,7 @@ class Peeler:
         uv, nearness = self._uv[kept], 1 / camera.depth_of(points[kept])
         inverse_depth, faces = _nearest(xy, nearness.astype(np.float32), (camera.height, camera.width), behind)
 
-        linear = uv * nearness[..., None]  # in the picture, as uv itself is not
+        linear = np.dstack([uv * nearness[..., None], nearness])  # in the picture, as uv and depth are not
         planes = np.linalg.solve(np.dstack([xy - 0.5, np.ones_like(nearness)]), linear).astype(np.float32)
         rgba = np.zeros((*faces.shape, 4), np.uint8)
         texture_at = np.append(self._texture_of[kept], np.int16(-1))[faces]
@@ -51,7 +61,8 @@ class Peeler:
                 pixels_per_texel = np.median(_areas(xy[own]) / (_areas(uv[own] * size_of(texture)) + SLIVER**2))
                 filtered = resize_area(texture, scale_size(size_of(texture), min(math.sqrt(pixels_per_texel), 1)))
                 cv2.copyTo(_looked_up(filtered, shown, planes, faces, inverse_depth), shown.view(np.uint8), rgba)
-        return Peel(camera, inverse_depth, rgba)
+        steepness = np.append(np.hypot(*planes[:, :2, 2].T), np.float32(0))
+        return Peel(camera, inverse_depth, rgba, steepness[faces])
 
 
 def _areas(triangles: np.ndarray) -> np.ndarray:

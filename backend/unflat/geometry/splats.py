@@ -25,12 +25,15 @@ MOST_ENLARGED = 4  # pixels of that grid for one of the photo's
 HIDDEN_PEELS = 4  # their pixels are as large as the coarse cells in front
 HIDDEN_WEIGHT = 0.3  # of their error
 SPREAD = 0.72  # the deviation, in cells, of a splat that must close its surface
+COARSE_SPREAD = 0.9
 BACKED_SPREAD = 0.5  # of one that has a coarse one behind it
 OVERHANG = 1.0  # times its squared deviation: how far what shows of a splat lies towards its farther neighbours
 LEVEL = 0.05  # the slope below which the order of neighbours depends on the viewer
 SHARPENING = 1.8
 SETBACK = 2  # cells
 SLIP = 8  # cells by which setting a splat back may displace it, in the widest move
+MOST_COPIES = 16  # behind a splat: one for each cell by which the widest move draws a steep surface apart
+DARK = 80  # in 255: a darker splat gets a copy too, since the least light that leaks through it would show
 UNSEEN_ERROR = 4.0  # squared levels in 255
 MARGIN = 0.7 * EDGE_MARGIN  # a move uses half of it
 FAINTEST = 3  # alpha in 255
@@ -45,6 +48,9 @@ class _Level:
     rgba: np.ndarray  # uint8 (h, w, 4), one for each cell
     inverse_depth: np.ndarray
     worth: np.ndarray  # the error that a splat mends: inf where nothing coarser is behind it, 0 where none belongs
+    step: np.ndarray  # down to the inverse depth of its farthest neighbour on the same surface
+    copies: np.ndarray  # uint8, that go behind it along that step
+    spread: float = SPREAD
 
 
 def splats_of(scene: Scene, budget: int, progress: Progress) -> Splats:
@@ -56,11 +62,13 @@ def splats_of(scene: Scene, budget: int, progress: Progress) -> Splats:
         peels = (each for camera in _cameras(scene, pixels) for peeler in peelers for each in _peels(peeler, camera))
         levels = [level for peel, weight in peels for level in _levels(peel, weight, scene.covered_move)]
         worth = np.concatenate([level.worth[level.worth > UNSEEN_ERROR] for level in levels])
-        if (needed := np.isinf(worth).sum()) <= budget:
+        copies = sum(int(level.copies.sum()) for level in levels)
+        if (needed := np.isinf(worth).sum() + copies) <= budget:
             break
         pixels *= 0.7 * budget / needed  # a scene that is all outlines
     progress("Making splats", 0.8)
-    least = np.partition(worth, -budget - 1)[-budget - 1] if len(worth) > budget else UNSEEN_ERROR
+    dropped = len(worth) + copies - budget
+    least = np.partition(worth, dropped - 1)[dropped - 1] if dropped > 0 else UNSEEN_ERROR
     parts = [vars(_splats(level, level.worth > least)).values() for level in levels]
     return Splats(*(np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True)))
 
@@ -90,38 +98,54 @@ def _peels(peeler: Peeler, camera: Camera) -> Iterator[tuple[Peel, float]]:
     front = peeler.peel(camera)
     yield front, 1
     behind = min_pool(front.inverse_depth, CELL)
+    limit = erode(np.where(behind > 0, behind, behind.max()), 2)  # or they could come before the coarse splats in front
     beside = dilate(behind, 1)  # where a surface goes on out of sight, its two peels overlap
     behind = np.where(beside * (1 - OUTLINE) > behind, beside, behind)
     for _ in range(HIDDEN_PEELS):
         hidden = peeler.peel(_coarser(camera), behind * (1 - GAP))
         if not hidden.inverse_depth.any():
             return
-        yield hidden, HIDDEN_WEIGHT
+        limit *= 1 - 2 * SETBACK / (hidden.camera.focal * hidden.camera.width)
+        yield replace(hidden, inverse_depth=np.minimum(hidden.inverse_depth, limit)), HIDDEN_WEIGHT
         behind = hidden.inverse_depth
 
 
 def _levels(peel: Peel, weight: float, covered_move: float) -> tuple[_Level, _Level]:
-    camera = _coarser(peel.camera)
+    camera, reach = _coarser(peel.camera), peel.reach(covered_move)
     focal, opaque = camera.focal * camera.width, peel.inverse_depth * (peel.rgba[..., 3] == 255)
     farthest, nearest = erode(min_pool(opaque, CELL), 1), dilate(max_pool(opaque, CELL), 1)
-    is_backed = (farthest > 0) & ((nearest - farthest) * (covered_move * focal) < SLIP)
+    is_backed = (farthest > 0) & ((nearest - farthest) * (reach * focal) < SLIP)
     colours, setback = resize_area(peel.rgba, camera.size), np.float32(1 - SETBACK / focal)
-    coarse = _Level(camera, colours, farthest * setback, np.where(is_backed, np.float32("inf"), 0))
+    worth, move = np.where(is_backed, np.float32("inf"), 0), reach * (weight == 1)
+    step = np.maximum(farthest - erode(np.where(is_backed, farthest, nearest.max()), 1), 0)
+    coarse = replace(_level(camera, colours, farthest * setback, worth, step, move), spread=COARSE_SPREAD)
 
     error = cv2.absdiff(peel.rgba, cv2.resize(colours, peel.camera.size))
     squares = cv2.transform(cv2.multiply(error, error, dtype=cv2.CV_32F), np.full((1, 4), weight / 3))
     worth = np.where(resize_nearest(is_backed, peel.camera.size), cv2.blur(squares, (3, 3)), np.float32("inf"))
     worth[peel.rgba[..., 3] < FAINTEST] = 0
     sharp = cv2.addWeighted(peel.rgba, 1 + SHARPENING, cv2.GaussianBlur(peel.rgba, (3, 3), 0.6), -SHARPENING, 0)
-    is_one_surface = erode(peel.inverse_depth, 1) > dilate(peel.inverse_depth, 1) * (1 - OUTLINE)
+    beside = erode(peel.inverse_depth, 1)
+    is_one_surface = beside > dilate(peel.inverse_depth, 1) * (1 - OUTLINE)
     shown = cv2.copyTo(sharp, is_one_surface.view(np.uint8), peel.rgba.copy())  # or a move would uncover a halo
-    return coarse, _Level(peel.camera, shown, peel.inverse_depth, worth)
+    step = np.minimum(peel.inverse_depth - beside, dilate(peel.steepness, 1)) * (beside > 0)
+    return coarse, _level(peel.camera, shown, peel.inverse_depth, worth, step, move)
+
+
+def _level(
+    camera: Camera, rgba: np.ndarray, inverse_depth: np.ndarray, worth: np.ndarray, step: np.ndarray, move: float
+) -> _Level:
+    """With copies of the splats that must close the surface. With no `move`, as out of sight, there are none."""
+    closes, copies = np.isinf(worth) & (rgba[..., 3] == 255) & (move > 0), np.zeros(worth.shape, np.uint8)
+    gaps = step[closes] * (move * camera.focal * camera.width)
+    copies[closes] = np.minimum(gaps + (rgba[closes, :3].max(axis=1) < DARK), MOST_COPIES)
+    return _Level(camera, rgba, inverse_depth, worth, step, copies)
 
 
 def _splats(level: _Level, chosen: np.ndarray) -> Splats:
     camera, depth = level.camera, 1 / level.inverse_depth[chosen]
     cells = np.argwhere(chosen)[:, ::-1] + np.float32(0.5)
-    spread = np.where(np.isinf(level.worth[chosen]), np.float32(SPREAD), np.float32(BACKED_SPREAD))
+    spread = np.where(np.isinf(level.worth[chosen]), np.float32(level.spread), np.float32(BACKED_SPREAD))
     rgba = level.rgba[chosen].astype(np.float32) / 255
     density = -np.log(1.001 - rgba[:, 3]) / (math.tau * spread**2)  # at which overlapping splats add up to that alpha
     rgba[:, 3] = np.where(rgba[:, 3] < 1, density / (1 + density / 4), 1)
@@ -131,5 +155,10 @@ def _splats(level: _Level, chosen: np.ndarray) -> Splats:
     rays = camera.rays(cells / camera.size)
     nearer = slopes * (depth * camera.focal * camera.width)[:, None] - rays[:, :2] * (1, -1) / (rays**2).sum(1)[:, None]
     cells += nearer * (OVERHANG * spread**2 * rgba[:, 3] / (np.hypot(*nearer.T) + LEVEL))[:, None]
-    deviations = spread * camera.pixel_footprint(depth, camera.width)
-    return Splats(camera.world_points(cells / size_of(chosen), depth), deviations, rgba)
+
+    counts = level.copies[chosen].astype(int) + 1
+    own = np.arange(len(counts)).repeat(counts)
+    share = (np.arange(len(own)) - (counts.cumsum() - counts)[own]) / counts[own]
+    depth = 1 / np.maximum(1 / depth[own] - share * level.step[chosen][own], 0.1 / depth[own])
+    deviations = spread[own] * camera.pixel_footprint(depth, camera.width)
+    return Splats(camera.world_points(cells[own] / size_of(chosen), depth), deviations, rgba[own])

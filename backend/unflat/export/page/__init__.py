@@ -27,8 +27,6 @@ TEXTURE_STEPS = ((3072, 90), (2560, 85), (2048, 85), (2048, 75), (1536, 75), (10
 SMALL_TEXTURE_BYTES = 300_000  # one up to here goes in as it is
 STILL_SIDE, STILL_QUALITY, SURVEY_SIDE = 1280, 85, 100
 DROPPED_BITS = 7  # of a float32's 23, which leaves a sixteenth of a pixel in 4,096
-MAX_PARALLAX = 0.07  # of the picture's longer side, between near and far things, in a move to one side
-OUTLIER_PERCENT = 3
 
 
 def page_bytes(scene: Scene, title: str, shot: dict[str, Any] | None = None) -> bytes:
@@ -54,7 +52,6 @@ def _range(scene: Scene, front: Peel, peeler: Peeler) -> dict[str, Any]:
     camera, view, nearness = scene.camera, front.camera, front.inverse_depth
     (left, top, _), (right, bottom, _) = view.rays(np.array([(0.0, 0.0), (1.0, 1.0)])).tolist()
     longer_side = max(right - left, top - bottom)
-    far, near = np.percentile(nearness[nearness > 0] if nearness.any() else 0, [OUTLIER_PERCENT, 100 - OUTLIER_PERCENT])
     edges = np.concatenate([nearness[0], nearness[-1], nearness[:, 0], nearness[:, -1]])
     margin = EDGE_MARGIN / 2 * longer_side  # the nearer half looks more like the photo
     across, down = margin / (right - left), margin / (top - bottom)
@@ -63,7 +60,7 @@ def _range(scene: Scene, front: Peel, peeler: Peeler) -> dict[str, Any]:
     return {
         "frame": [(left + right) / 2, (top + bottom) / 2, (right - left) / 2, (top - bottom) / 2],
         "pivot": float(scene.subject_distance),
-        "reach": float(min(scene.covered_move, MAX_PARALLAX * longer_side / max(near - far, 1e-9))),
+        "reach": front.reach(scene.covered_move),
         "drift": float(np.abs(edges[edges > 0] - 1 / scene.subject_distance).max(initial=0)),
         "margin": margin if survey.inverse_depth.all() else 0,
         "clip": [float(np.abs(distances).min()) / 4, float(distances.max()) * 4],
