@@ -79,7 +79,7 @@ OPTIONS = (
     Option("points", fixed(IntProperty, name="Points", default=1_000_000, min=100, max=20_000_000,
                            soft_min=1000, soft_max=4_000_000, description="The most points to use"),
            field="points", kinds=(POINTS,), on_import=True, in_panel=True),
-    Option("splats", fixed(IntProperty, name="Splats", default=2_500_000, min=1000, max=10_000_000,
+    Option("splats", fixed(IntProperty, name="Splats", default=3_000_000, min=1000, max=10_000_000,
                            soft_min=100_000, soft_max=5_000_000, description="The most Gaussian splats to use"),
            field="splats", kinds=(SPLATS,), on_import=True, in_panel=True),
     # The displaced grid's modifier has a strength of its own.

@@ -26,7 +26,7 @@ class SceneOptions:
     )
     faces: Annotated[int, Flag("The most triangles, over all layers.", "N", commands=("mesh",))] = 150_000
     points: Annotated[int, Flag("The most points.", "N", commands=("points",))] = 1_000_000
-    splats: Annotated[int, Flag("The most splats.", "N", commands=("splats",))] = 2_500_000
+    splats: Annotated[int, Flag("The most splats.", "N", commands=("splats",))] = 3_000_000
     # 0 is flat, at the subject's distance.
     depth_strength: Annotated[float, placement_flag("Below 1 flattens the scene; above 1 deepens it.", "FACTOR")] = 1.0
     level: Annotated[bool, placement_flag("Stand the scene upright, with its floor at height 0.")] = True

@@ -20,7 +20,7 @@ from unflat.geometry.scene import EDGE_MARGIN, Role, Scene, Splats
 from unflat.photo.window import Window
 
 CELL = 3  # pixels of a peel, across one of its coarse splats
-PIXELS_PER_SPLAT = 0.85  # of the finest grid, for each splat of the budget
+PIXELS_PER_SPLAT = 0.72  # of the finest grid, for each splat of the budget
 MOST_ENLARGED = 4  # pixels of that grid for one of the photo's
 HIDDEN_PEELS = 4  # their pixels are as large as the coarse cells in front
 HIDDEN_WEIGHT = 0.3  # of their error
