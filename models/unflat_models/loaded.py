@@ -10,6 +10,7 @@ from unflat_models.store.catalogue import Located
 from unflat_models.store.stage_files import Stage, stage_file
 
 if TYPE_CHECKING:
+    from unflat_models.inpainting.tiles import InpaintingPass
     from unflat_models.matting.coverage import MattingPass
     from unflat_models.refinement.refine import Refiner
     from unflat_models.runtime.devices import Device
@@ -97,6 +98,13 @@ def matting(stages: Path, device: "Device") -> "MattingPass":
 
     file = stage_file(Stage.MATTING, stages)
     return runner().keep("matting", lambda: MattingPass(device, file), (file, file.stat().st_mtime_ns))
+
+
+def inpainting(stages: Path, device: "Device") -> "InpaintingPass":
+    from unflat_models.inpainting.tiles import InpaintingPass
+
+    file = stage_file(Stage.INPAINTING, stages)
+    return runner().keep("inpainting", lambda: InpaintingPass(device, file), (file, file.stat().st_mtime_ns))
 
 
 def unload() -> None:

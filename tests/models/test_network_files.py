@@ -25,11 +25,11 @@ def test_a_config_that_this_version_cannot_build_is_refused(tmp_path, config):
         read_network(tmp_path / "si.safetensors", SiNetwork)
 
 
-def test_the_shipped_networks_are_those_that_training_builds_and_fit_in_40_megabytes():
+def test_the_shipped_networks_are_those_that_training_builds_and_fit_in_55_megabytes():
     for stage in Stage:
         kind, config, _ = RECIPES[stage]
         assert read_config(stage.file_in(SHIPPED), kind) == config
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 40e6
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 55e6
 
 
 def test_set_up_fetches_what_the_shipped_networks_stand_on_and_a_draft_needs_only_the_small_backbone():

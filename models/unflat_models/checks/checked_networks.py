@@ -14,6 +14,7 @@ from unflat_models.checks import random_models, self_test
 from unflat_models.networks import configs, si
 from unflat_models.networks.dinov2 import PATCH, SIZES, TAPS, DinoV2, normalise
 from unflat_models.networks.high_resolution import CELL, HighResolution
+from unflat_models.networks.inpainting import Holed, InpaintingNetwork
 from unflat_models.networks.matting import GUIDES, MattingNetwork
 from unflat_models.networks.whole_picture import WholePicture, WholePictureConfig, token_grid
 from unflat_models.picking import sam
@@ -84,6 +85,17 @@ def _matting(device: Device) -> Pass:
     return _on_device(device, network)
 
 
+def _inpainting(device: Device) -> Pass:
+    inpainting = device.place(InpaintingNetwork(configs.INPAINTING))
+
+    def network(pixels: Tensor) -> Tensor:
+        rgb = pixels.sigmoid()
+        known, doubtful, coarse = (rgb / 3).split(1, dim=1)  # any maps serve
+        return inpainting(Holed(rgb, rgb, known, doubtful, coarse, depth=known), noise=coarse)[:, :1]
+
+    return _on_device(device, network)
+
+
 def _sam(device: Device) -> Pass:
     """Raises ImportError without transformers."""
     network = sam.Sam(sam.untrained(), device)
@@ -140,6 +152,7 @@ OURS: dict[str, Callable[[Device], Pass]] = {
     "high-resolution": _high_resolution,
     "si": _si,
     "matting": _matting,
+    "inpainting": _inpainting,
     "sam-2.1-tiny": _sam,
     "depth-anything-v2-s": _depth_anything,
     **{f"moge-2-{size}": partial(_moge, size) for size in random_models.MOGE_SIZES},

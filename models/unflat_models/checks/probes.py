@@ -9,6 +9,9 @@ import numpy as np
 
 from unflat_models.base import Quality
 from unflat_models.checks.self_test import KnownScene, render_room
+from unflat_models.inpainting.blending import surface_blend
+from unflat_models.inpainting.holes import Holes
+from unflat_models.inpainting.tiles import InpaintingPass
 from unflat_models.matting.coverage import MattingPass
 from unflat_models.matting.sides import sides_of_depth
 from unflat_models.refinement.high_resolution import HighResolutionPass
@@ -55,10 +58,18 @@ def _matting(device: Device) -> np.ndarray:
     return coverage / 255 - (sides.rough > 0)
 
 
+def _inpainting(device: Device) -> np.ndarray:
+    rgb = _room().rgb
+    holes = Holes.on_a_plane(np.indices(rgb.shape[:2]).sum(axis=0) % 48 < 16)
+    painted = InpaintingPass(device, Stage.INPAINTING.file_in(SHIPPED))(rgb, holes, np.zeros_like(holes.wanted))
+    return painted - surface_blend(rgb, holes.known, holes.depth)
+
+
 PROBES: dict[Stage, Probe] = {
     Stage.DRAFT: partial(_whole_picture, Stage.DRAFT),
     Stage.WHOLE_PICTURE: partial(_whole_picture, Stage.WHOLE_PICTURE),
     Stage.HIGH_RESOLUTION: _high_resolution,
     Stage.SI: _si,
     Stage.MATTING: _matting,
+    Stage.INPAINTING: _inpainting,
 }

@@ -1,6 +1,7 @@
 """How the networks that we ship are built. Training begins with these, and the GPU checks run them."""
 
 from unflat_models.networks.high_resolution import HighResolutionConfig
+from unflat_models.networks.inpainting import InpaintingConfig
 from unflat_models.networks.matting import MattingConfig
 from unflat_models.networks.si import SiConfig
 from unflat_models.networks.whole_picture import WholePictureConfig
@@ -20,3 +21,4 @@ HIGH_RESOLUTION = HighResolutionConfig(
 )
 SI = SiConfig(widths=(32, 64, 96, 128))
 MATTING = MattingConfig(widths=(32, 64, 96, 128))
+INPAINTING = InpaintingConfig()

@@ -17,6 +17,7 @@ class Stage(StrEnum):
     HIGH_RESOLUTION = "high-resolution"
     SI = "si"
     MATTING = "matting"
+    INPAINTING = "inpainting"  # the Fill's network
 
     def file_in(self, folder: Path) -> Path:
         return folder / f"{self}.safetensors"

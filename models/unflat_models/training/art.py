@@ -33,7 +33,7 @@ def brushwork(size: Size, rng: Rng) -> np.ndarray:
     shares = rng.dirichlet([0.5] * len(palette), (rng.randint(15, 90), rng.randint(2, 10)))
     strokes = cv2.resize((shares @ palette).astype(np.uint8), size)
     x, y = _pixel_grid(size)
-    waves = _smooth_noise(size, (4, 6), rng) * size[1] * rng.uniform(0, 0.05)
+    waves = smooth_noise(size, (4, 6), rng) * size[1] * rng.uniform(0, 0.05)
     return cv2.remap(strokes, x, y + waves, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
 
 
@@ -61,7 +61,7 @@ def _dabs(rgb: np.ndarray, rng: Rng) -> np.ndarray:
     cells = cv2.resize(rgb, (max(round(width / sides[0]), 1), max(round(height / sides[1]), 1)))
     cells = cv2.add(cells, rng.normal(0, rng.uniform(4, 30), cells.shape), dtype=cv2.CV_8U)
     x, y = (
-        each + 0.4 * across * _smooth_noise(size, (height // 6 + 1, width // 6 + 1), rng) for each in _pixel_grid(size)
+        each + 0.4 * across * smooth_noise(size, (height // 6 + 1, width // 6 + 1), rng) for each in _pixel_grid(size)
     )
     dabs = cv2.resize(cells, size, interpolation=cv2.INTER_NEAREST_EXACT)
     return cv2.addWeighted(cv2.remap(dabs, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT), 0.75, rgb, 0.25, 0)
@@ -79,7 +79,7 @@ def _sketch(rgb: np.ndarray, rng: Rng) -> np.ndarray:
 def _old_print(rgb: np.ndarray, rng: Rng) -> np.ndarray:
     """Toned black and white, faded unevenly."""
     grey = rgb @ rng.dirichlet([1, 1, 2]).astype(np.float32)  # early plates saw mostly blue
-    faded = grey * rng.uniform(0.7, 0.95) + 12 * _smooth_noise(size_of(rgb), (5, 5), rng) + rng.uniform(0, 35)
+    faded = grey * rng.uniform(0.7, 0.95) + 12 * smooth_noise(size_of(rgb), (5, 5), rng) + rng.uniform(0, 35)
     tone = 1 + rng.uniform(0, 1) * np.array([0.1, 0, -0.18], np.float32)
     return (faded[..., None] * tone).clip(0, 255).astype(np.uint8)
 
@@ -88,5 +88,5 @@ def _pixel_grid(size: Size) -> tuple[np.ndarray, ...]:
     return tuple(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
 
 
-def _smooth_noise(size: Size, cells: tuple[int, int], rng: Rng) -> np.ndarray:
+def smooth_noise(size: Size, cells: tuple[int, int], rng: Rng) -> np.ndarray:
     return cv2.resize(rng.standard_normal(cells, np.float32), size, interpolation=cv2.INTER_CUBIC)

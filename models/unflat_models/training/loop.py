@@ -27,7 +27,8 @@ WARM_UP_STEPS = 40
 FULL_RATE_SHARE = 0.35  # of the steps; the rate then falls evenly to zero
 
 # A task is a module with `.network`, which is trained, `.batch(rng, size, done)`, and a forward(batch, done) that
-# gives named losses, one value a picture. `done` is the share of training that is over.
+# gives named losses, one value a picture. `done` is the share of training that is over. It may have a `.critic`, which
+# is trained and checkpointed along with the network, and is no part of the weights.
 Task = Any
 Report = Callable[[int, dict[str, float]], None]  # the step, and the mean losses since the last report
 
@@ -41,6 +42,7 @@ class Schedule:
     save_every: int = 100
     workers: int = 0
     fine_tunes: bool = False  # a network that is trained already needs no easy start
+    memory: int = 1  # steps over which the weights that are written are a running mean
 
     def curriculum(self, step: int) -> float:
         return 1.0 if self.fine_tunes else step / self.steps
@@ -99,8 +101,11 @@ def fit(task: Task, weights_file: Path, schedule: Schedule, device: devices.Devi
     """Train to the schedule's last step, from the checkpoint beside the weights file if there is one."""
     rank = distributed.get_rank() if distributed.is_initialized() else 0
     network = task.to(device.torch).network
-    optimiser, checkpoint = _Optimiser(network), _checkpoint_of(weights_file)
-    steps = range(_resume(checkpoint, network, optimiser), schedule.steps)
+    trained = {"network": network} | ({"critic": task.critic} if hasattr(task, "critic") else {})
+    learners, written = nn.ModuleDict(trained), deepcopy(network) if schedule.memory > 1 else network
+    modules = trained | ({} if written is network else {"mean": written})
+    optimiser, checkpoint = _Optimiser(learners), _checkpoint_of(weights_file)
+    steps = range(_resume(checkpoint, modules, optimiser), schedule.steps)
     model = DistributedDataParallel(task, find_unused_parameters=True) if distributed.is_initialized() else task
     batches = DataLoader(
         _Batches(task, schedule, rank),
@@ -117,18 +122,26 @@ def fit(task: Task, weights_file: Path, schedule: Schedule, device: devices.Devi
         on_device = {name: values.to(device.torch, non_blocking=True) for name, values in batch.items()}
         with device.autocast():
             terms = model(on_device, schedule.curriculum(step))
-        network.zero_grad()
+        learners.zero_grad()
         torch.stack(list(terms.values())).sum(dim=0).mean().backward()
-        if nn.utils.clip_grad_norm_(network.parameters(), 1.0).isfinite():
+        if nn.utils.clip_grad_norm_(learners.parameters(), 1.0).isfinite():
             optimiser.step(schedule.rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - done) / (1 - FULL_RATE_SHARE)))
+        if written is not network:
+            _follow(written, network, share=1 / min(schedule.memory, 1 + step / 4))
         for name, values in terms.items():
             recent[name].append(values.detach().mean())
         if rank == 0 and ((step + 1) % schedule.save_every == 0 or step + 1 == schedule.steps):
-            _save(weights_file, checkpoint, network, optimiser, step + 1)
+            _save(weights_file, written, modules, optimiser, step + 1)
             report(step + 1, {name: float(torch.stack(values).mean()) for name, values in recent.items()})
             recent.clear()
     if distributed.is_initialized():
         distributed.barrier()  # the next stage reads this one's weights
+
+
+@torch.no_grad()
+def _follow(mean: nn.Module, network: nn.Module, share: float) -> None:
+    for kept, latest in zip(mean.parameters(), network.parameters(), strict=True):
+        kept.lerp_(latest, share)
 
 
 def _use_one_thread(worker: int) -> None:
@@ -145,24 +158,29 @@ def _checkpoint_of(weights_file: Path) -> Path:
     return weights_file.with_suffix(".checkpoint")
 
 
-def _resume(checkpoint: Path, network: nn.Module, optimiser: _Optimiser) -> int:
+def _resume(checkpoint: Path, modules: dict[str, nn.Module], optimiser: _Optimiser) -> int:
     if not checkpoint.exists():
         return 0
     state = read_weights(checkpoint)
     if state.get("format") != CHECKPOINT_FORMAT:
         raise UnflatError(f"{checkpoint} is not a checkpoint of this version of Unflat.")
-    network.load_state_dict(state["network"])
+    for name, module in modules.items():
+        module.load_state_dict(state[name])
     for part, stored in zip(optimiser.parts, state["optimiser"], strict=True):
         part.load_state_dict(deepcopy(stored))  # Windows cannot replace a file that is still mapped
     return state["step"]
 
 
-def _save(weights_file: Path, checkpoint: Path, network: nn.Module, optimiser: _Optimiser, step: int) -> None:
+def _save(
+    weights_file: Path, written: nn.Module, modules: dict[str, nn.Module], optimiser: _Optimiser, step: int
+) -> None:
+    checkpoint = _checkpoint_of(weights_file)
     part = checkpoint.with_suffix(".part")
     part.parent.mkdir(parents=True, exist_ok=True)
-    part.write_bytes(network_bytes(network))
+    part.write_bytes(network_bytes(written))
     part.replace(weights_file)
     optimisers = [each.state_dict() for each in optimiser.parts]
-    state = {"step": step, "config": config_text(network), "network": network.state_dict(), "optimiser": optimisers}
+    state = {"step": step, "config": config_text(written), "optimiser": optimisers}
+    state |= {name: module.state_dict() for name, module in modules.items()}
     torch.save({"format": CHECKPOINT_FORMAT, **state}, part)
     part.replace(checkpoint)

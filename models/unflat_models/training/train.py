@@ -9,6 +9,7 @@ import torch
 
 from unflat_models.networks import configs
 from unflat_models.networks.high_resolution import HighResolution
+from unflat_models.networks.inpainting import InpaintingNetwork
 from unflat_models.networks.matting import MattingNetwork
 from unflat_models.networks.si import SiConfig, SiNetwork
 from unflat_models.networks.whole_picture import WholePicture
@@ -16,8 +17,10 @@ from unflat_models.store.network_files import read_config
 from unflat_models.store.stage_files import SHIPPED, Stage
 from unflat_models.store.weight_files import read_weights
 from unflat_models.training.high_resolution import HighResolutionTask
+from unflat_models.training.inpainting.backdrops import Backdrops
+from unflat_models.training.inpainting.task import InpaintingTask
 from unflat_models.training.loop import Schedule, fit, process_group, resumed_config
-from unflat_models.training.matting.library import Library
+from unflat_models.training.matting.library import Library, made_cutouts
 from unflat_models.training.matting.task import MattingTask
 from unflat_models.training.samples import ViewSampler
 from unflat_models.training.si import SiTask
@@ -30,6 +33,11 @@ RECIPES = {
     Stage.HIGH_RESOLUTION: (HighResolution, configs.HIGH_RESOLUTION, Schedule(steps=5786, batch=10, rate=1.8e-3)),
     Stage.SI: (SiNetwork, configs.SI, Schedule(steps=3649, batch=16, rate=2.5e-3)),
     Stage.MATTING: (MattingNetwork, configs.MATTING, Schedule(steps=6000, batch=48, rate=2.5e-3)),
+    Stage.INPAINTING: (
+        InpaintingNetwork,
+        configs.INPAINTING,
+        Schedule(steps=80_000, batch=10, rate=1.5e-3, memory=300),
+    ),
 }
 
 
@@ -54,6 +62,9 @@ def train(
             Stage.HIGH_RESOLUTION: lambda network: HighResolutionTask(network, sampler, float(ordinal_loss)),
             Stage.SI: lambda network: SiTask(network, sampler, device, folder),
             Stage.MATTING: lambda network: MattingTask(network, Library(data, sampler, schedule.steps)),
+            Stage.INPAINTING: lambda network: InpaintingTask(
+                network, Backdrops(data, sampler), made_cutouts(data, sampler, schedule.steps)[0][..., 3].copy()
+            ),
         }
         for stage in stages:
             kind, config, schedule = RECIPES[stage]

@@ -38,23 +38,29 @@ class Library(nn.Module):
 
     def __init__(self, folders: list[Path], sampler: ViewSampler, steps: int) -> None:
         super().__init__()
-        count = min(FEWEST + steps // STEPS_A_CUTOUT, MOST)
-        rendered, backdrop_files = (
-            sorted(path for folder in folders for path in folder.rglob(pattern))
-            for pattern in (CUTOUT_FILES, BACKDROP_FILES)
-        )
-        makers: list[Callable[[Rng], np.ndarray]] = [partial(_cut_from_view, sampler)] * round(VIEW_SHARE * count)
-        random.Random(0).shuffle(rendered)  # a small library still gets every kind
-        makers += [partial(_read_cutout, each) for each in islice(cycle(rendered), round(RENDERED_SHARE * count))]
-        makers += [draw_cutout] * (count - len(makers))
-        cutouts = _made(makers)
+        cutouts, is_drawn = made_cutouts(folders, sampler, steps)
+        backdrops = _made([partial(_backdrop, sampler, _files(folders, BACKDROP_FILES))] * len(cutouts))
         for name, values in {
             "cutouts": np.moveaxis(cutouts, 3, 1),
-            "is_drawn": np.array([maker is draw_cutout for maker in makers]),
-            "places": np.stack([2 * _outline_places(each[..., 3], Rng(0), PLACES) / SIDE - 1 for each in cutouts]),
-            "backdrops": np.moveaxis(_made([partial(_backdrop, sampler, backdrop_files)] * count), 3, 1),
+            "is_drawn": is_drawn,
+            "places": np.stack([2 * outline_places(each[..., 3], Rng(0), PLACES) / SIDE - 1 for each in cutouts]),
+            "backdrops": np.moveaxis(backdrops, 3, 1),
         }.items():
             self.register_buffer(name, torch.from_numpy(values), persistent=False)
+
+
+def made_cutouts(folders: list[Path], sampler: ViewSampler, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """uint8 (n, SIDE, SIDE, 4), premultiplied, for a run of this length; and which of them are drawn."""
+    count, rendered = min(FEWEST + steps // STEPS_A_CUTOUT, MOST), _files(folders, CUTOUT_FILES)
+    makers: list[Callable[[Rng], np.ndarray]] = [partial(_cut_from_view, sampler)] * round(VIEW_SHARE * count)
+    random.Random(0).shuffle(rendered)  # a small library still gets every kind
+    makers += [partial(_read_cutout, each) for each in islice(cycle(rendered), round(RENDERED_SHARE * count))]
+    makers += [draw_cutout] * (count - len(makers))
+    return _made(makers), np.array([maker is draw_cutout for maker in makers])
+
+
+def _files(folders: list[Path], pattern: str) -> list[Path]:
+    return sorted(path for folder in folders for path in folder.rglob(pattern))
 
 
 def _made(makers: Sequence[Callable[[Rng], np.ndarray]]) -> np.ndarray:
@@ -62,7 +68,7 @@ def _made(makers: Sequence[Callable[[Rng], np.ndarray]]) -> np.ndarray:
         return np.stack(list(pool.map(lambda number: makers[number](Rng(len(makers), number)), range(len(makers)))))
 
 
-def _outline_places(coverage: np.ndarray, rng: Rng, count: int) -> np.ndarray:
+def outline_places(coverage: np.ndarray, rng: Rng, count: int) -> np.ndarray:
     """float32 (count, 2): x and y of pixels at which the coverage passes one half; the middle if there is none."""
     is_near = coverage[::4, ::4] > 127
     places = 4 * np.argwhere(is_near & ~erode(is_near, 1))[:, ::-1]
@@ -78,7 +84,7 @@ def _window(picture: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return picture[top : top + SIDE, left : left + SIDE]
 
 
-def _read(path: Path, mode: str, least_side: int = SIDE) -> Image.Image:
+def read_picture(path: Path, mode: str, least_side: int = SIDE) -> Image.Image:
     try:
         image = Image.open(path)
         image.draft(mode, (least_side, least_side))
@@ -88,8 +94,8 @@ def _read(path: Path, mode: str, least_side: int = SIDE) -> Image.Image:
 
 
 def _read_cutout(path: Path, rng: Rng) -> np.ndarray:
-    cutout = np.asarray(_read(path, "RGBA").convert("RGBa"))
-    return _window(cutout, _outline_places(cutout[..., 3], rng, 1)[0])
+    cutout = np.asarray(read_picture(path, "RGBA").convert("RGBa"))
+    return _window(cutout, outline_places(cutout[..., 3], rng, 1)[0])
 
 
 def _cut_from_view(sampler: ViewSampler, rng: Rng) -> np.ndarray:
@@ -102,7 +108,7 @@ def _cut_from_view(sampler: ViewSampler, rng: Rng) -> np.ndarray:
     # The rim's colours hold some of the old background. Thin things are all rim, and keep theirs.
     core = erode(is_near, 1)
     colours = nearest_fill(view.rgb, core | (is_near & ~dilate(core, 1)))
-    centre = _outline_places(255 * is_near, rng, 1)[0]
+    centre = outline_places(255 * is_near, rng, 1)[0]
     smooth = _window(cv2.GaussianBlur(is_near.astype(np.float32), (0, 0), 0.8), centre)  # takes out the stairs
     coverage = (3 * smooth - 1).clip(0, 1)[..., None]
     return np.rint(np.dstack([_window(colours, centre), np.full_like(smooth, 255)]) * coverage).astype(np.uint8)
@@ -111,7 +117,7 @@ def _cut_from_view(sampler: ViewSampler, rng: Rng) -> np.ndarray:
 def _backdrop(sampler: ViewSampler, files: list[Path], rng: Rng) -> np.ndarray:
     if files and rng.chance(BACKDROP_FILE_SHARE):
         side = rng.randint(*BACKDROP_SIDES)
-        rgb = np.asarray(_read(rng.pick(files), "RGB", side))
+        rgb = np.asarray(read_picture(rng.pick(files), "RGB", side))
         rgb = resize_linear(rgb, scale_size(size_of(rgb), min(side / min(size_of(rgb)), 1)))
     else:
         rgb = read_view(sampler.draw(rng)).rgb

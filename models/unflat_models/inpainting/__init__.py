@@ -1,0 +1,1 @@
+"""Painting what a photo hides. Only `tiles.py` imports torch."""
