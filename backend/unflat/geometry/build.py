@@ -8,7 +8,6 @@ import numpy as np
 from unflat_models.base import Progress, silent
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import resize_linear, size_of
-from unflat_models.painter import BUILTIN_PAINTER, Painter
 
 from unflat.geometry.disocclusion.atlas import TexturedSheet, pack_atlas
 from unflat.geometry.disocclusion.fill import Disocclusion
@@ -53,7 +52,6 @@ def mesh_scene(
     *,
     clean_plate: Photo | None = None,
     objects: Mapping[int, np.ndarray] | None = None,
-    painter: Painter = BUILTIN_PAINTER,
 ) -> Scene:
     """The visible surface, cut along its outlines, with the fill and the sky behind it.
 
@@ -85,10 +83,10 @@ def mesh_scene(
 
         def backdrop() -> TexturedSheet:
             shown = disocclusion.with_gaps_as_sky(hidden.result()) if estimate.panorama else back
-            return sky_backdrop(background, shown, placed.camera, effort, painter, clean_plate)
+            return sky_backdrop(background, shown, placed.camera, effort, clean_plate)
 
         sky = pool.submit(backdrop) if has_sky else None
-        pages = paint_pages(disocclusion, background, painter, progress)
+        pages = paint_pages(disocclusion, background, progress)
         fill = pack_atlas(disocclusion.grid, hidden.result(), pages)
 
     layers, sheets = [], list(visible.result().values())

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import dilate, resize_nearest, size_of
-from unflat_models.painter import Painter
 
 from unflat.geometry.disocclusion.removal import removed
 from unflat.geometry.objects.cutting import soft_cutout
@@ -18,7 +17,7 @@ from unflat.photo import Photo
 
 
 def layer_pictures(
-    photo: Photo, estimate: Estimate, coverages: Mapping[int, np.ndarray], painter: Painter, plate: Photo | None = None
+    photo: Photo, estimate: Estimate, coverages: Mapping[int, np.ndarray], plate: Photo | None = None
 ) -> dict[str, np.ndarray]:
     """uint8 (H, W, 4) with straight alpha, by name: the objects from front to back, then the background."""
     size = size_of(estimate.sky)
@@ -40,8 +39,8 @@ def layer_pictures(
         hole, hidden = hole | dilate(cutout.extent, MARGIN), hidden | dilate(cutout.body, 1)
     if hole.any() and not hole.all():
         # The depth is continued from well clear of the outlines, and the colours from right beside them.
-        _, behind = removed(resize_nearest(rest, size), inverse_depth * (inverse_depth > SKY), hole, painter=painter)
-        rest, _ = removed(rest, behind, hidden, painter=painter)
+        _, behind = removed(resize_nearest(rest, size), inverse_depth * (inverse_depth > SKY), hole)
+        rest, _ = removed(rest, behind, hidden)
     if plate is not None:
         for cutout in cutouts:
             rest = plates.pasted(rest, plate, dilate(cutout.body, 1) & plates.shows_behind(plate, photo, cutout.body))

@@ -59,7 +59,7 @@ def layers(inputs: Inputs, progress: Progress) -> tuple[dict[str, np.ndarray], n
     layout = lay_out(inputs, progress)
     layout.require_photo("layer pictures")
     edited = edit(layout, analyse(layout, inputs, progress), inputs, progress)
-    return building.build_layers(edited, inputs, progress)
+    return building.build_layers(edited, inputs.options, progress)
 
 
 def rough_mask(inputs: Inputs, progress: Progress) -> np.ndarray:

@@ -54,7 +54,7 @@ class Disocclusion:
         subject: np.ndarray | None = None,
         clean_plate: Photo | None = None,
     ) -> None:
-        self.surface, self.clean_plate, self.photo, self.effort = surface, clean_plate, photo, effort
+        self.surface, self.clean_plate, self.photo, self._effort = surface, clean_plate, photo, effort
         self.grid = grid = PaddedGrid(size_of(surface.inverse_depth), effort.hidden_size, effort.page_block)
         self.zooms = [grid.zoom_for(photo, longest) for longest in effort.fill_textures]
         # Hidden depth is smooth, and half the grid is enough for it, unless the grid has the photo's own pixels.
@@ -80,7 +80,7 @@ class Disocclusion:
     def sheets(self, budget: int) -> list[Sheet]:
         """Over the grid: the backstop, and then one for each page, which may be empty."""
         sheets = [self._backstop(int(BACKSTOP_SHARE * budget))] + [NO_SHEET] * len(self.zooms)
-        meshing = Meshing(HIDDEN_CUT * self.surface.jump, TOLERANCE, (self.effort.rounds + 1) // 3)
+        meshing = Meshing(HIDDEN_CUT * self.surface.jump, TOLERANCE, (self._effort.rounds + 1) // 3)
         for number, layer in enumerate(self.layers, 1):
             left = budget - sum(len(sheet.faces) for sheet in sheets)
             share = left if number == len(self.layers) or left < 10 * FEWEST_FACES else int(LAYER_SHARE * left)

@@ -54,7 +54,7 @@ def hidden_layers(visible: VisibleLayer, parallax: float, count: int) -> list[np
     return [layer for layer in layers if layer.any()]
 
 
-def _steady_slopes(inverse_depth: np.ndarray, jump: float) -> list[np.ndarray]:
+def steady_slopes(inverse_depth: np.ndarray, jump: float) -> list[np.ndarray]:
     """Across and down: the slope where it is the same all around, as on a floor or a wall, and 0 where it is not.
 
     Depth is least sure beside an outline, so the far side takes its slope from a little way off.
@@ -99,7 +99,7 @@ class _Wavefront:
     def __init__(self, visible: VisibleLayer, parallax: float) -> None:
         self._parallax, self._jump, self._sky, self._land = parallax, visible.jump, visible.sky, visible.farthest_land
         shown = np.where(visible.nearest < OUTSIDE, visible.farthest, OUTSIDE)
-        slopes = [slope * (shown > visible.sky) for slope in _steady_slopes(shown, visible.jump)]
+        slopes = [slope * (shown > visible.sky) for slope in steady_slopes(shown, visible.jump)]
         state = np.stack([shown, *slopes, np.zeros_like(shown), np.full_like(shown, OUTSIDE)])
         self._shape = shown.shape[0] + 2, shown.shape[1] + 2
         self._state = np.pad(state, ((0, 0), (1, 1), (1, 1))).reshape(len(state), -1)

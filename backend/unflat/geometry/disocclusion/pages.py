@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 from unflat_models.base import Progress
 from unflat_models.imaging import (
+    DAMPING,
     Size,
     dilate,
     erode,
+    masked_blur,
     max_pool,
     min_pool,
     nearest_fill,
@@ -18,11 +20,11 @@ from unflat_models.imaging import (
     scale_size,
     size_of,
 )
-from unflat_models.inpainting.holes import Holes
-from unflat_models.painter import Painter
 
-from unflat.geometry.disocclusion.fill import Disocclusion
+from unflat.geometry.disocclusion.fill import COARSEST, Disocclusion
+from unflat.geometry.disocclusion.inpainting import FINE, QUICK, USUAL, Depths, inpaint
 from unflat.geometry.disocclusion.layered_depth import OUTSIDE
+from unflat.geometry.disocclusion.patchmatch import Care
 from unflat.geometry.disocclusion.reflection import reflect_margin
 from unflat.geometry.surface.cuts import damped_log
 from unflat.geometry.surface.steps import is_step
@@ -32,17 +34,17 @@ BLEED = 2  # pixels of a layer's map by which its page is painted past it, for l
 OVERSHOOT = 1  # pixel of a layer's map by which its mesh may pass a cut
 JPEG_BLOCK = 16  # texels: the blank part of a page would ring this far into the rest
 SAFE_DISTANCE = 0.004  # of the longer side: how far a hard outline in estimated depth may miss the photo's
-OUTLINE_STEP = 6  # jumps: the pixels beside such a step are not trusted
+OUTLINE_STEP = 6  # jumps: the pixels beside such a step are copied nowhere
 COVERED_STEP = 0.75  # jumps
-UNCOVERED_STEP = 4  # jumps: a pixel this far behind a layer shows another surface
-SKY_STEP = 0.5  # in damped log: far land is hardly nearer than the sky, and must still not take its colour
+SKY_BLUR = 9  # pixels of a layer's map
+SKYLINE_REACH = 0.06  # of the longer side
+SKY_STEP = 3.5  # jumps
 LEVEL_STEP = 3  # jumps: the first layer may be set back this far
+LOOSEST = 4  # how many times as uneven as a measured surface an estimated one may be
 MIXED_STEP = 2  # jumps: a pixel this far behind something close by may have some of its colour
 
 
-def paint_pages(
-    disocclusion: Disocclusion, background: Photo, painter: Painter, progress: Progress
-) -> list[np.ndarray]:
+def paint_pages(disocclusion: Disocclusion, background: Photo, progress: Progress) -> list[np.ndarray]:
     """uint8 RGB for each of its sheets. `background` is the photo with the near sides taken out of the rims."""
     grid, zooms = disocclusion.grid, disocclusion.zooms
     # A page stays even if nothing needs it, so that a painted texture fits the next rebuild too.
@@ -55,7 +57,7 @@ def paint_pages(
     for index, layer in enumerate(disocclusion.layers):
         progress("Filling hidden places", index / len(zooms))
         if layer.any():
-            peeling.uncover(index, size_of(pages[index]), painter)
+            peeling.uncover(index, size_of(pages[index]))
             spare = math.ceil(JPEG_BLOCK / zooms[index] / disocclusion.pooling)
             _paste(pages[index], peeling.picture, dilate((layer > 0) | in_margin, max(spare, BLEED)))
         if index == 0:
@@ -66,6 +68,13 @@ def paint_pages(
             seen = disocclusion.under_rim & _is_level(disocclusion, layer)
             _paste(inner, resize_linear(grid.cropped(shown), size_of(inner)), seen)
     return [peeling.backstop_page(), *pages]
+
+
+def _care(disocclusion: Disocclusion, index: int) -> Care:
+    """Little is ever seen of the deeper layers. A grid with the photo's own pixels is seen pixel by pixel."""
+    if index or max(disocclusion.grid.inner) <= COARSEST:
+        return QUICK
+    return FINE if disocclusion.zooms[0] == 1 else USUAL
 
 
 def _stands_in(disocclusion: Disocclusion, layer: np.ndarray) -> np.ndarray:
@@ -91,7 +100,7 @@ def _over_surface(disocclusion: Disocclusion, layer: np.ndarray) -> np.ndarray:
 
 
 def _sources(disocclusion: Disocclusion) -> tuple[np.ndarray, np.ndarray]:
-    """The inverse depth that each pixel of the grid counts as, and whether it shows that alone."""
+    """The inverse depth that each pixel of the grid counts as, and whether it may be copied at all."""
     surface, nearest, farthest = disocclusion.surface, disocclusion.nearest, disocclusion.farthest
     is_shown = (nearest > 0) & (nearest < OUTSIDE)
     is_hard = surface.under_rim is None
@@ -131,40 +140,56 @@ class _Peeling:
         self._inverse_depth = np.where(is_painted, layer, self._inverse_depth)
         self._is_reflected = is_painted
 
-    def uncover(self, index: int, size: Size, painter: Painter) -> None:
+    def uncover(self, index: int, size: Size) -> None:
         """Paints a hidden layer into the picture, which takes this size."""
-        disocclusion, grid, jump = self._disocclusion, self._disocclusion.grid, self._disocclusion.surface.jump
-        wanted, hidden, is_edge = self._hidden_surfaces(index)
-        shown = self._inverse_depth
-        if index == 0:  # what is seen through a rim lies on this layer, whatever its depth, and must be joined
-            shown = np.where(self._through_rim & wanted, hidden, shown)
-            wanted = wanted & ~self._is_reflected
-        is_other = is_step(shown, hidden, COVERED_STEP * jump) | is_step(hidden, shown, UNCOVERED_STEP * jump)
-        hole = wanted & (is_other | ~self._sources)
-        self._inverse_depth = np.where(hole, hidden, shown)
-        depth = damped_log(self._inverse_depth) - np.float32(SKY_STEP) * (
-            self._inverse_depth == disocclusion.surface.sky
-        )
-        holes = Holes(hole, self._sources & ~hole, hole & ~is_other, depth)
-        longest = disocclusion.effort.painted_size * max(grid.size) // max(grid.inner) // 2**index
-        self.picture = painter.paint(resize_linear(self.picture, size), holes, longest)
+        disocclusion, grid = self._disocclusion, self._disocclusion.grid
+        self.picture = resize_linear(self.picture, size)
+        self._uncover_sky(disocclusion.hidden_skies[index] & (disocclusion.layers[index] == 0))
+        depths, is_edge = self._depths(index)
+        sources = self._sources & (depths.shown != disocclusion.surface.sky)  # or plain land would turn into sky
+        wanted = resize_nearest(dilate(disocclusion.layers[index] > 0, BLEED), size_of(self._sources))
+        is_covered = is_step(depths.shown, depths.hidden, COVERED_STEP * depths.jump)
+        hole = wanted & (is_covered | ~sources | ~depths.agree)
+        if index == 0:
+            hole &= ~self._is_reflected
+        self.picture = inpaint(self.picture, hole, sources, depths, _care(disocclusion, index))
+        self._inverse_depth = np.where(hole, depths.hidden, self._inverse_depth)
         is_painted = hole | self._is_reflected if index == 0 else hole
         self._sources = np.where(is_painted, ~dilate(is_edge, 1), self._sources)
         if disocclusion.clean_plate is not None and disocclusion.retouched is not None:
             plate = grid.page(disocclusion.clean_plate, size[0] // grid.size[0])
             paste_where(grid.cropped(self.picture), grid.cropped(plate), disocclusion.retouched)
 
-    def _hidden_surfaces(self, index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Where a layer or the sky beside it lies, their inverse depth, and the mask of the edges between surfaces."""
-        surface, size = self._disocclusion.surface, size_of(self._sources)
-        layer = np.where(
-            self._disocclusion.hidden_skies[index], np.float32(surface.sky), self._disocclusion.layers[index]
-        )
-        hidden = resize_nearest(nearest_fill(layer, layer > 0), size)
+    def _uncover_sky(self, hidden_sky: np.ndarray) -> None:
+        """Gives these pixels the sky's broad colour, for the land beside them to fade into."""
+        sky, size = self._disocclusion.surface.sky, size_of(self._sources)
+        is_open = self._inverse_depth == sky
+        clear = erode(resize_nearest(is_open & self._sources, size_of(hidden_sky)), 1)
+        without_specks = dilate(erode(hidden_sky, BLEED), BLEED)  # which would show as blocks
+        hidden = resize_nearest(without_specks, size) & ~is_open
+        if clear.any() and hidden.any():
+            colour = nearest_fill(masked_blur(resize_linear(self.picture, size_of(clear)), clear, SKY_BLUR), clear)
+            self.picture = self.picture.copy()
+            _paste(self.picture, cv2.resize(cv2.blur(colour, (SKY_BLUR, SKY_BLUR)), size_of(self.picture)), hidden)
+            self._inverse_depth = np.where(hidden, np.float32(sky), self._inverse_depth)
+            self._sources = self._sources | hidden
+
+    def _depths(self, index: int) -> tuple[Depths, np.ndarray]:
+        """What guides the inpainting of a layer, and the mask of the edges between its surfaces."""
+        surface, layer, size = self._disocclusion.surface, self._disocclusion.layers[index], size_of(self._sources)
+        land = resize_nearest(nearest_fill(layer, layer > 0), size)
         # Where two hidden surfaces meet, their colours mix. That must happen on the nearer, or it would stay behind.
-        behind = erode(hidden, math.ceil(OVERSHOOT * len(hidden) / len(layer)))
-        is_edge = is_step(hidden, behind, MIXED_STEP * surface.jump)
-        return resize_nearest(dilate(layer > 0, BLEED), size), np.where(is_edge, behind, hidden), is_edge
+        behind = erode(land, math.ceil(OVERSHOOT * len(land) / len(layer)))
+        is_edge = is_step(land, behind, MIXED_STEP * surface.jump)
+        # The sky counts as only a little behind the land, so that lines and patches can cross the skyline.
+        sky = np.maximum((land + DAMPING) * math.exp(-SKY_STEP * surface.jump) - DAMPING, 1e-4)
+        is_sky = self._disocclusion.hidden_skies[index]
+        by_skyline = resize_nearest(dilate(is_sky & (layer > 0), round(SKYLINE_REACH * max(layer.shape))), size)
+        shown = np.where(by_skyline & (self._inverse_depth == surface.sky), sky, self._inverse_depth)
+        hidden = np.where(resize_nearest(is_sky, size), sky, np.where(is_edge, behind, land))
+        if index == 0:  # what is seen through a rim lies on this layer, whatever its depth, and must be joined
+            shown = np.where(self._through_rim & (resize_nearest(layer, size) > 0), hidden, shown)
+        return Depths(shown, hidden, surface.jump, LOOSEST if surface.stray else 1), is_edge
 
     def shrink(self, factor: int) -> None:
         """Makes the maps coarser, and so the layers that follow faster."""

@@ -3,32 +3,25 @@
 import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_linear, resize_nearest, size_of
-from unflat_models.inpainting.holes import Holes
-from unflat_models.painter import BUILTIN_PAINTER, Painter
 
+from unflat.geometry.disocclusion.inpainting import Depths, inpaint
 from unflat.geometry.disocclusion.layered_depth import OUTSIDE, VisibleLayer, hidden_layers
 from unflat.geometry.surface.clean import ESTIMATED_JUMP, SKY_DISTANCE
-from unflat.geometry.surface.cuts import damped_log
 from unflat.geometry.surface.steps import is_step, smoothed
 
 SURROUNDINGS = 1.0  # of the hole's longer side: how far round it the picture lends its texture
-PAINTED_SIZE = 1536  # pixels along the longer side of those surroundings
-DEPTH_SIZE = 256  # the same, at which depth is continued
+DEPTH_SIZE = 256  # pixels along the longer side of those surroundings, at which depth is continued
 HALO = 0.008  # of the picture's longer side: beside a thing, estimated depth leans towards it
 SAME_SURFACE = 0.1  # in log inverse depth, between the two ends of a row
 CLEARLY_BEHIND = 0.2  # the same, from the thing; a neighbour beside it is not its background
 
 
 def removed(
-    rgb: np.ndarray,
-    inverse_depth: np.ndarray,
-    hole: np.ndarray,
-    avoid: np.ndarray | None = None,
-    painter: Painter = BUILTIN_PAINTER,
+    rgb: np.ndarray, inverse_depth: np.ndarray, hole: np.ndarray, avoid: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Copies of the uint8 picture and its inverse depth (0 is sky), in which the `hole` shows what is behind it.
 
-    The masks have the depth's size. Nothing is continued from the mask `avoid`.
+    The masks have the depth's size. Nothing is copied or continued from the mask `avoid`.
     """
     rgb, inverse_depth = rgb.copy(), inverse_depth.copy()
     barred = hole if avoid is None or (hole | avoid).all() else hole | avoid
@@ -46,8 +39,7 @@ def removed(
     sky = float((depth[depth > 0] / unit).min(initial=1) / SKY_DISTANCE)
     shown = np.maximum(depth / unit, sky).astype(np.float32)
     hidden = _continued(shown, hole, dilate(barred, halo), sky)
-    holes = Holes(hole, ~barred, np.zeros_like(hole), damped_log(hidden))
-    picture[:] = painter.paint(picture, holes, PAINTED_SIZE)
+    picture[:] = inpaint(picture, hole, ~barred, Depths(shown, hidden, ESTIMATED_JUMP))
     depth[hole] = (hidden * (hidden > sky) * unit)[hole]
     return rgb, inverse_depth
 

@@ -6,13 +6,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 from unflat_models.imaging import erode, fit_size, paste_where, resize_linear, size_of
-from unflat_models.inpainting.holes import Holes
-from unflat_models.painter import Painter
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.disocclusion.atlas import TexturedSheet
 from unflat.geometry.disocclusion.backstop import grid_sheet
 from unflat.geometry.disocclusion.clean_plate import retouched
+from unflat.geometry.disocclusion.inpainting import QUICK, inpaint
 from unflat.geometry.disocclusion.layered_depth import REACH
 from unflat.geometry.effort import Effort
 from unflat.geometry.scene import EDGE_MARGIN
@@ -27,11 +26,10 @@ GLOW = 0.004  # of the longer side: how far from an outline the sky is taken to 
 
 
 def sky_backdrop(
-    photo: Photo, surface: Surface, camera: Camera, effort: Effort, painter: Painter, clean_plate: Photo | None
+    photo: Photo, surface: Surface, camera: Camera, effort: Effort, clean_plate: Photo | None
 ) -> TexturedSheet:
     shown = photo.rgb(effort.sky_texture)
-    holes = Holes.on_a_plane(~_clear_sky(surface, effort.hidden_size // 3))
-    inner = painter.paint(shown, holes, effort.painted_size // 3)
+    inner = inpaint(shown, ~_clear_sky(surface, effort.hidden_size // 3), care=QUICK)
     if clean_plate is not None:
         plate = resize_linear(clean_plate.rgb(max(size_of(shown))), size_of(shown))
         paste_where(inner, plate, retouched(photo, clean_plate, fit_size(size_of(surface.land), effort.hidden_size)))
