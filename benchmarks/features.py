@@ -74,6 +74,8 @@ def in_python(photo: Path) -> Iterator[Feature]:
     yield "Mesh", partial(mesh, photo)
     yield "Mesh, `best`", partial(mesh, photo, quality="best")
     yield "Points", partial(unflat.points, photo, FOLDER / "out.ply", **common)
+    yield "Web page", partial(mesh, photo, output=FOLDER / "out.html")
+    yield "Splats", partial(unflat.splats, photo, FOLDER / "splats.ply", **common)
     yield "Depth map", partial(unflat.depth, photo, depth, **common)
     yield "Mesh from a depth map", partial(mesh, photo, depth=depth)
     yield "Mesh with a picked object", partial(mesh, photo, subject=SUBJECT)
@@ -99,8 +101,9 @@ def in_blender(photo: Path) -> Iterator[Feature]:
     yield "Import", partial(operators.import_photo, filepath=str(photo))
     yield "Rebuild", operators.rebuild
     yield "Camera move", partial(operators.add_camera_move, preset="ORBIT")
-    for suffix in ("glb", "fbx", "usdz", "obj", "ply", "stl"):
+    for suffix in ("glb", "fbx", "usdz", "obj", "ply", "stl", "html"):
         yield f"Export, {suffix.upper()}", partial(operators.export, filepath=str(FOLDER / f"export.{suffix}"))
+    yield "Export, Splats", partial(operators.export, filepath=str(FOLDER / "splats.ply"), file_format="SPLATS")
     for material in [each for each in bpy.data.materials if "Surface" in each.name]:
         grade(material)
     yield "Export, GLB with a grade", partial(operators.export, filepath=str(FOLDER / "graded.glb"))
