@@ -19,7 +19,6 @@ MODULES = {
     "objects": ("operators", "mask_picking", "panel"),
     "touch_up": ("painting", "clean_plate", "panel"),
     "lighting": ("operators",),
-    "titles": ("operators",),
     "shots": ("shot_properties", "following", "operators", "panel"),
     "video": ("operators", "command_line"),
     "export": ("operators", "panel"),

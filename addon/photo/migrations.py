@@ -28,6 +28,15 @@ def upgrade(photo: bpy.types.Collection) -> None:
         if part.data.library is None and not part.data.is_editmode:
             _mark_mesh(settings.parts[role])
     _stamp_matched_light(photo)
+    _record_keys(photo.unflat_shot)
+
+
+def _record_keys(shot: bpy.types.PropertyGroup) -> None:
+    """0.2.0 had one fingerprint for all of a shot's keys. While it holds, each curve can have its own."""
+    from ..blender import keyframes
+
+    if shot.camera is not None and shot.fingerprint == keyframes.fingerprint(shot.camera):
+        shot.key_record = " ".join(keyframes.checksums(shot.camera).values())
 
 
 def _mark_mesh(record: bpy.types.PropertyGroup) -> None:

@@ -14,15 +14,19 @@ EDGE_INSET = 0.002  # a ray along the very edge could slip past the mesh
 OUTLIER_PERCENT = 3
 
 
-def grid_tangents(half_tangents: np.ndarray) -> np.ndarray:
-    """(GRID, GRID, 2), rows from the top down, reaching to the edges of a picture with these half tangents."""
-    steps = np.linspace(-1, 1, GRID) * (1 - 2 * EDGE_INSET)
+def grid_tangents(half_tangents: np.ndarray, side: int = GRID) -> np.ndarray:
+    """(side, side, 2), rows from the top down, reaching to the edges of a picture with these half tangents."""
+    steps = np.linspace(-1, 1, side) * (1 - 2 * EDGE_INSET)
     return np.stack(np.meshgrid(steps, -steps), axis=-1) * half_tangents
 
 
 def unproject(tangents: np.ndarray) -> np.ndarray:
     """(..., 3), the points at depth 1."""
     return np.concatenate([tangents, np.full_like(tangents[..., :1], -1)], axis=-1)
+
+
+def dilated(mask: np.ndarray) -> np.ndarray:
+    return np.lib.stride_tricks.sliding_window_view(np.pad(mask, 1), (3, 3)).any(axis=(2, 3))
 
 
 def edges_of(grid: np.ndarray) -> np.ndarray:

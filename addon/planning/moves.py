@@ -1,22 +1,27 @@
 """The camera moves, as poses over time. Spaces and units are those of depth_grid.py."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-# From a time in 0..1 to (right, up, forward) in units of the move's amplitude.
+# From the share of the way, in 0..1, to (right, up, forward) in units of the move's amplitude.
 Path = Callable[[float], tuple[float, float, float]]
 
+EASINGS: dict[str, Callable[[float], float]] = {  # from a time in 0..1 to that share
+    "SMOOTH": lambda time: time * time * (3 - 2 * time),
+    "LINEAR": lambda time: time,
+    "EASE_IN": lambda time: time * time,
+    "EASE_OUT": lambda time: time * (2 - time),
+}
+PUSH_TRAVEL = 2.0  # amplitudes forward at Push 1, which uncovers about as much as the move itself
+LONGEST_PUSH = 0.5  # of the way to the pivot
 
-def _smoothstep(time: float) -> float:
-    return time * time * (3 - 2 * time)
 
-
-def _swing(time: float) -> float:
+def _swing(share: float) -> float:
     """From -1 to 1, through the photo's own view."""
-    return 2 * _smoothstep(time) - 1
+    return 2 * share - 1
 
 
 @dataclass(frozen=True)
@@ -28,23 +33,35 @@ class Move:
     is_loop: bool = False
     pushes: bool = False  # the subject grows or shrinks in the frame
     turns: bool = False  # right is the share of a turn on the spot, for which only a panorama has room
+    easing: str = "SMOOTH"
+    is_reversed: bool = False
+    push: float = 0.0  # towards the pivot, on top of the path
+
+    def share(self, time: float) -> float:
+        eased = time if self.is_loop else EASINGS[self.easing](time)
+        return 1 - eased if self.is_reversed else eased
+
+    def pushed(self, time: float) -> float:
+        """In amplitudes. A loop comes back, and a move that is a push already has its strength raised instead."""
+        share = np.sin(np.pi * time) ** 2 if self.is_loop else self.share(time)
+        return 0.0 if self.pushes else PUSH_TRAVEL * self.push * share
 
 
 MOVES = {
-    "PUSH_IN": Move(lambda time: (0, 0, _smoothstep(time)), keys=2, pushes=True),
-    "PULL_OUT": Move(lambda time: (0, 0, 1 - _smoothstep(time)), keys=2, pushes=True),
-    "SLIDE": Move(lambda time: (_swing(time), 0, 0), keys=3),
-    "ORBIT": Move(lambda time: (-_swing(time), 0.35 * (1 - _swing(time) ** 2), 0), keys=5, orbits=True),
-    "CRANE": Move(lambda time: (0, _swing(time), 0), keys=3),
-    "DOLLY_ZOOM": Move(lambda time: (0, 0, _swing(time)), keys=2, is_dolly_zoom=True),
+    "PUSH_IN": Move(lambda share: (0, 0, share), keys=2, pushes=True),
+    "PULL_OUT": Move(lambda share: (0, 0, 1 - share), keys=2, pushes=True),
+    "SLIDE": Move(lambda share: (_swing(share), 0, 0), keys=3),
+    "ORBIT": Move(lambda share: (-_swing(share), 0.35 * (1 - _swing(share) ** 2), 0), keys=5, orbits=True),
+    "CRANE": Move(lambda share: (0, _swing(share), 0), keys=3),
+    "DOLLY_ZOOM": Move(lambda share: (0, 0, _swing(share)), keys=2, is_dolly_zoom=True),
     "LOOP": Move(
-        lambda time: (np.sin(2 * np.pi * time), 0.5 * np.cos(2 * np.pi * time), 0),
+        lambda share: (np.sin(2 * np.pi * share), 0.5 * np.cos(2 * np.pi * share), 0),
         keys=9,
         orbits=True,
         is_loop=True,
     ),
-    "SWAY": Move(lambda time: (-np.cos(2 * np.pi * time), 0, 0), keys=5, orbits=True, is_loop=True),
-    "LOOK_AROUND": Move(lambda time: (_smoothstep(time), 0, 0), keys=13, turns=True),
+    "SWAY": Move(lambda share: (-np.cos(2 * np.pi * share), 0, 0), keys=5, orbits=True, is_loop=True),
+    "LOOK_AROUND": Move(lambda share: (share, 0, 0), keys=13, turns=True),
 }
 
 
@@ -53,6 +70,7 @@ class Pose:
     position: np.ndarray  # (3,)
     rotation: np.ndarray  # (3, 3); its columns are the shot camera's axes
     zoom: float
+    offset: np.ndarray = field(default_factory=lambda: np.zeros(2))  # (2,), of the frame, by a keyed lens shift
 
     def to_camera(self, points: np.ndarray) -> np.ndarray:
         return (points - self.position) @ self.rotation
@@ -78,13 +96,20 @@ class Shot:
     def project(self, points: np.ndarray) -> np.ndarray:
         """(poses, n, 2), the tangents of (n, 3) points with each pose's zoom; nan behind the camera."""
         seen = np.array([pose.to_camera(points) * (pose.zoom, pose.zoom, 1) for pose in self.poses])
-        return seen[..., :2] / np.where(seen[..., 2:] < 0, -seen[..., 2:], np.nan)
+        offsets = np.array([[pose.offset] for pose in self.poses])
+        return seen[..., :2] / np.where(seen[..., 2:] < 0, -seen[..., 2:], np.nan) - offsets
 
     def turned(self, time: float) -> float:
-        return self.turn * self.move.path(time)[0]
+        return self.turn * self.move.path(self.move.share(time))[0]
 
     def pose(self, time: float) -> Pose:
-        right, rise, forward = np.array(self.move.path(time)) * self.amplitude
+        pose = self._unpushed(time)
+        ahead = pose.rotation @ self.pivot if self.move.turns else self.pivot - pose.position
+        pushed = self.move.pushed(time) * min(self.amplitude, LONGEST_PUSH / PUSH_TRAVEL)
+        return replace(pose, position=pose.position + pushed * ahead)
+
+    def _unpushed(self, time: float) -> Pose:
+        right, rise, forward = np.array(self.move.path(self.move.share(time))) * self.amplitude
         depth = -self.pivot[2]
         if self.move.is_dolly_zoom:  # along the view axis, so that all at the pivot's depth stands still
             return Pose(np.array([0, 0, -forward * depth]), np.eye(3), 1 - forward)
@@ -102,6 +127,23 @@ class Shot:
             level = look_at(np.array([0.0, 0.0, -1.0]), self.up)
             position = (right * level[:, 0] + rise * self.up) * depth + forward * self.pivot
         return Pose(position, look_at(self.pivot - position, self.up) @ sight.T, 1.0)
+
+
+@dataclass(frozen=True)
+class Traced(Shot):
+    """A shot that is known by its poses at even steps of time, and not by its move."""
+
+    samples: list[Pose] = field(default_factory=list)
+
+    @cached_property
+    def poses(self) -> list[Pose]:
+        return self.samples
+
+    def pose(self, time: float) -> Pose:
+        place = time * (len(self.samples) - 1)
+        index = min(max(int(place), 0), len(self.samples) - 2)
+        before, after = (vars(pose).values() for pose in self.samples[index : index + 2])
+        return Pose(*(start + (place - index) * (end - start) for start, end in zip(before, after, strict=True)))
 
 
 def look_at(direction: np.ndarray, up: np.ndarray) -> np.ndarray:

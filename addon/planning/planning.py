@@ -7,7 +7,7 @@ import numpy as np
 
 from .depth_grid import DepthGrid, unproject
 from .framing import Framer, Keep, clamped, tangents_of
-from .moves import Move, Shot
+from .moves import Move, Shot, Traced
 from .subject import Subject
 
 # What a move may do at strength 1. The first limit that it reaches sets its usual size.
@@ -62,6 +62,19 @@ def plan(grid: DepthGrid, subject: Subject, request: Request) -> Shot:
     return replace(shot, centre=(low + high) / 2, half_tangents=(high - low) / 2, is_roomy=is_roomy)
 
 
+def reframed(grid: DepthGrid, subject: Subject, request: Request, shot: Traced) -> Traced:
+    """Round the subject and inside the photo, for a path that stays as it is. Unless that leaves too little of it."""
+    framer = Framer(grid, subject, request.aspect, request.blur, request.shows_whole)
+    # The framer looks for the subject where the photo has it.
+    drift = np.nan_to_num(shot.project(subject.centre[None]).mean(axis=(0, 1)) - tangents_of(subject.centre))
+    centred = replace(shot, samples=[replace(pose, offset=pose.offset + drift) for pose in shot.samples])
+    for candidate in (centred, Shot(request.move, subject.centre, shot.up)):
+        fit = framer.fit(candidate, _most_that_fits(framer, candidate, framer.wishes(request.pivot)))
+        if fit.zoom <= ZOOM_CEILING and np.isfinite(fit.frame).all():
+            break
+    return replace(shot, centre=fit.frame.mean(axis=0) + drift, half_tangents=np.ptp(fit.frame, axis=0) / 2)
+
+
 def _most_that_fits(framer: Framer, shot: Shot, wishes: tuple[list[np.ndarray], list[np.ndarray]]) -> Keep:
     across, upwards = wishes
     upwards_kept = next((each for each in upwards if framer.fit(shot, (across[-1], each)).holds[1]), upwards[-1])
@@ -79,7 +92,7 @@ def _pivot_for(framer: Framer, keep: Keep, move: Move) -> np.ndarray:
     """The subject's centre, moved into what is kept, and to where a push has room to enlarge that about it."""
     centre, needed = framer.subject.centre, framer.needed(None, keep)
     place = tangents_of(centre)
-    if move.pushes and len(framer.subject.top):
+    if (move.pushes or move.push) and len(framer.subject.top):
         needed[1, 1] = max(needed[1, 1], tangents_of(framer.crown())[0, 1])
         growth = 1 / (1 - MAX_AMPLITUDE)
         highest, lowest = (growth * needed - framer.photo) / (growth - 1)

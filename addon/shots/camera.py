@@ -14,12 +14,13 @@ from ..blender import keyframes, transforms
 from ..photo import panoramas, photos, placement, replaced, roles, turns
 from ..planning import panning, subject
 from ..planning.depth_grid import DepthGrid
-from ..planning.moves import MOVES, Shot
-from ..planning.planning import Request, plan
-from . import heading, lens, raycast, shapes, strips
+from ..planning.moves import MOVES, Shot, Traced
+from ..planning.planning import Request, plan, reframed
+from . import heading, keys, lens, raycast, shapes, strips, titles, tracing
 
 DEFAULT_BLUR = 0.012  # the widest circle of confusion at Blur 1, as a share of the frame's longer side
 CROWDED = "The subject is larger than this shot can hold. Another frame, or Whole Photo, would keep more of it"
+PUSH_GAIN = 0.5  # what Push 1 adds to the strength of a move that is a push already
 
 is_live = True  # whether a changed setting makes the shot again
 
@@ -30,9 +31,8 @@ def current(photo: bpy.types.Collection) -> bpy.types.Object | None:
 
 
 def is_untouched(photo: bpy.types.Collection) -> bool:
-    """Whether the photo has a shot camera whose keys are all still ours to replace."""
-    camera = current(photo)
-    return camera is not None and keyframes.fingerprint(camera) == photo.unflat_shot.fingerprint
+    """Whether the photo has a shot camera whose path is still ours to replace. The artist may have keyed its lens."""
+    return current(photo) is not None and keyframes.PATH in keys.ours(photo)
 
 
 def is_in_slideshow(photo: bpy.types.Collection, scene: bpy.types.Scene) -> bool:
@@ -41,51 +41,61 @@ def is_in_slideshow(photo: bpy.types.Collection, scene: bpy.types.Scene) -> bool
     return camera is not None and any(marker.camera == camera for marker in scene.timeline_markers)
 
 
-def configure(photo: bpy.types.Collection, values: Mapping[str, Any]) -> None:
-    """Changes shot settings without making the shot again for each."""
+def configure(photo: bpy.types.Collection, values: Mapping[str, Any]) -> bool:
+    """Changes shot settings without making the shot again for each. Returns whether it has to be framed again."""
     global is_live
     settings = photo.unflat_shot
     _check_move(photo, values.get("preset", settings.preset))
-    if any(values.get(name, getattr(settings, name)) != getattr(settings, name) for name in ("shape", "use_fit")):
-        lens.release(photo, lens.FRAMING)
+    before = settings.shape, settings.use_fit
     is_live = False
     try:
         for name, value in values.items():
             setattr(settings, name, value)
     finally:
         is_live = True
+    return before != (settings.shape, settings.use_fit)
 
 
 def refresh(photo: bpy.types.Collection, releases: Collection[str] | None = None) -> None:
-    """Fits an untouched shot to changed settings or geometry. `releases` are lens values that a setting takes back."""
-    camera = current(photo)
-    if camera is not None and is_untouched(photo):
-        grid = raycast.depth_grid(photo)
-        if releases is not None:
-            lens.release(photo, releases)
-        _animate(photo, camera, grid, keyframes.first_frame(camera))
+    """Fits the shot to changed settings or geometry. `releases` are lens values that a setting takes back."""
+    if (camera := current(photo)) is None:
+        titles.refit(photo, None)
+    else:
+        keys.follow_reverse(photo)
+        _fit(photo, raycast.depth_grid(photo), releases, keyframes.span(camera), keyframes.first_frame(camera))
 
 
-def make(photo: bpy.types.Collection) -> list[str]:
+def retime(photo: bpy.types.Collection, first_frame: int) -> None:
+    """Makes every key of the shot fit its Seconds, from this frame on."""
+    keys.retime(photo, keyframes.span(current(photo)), _span(photo, first_frame))
+    photo.unflat_shot.keyed_frames = frame_count(photo, bpy.context.scene)
+
+
+def move_keys(photo: bpy.types.Collection, first_frame: int) -> None:
+    first, last = keyframes.span(current(photo))
+    keys.retime(photo, (first, last), (first_frame, first_frame + last - first))
+
+
+def make(photo: bpy.types.Collection, is_reshaped: bool = False) -> list[str]:
     """Keys the move and points the scene at it. Returns notes for the artist."""
     scene, earlier = bpy.context.scene, current(photo)
     first_frame = keyframes.first_frame(earlier) if is_in_slideshow(photo, scene) else scene.frame_start
-    notes = key_move(photo, first_frame)
+    notes = key_move(photo, first_frame, is_reshaped)
     if earlier is not None:
         strips.replace_camera(scene, earlier, current(photo))
     show(photo)
     return notes
 
 
-def key_move(photo: bpy.types.Collection, first_frame: int) -> list[str]:
+def key_move(photo: bpy.types.Collection, first_frame: int, is_reshaped: bool) -> list[str]:
     """On a new camera, unless the last one is untouched."""
     turns.give(bpy.context.scene, photo)
-    grid = raycast.depth_grid(photo)
+    grid, earlier = raycast.depth_grid(photo), current(photo)
+    old_span = _span(photo, first_frame) if earlier is None else keyframes.span(earlier)
     if not is_untouched(photo):
         _new_camera(photo)
-    lens.release(photo, ())
-    shot = _animate(photo, current(photo), grid, first_frame)
-    return [] if shot.is_roomy else [CROWDED]
+    keys.follow_reverse(photo)
+    return _fit(photo, grid, lens.FRAMING if is_reshaped else (), old_span, first_frame)
 
 
 def show(photo: bpy.types.Collection) -> None:
@@ -99,10 +109,10 @@ def show(photo: bpy.types.Collection) -> None:
     staging.look_through(bpy.context, photo, camera)
 
 
-def fit_scene(photo: bpy.types.Collection, scene: bpy.types.Scene) -> None:
-    """An edited shot's frame range is the artist's to set."""
+def fit_scene(photo: bpy.types.Collection, scene: bpy.types.Scene, is_retimed: bool = False) -> None:
+    """An edited shot's frame range is the artist's to set, but for a change of its Seconds."""
     shapes.fit_render(scene, shapes.shape_of(photo), shapes.region(photo))
-    if is_untouched(photo):
+    if is_retimed or is_untouched(photo):
         first = keyframes.first_frame(current(photo))
         set_range(scene, first, first + frame_count(photo, scene) - 1)
 
@@ -131,29 +141,75 @@ def _new_camera(photo: bpy.types.Collection) -> None:
     camera.matrix_parent_inverse = to_parent @ placement.built_to_world(photo)
     photo.objects.link(camera)
     photo.unflat_shot.lens_record = ""
+    keys.record(photo, set())
 
 
-def _animate(photo: bpy.types.Collection, camera: bpy.types.Object, grid: DepthGrid, first_frame: int) -> Shot:
+def _span(photo: bpy.types.Collection, first_frame: int) -> keyframes.Span:
+    """A loop's last key repeats its first, one frame after the end, so that no picture shows twice."""
+    is_loop = MOVES[photo.unflat_shot.preset].is_loop
+    return first_frame, first_frame + frame_count(photo, bpy.context.scene) - 1 + is_loop
+
+
+def _fit(
+    photo: bpy.types.Collection,
+    grid: DepthGrid,
+    releases: Collection[str] | None,
+    old_span: keyframes.Span,
+    first_frame: int,
+) -> list[str]:
+    """Of a path of the artist's it fits only what `releases` names. Returns notes."""
+    camera, request, notes = photo.unflat_shot.camera, _request(photo, grid), []
+    keyframes.unshare([camera, camera.data])
+    if releases is not None:
+        lens.release(photo, releases)
+    if is_untouched(photo):
+        notes += _animate(photo, grid, request, old_span, first_frame)
+    elif releases == lens.DEPTH_OF_FIELD:
+        values = lens.values_for(photo, grid, _traced(photo, grid, request), request.blur)
+        lens.apply(photo, {path: values[path] for path in releases if path in values}, old_span, tracing.KEYS)
+    if releases == lens.FRAMING and (not is_untouched(photo) or keys.artists(photo) & set(releases)):
+        _reframe(photo, grid, request)
+    shapes.show_bars(photo, camera.data)
+    return notes + titles.refit(photo, camera, grid)
+
+
+def _request(photo: bpy.types.Collection, grid: DepthGrid) -> Request:
     settings, move = photo.unflat_shot, MOVES[photo.unflat_shot.preset]
-    request = Request(
-        move=move,
+    return Request(
+        move=replace(move, easing=settings.easing, is_reversed=settings.use_reverse, push=settings.push),
         aspect=shapes.region_aspect(photo),
-        strength=settings.strength,
+        strength=settings.strength * (1 + PUSH_GAIN * settings.push * move.pushes),
         blur=DEFAULT_BLUR * settings.blur if settings.use_blur else 0.0,
         pivot=grid.point_at(*heading.in_view(photo, settings.pivot)) if settings.use_pivot else None,
         shows_whole=settings.use_fit,
     )
-    shot = _planned(photo, grid, request)
 
-    # A loop's last key repeats its first, one frame after the end, so that no picture shows twice.
-    last_frame = first_frame + frame_count(photo, bpy.context.scene) - 1 + move.is_loop
-    frames = sorted({round(frame) for frame in np.linspace(first_frame, last_frame, move.keys)})
-    keyframes.clear(camera)  # before its data gets keys, since from Blender 4.4 on the two share an action
-    lens.apply(photo, camera.data, lens.values_for(photo, grid, shot, request.blur), frames)
-    _key_transform(photo, camera, shot, frames)
-    shapes.show_bars(photo, camera.data)
-    settings.fingerprint = keyframes.fingerprint(camera)
-    return shot
+
+def _animate(
+    photo: bpy.types.Collection, grid: DepthGrid, request: Request, old_span: keyframes.Span, first_frame: int
+) -> list[str]:
+    settings, shot, span = photo.unflat_shot, _planned(photo, grid, request), _span(photo, first_frame)
+    count = frame_count(photo, bpy.context.scene)
+    is_as_long = count == settings.keyed_frames  # then a loop's extra key is no reason to stretch the artist's
+    keys.retime(photo, old_span, (first_frame, first_frame + old_span[1] - old_span[0]) if is_as_long else span)
+    settings.keyed_frames = count
+    lens.apply(photo, lens.values_for(photo, grid, shot, request.blur), span, shot.move.keys)
+    with keys.changing(photo):
+        _key_transform(photo, settings.camera, shot, span)
+    return [] if shot.is_roomy else [CROWDED]
+
+
+def _traced(photo: bpy.types.Collection, grid: DepthGrid, request: Request) -> Traced:
+    return tracing.trace(photo, current(photo), subject.find_subject(grid, request.pivot).centre)
+
+
+def _reframe(photo: bpy.types.Collection, grid: DepthGrid, request: Request) -> None:
+    old = _traced(photo, grid, request)
+    if panoramas.is_panorama(photo):
+        new = replace(old, half_tangents=_planned(photo, grid, request).half_tangents)
+    else:
+        new = reframed(grid, subject.find_subject(grid, request.pivot), request, old)
+    lens.reframe(photo, old, new)
 
 
 def _planned(photo: bpy.types.Collection, grid: DepthGrid, request: Request) -> Shot:
@@ -173,7 +229,7 @@ def _check_move(photo: bpy.types.Collection, preset: str) -> None:
         raise JobError(f"Look Around needs a panorama, and {photo.name} is an ordinary photo")
 
 
-def _key_transform(photo: bpy.types.Collection, camera: bpy.types.Object, shot: Shot, frames: list[int]) -> None:
+def _key_transform(photo: bpy.types.Collection, camera: bpy.types.Object, shot: Shot, span: keyframes.Span) -> None:
     """In the space in which the photo was built."""
     built = heading.view_matrix(photo)
     rest = built.to_euler()
@@ -186,5 +242,6 @@ def _key_transform(photo: bpy.types.Collection, camera: bpy.types.Object, shot: 
         return np.array((built.to_3x3() @ Matrix(shot.pose(time).rotation.tolist())).to_euler("XYZ", near))
 
     camera.rotation_mode = "XYZ"
-    keyframes.fit_bezier(camera, "location", location, frames)
-    keyframes.fit_bezier(camera, "rotation_euler", rotation, frames)
+    keyframes.remove(camera, ("location", "rotation_euler"))
+    keyframes.fit_bezier(camera, "location", location, span, shot.move.keys)
+    keyframes.fit_bezier(camera, "rotation_euler", rotation, span, shot.move.keys)

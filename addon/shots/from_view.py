@@ -6,6 +6,8 @@ from mathutils import Matrix
 from ..backend.jobs import JobError
 from ..blender import keyframes
 from . import camera as shot_camera
+from . import keys
+from .lens import DEPTH_OF_FIELD
 
 LENS_PATHS = ("lens", "shift_x", "shift_y")
 VIEWPORT_SENSOR_MM = 72  # along a viewport's longer side
@@ -25,15 +27,16 @@ def key_view(photo: bpy.types.Collection, area: bpy.types.Area, *, is_last: bool
         matrix, lens = seen_through.matrix_world.copy(), _lens_like(seen_through.data, camera.data)
     else:
         matrix, lens = _matrix_of(view), _lens_of(area, camera.data, scene.render)
-    ends = keyframes.first_frame(camera), keyframes.last_frame(camera)
+    ends = keyframes.span(camera)
     if shot_camera.is_untouched(photo):
-        _keep_ends(camera, ends, scene)
+        _keep_ends(photo, ends, scene)
 
     scene.frame_set(ends[is_last])
     _place(camera, matrix)
     for path, value in zip(LENS_PATHS, lens, strict=True):
         setattr(camera.data, path, value)
     _key(camera, ends[is_last])
+    shot_camera.refresh(photo, DEPTH_OF_FIELD if photo.unflat_shot.use_blur else None)
     scene.frame_set(ends[is_last])
 
 
@@ -55,8 +58,10 @@ def _lens_like(other: bpy.types.Camera, data: bpy.types.Camera) -> list[float]:
     return [other.lens * data.sensor_width / other.sensor_width, other.shift_x, other.shift_y]
 
 
-def _keep_ends(camera: bpy.types.Object, ends: tuple[int, int], scene: bpy.types.Scene) -> None:
-    for curve in keyframes.curves(camera) + keyframes.curves(camera.data):
+def _keep_ends(photo: bpy.types.Collection, ends: keyframes.Span, scene: bpy.types.Scene) -> None:
+    camera, ours = photo.unflat_shot.camera, keys.ours(photo)
+    lens_curves = [curve for curve in keyframes.curves(camera.data) if curve.data_path in ours & {*LENS_PATHS}]
+    for curve in keyframes.curves(camera) + lens_curves:
         while len(curve.keyframe_points) > 2:
             curve.keyframe_points.remove(curve.keyframe_points[1])
         for key in curve.keyframe_points:

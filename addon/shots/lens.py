@@ -15,8 +15,8 @@ from mathutils import Vector
 from ..blender import keyframes
 from ..photo import migrations, optics, photos
 from ..planning.depth_grid import DepthGrid
-from ..planning.moves import Shot
-from . import heading, raycast, shapes
+from ..planning.moves import EASINGS, Shot
+from . import heading, keys, raycast, shapes
 
 FRAMING = ("lens", "sensor_fit", "sensor_width", "shift_x", "shift_y")
 DEPTH_OF_FIELD = ("dof.use_dof", "dof.aperture_fstop", "dof.focus_distance")
@@ -29,6 +29,7 @@ PATHS = (
     "stereo.convergence_distance",
 )
 SENSOR_MM = 36.0
+PULL_KEYS = 9  # for a focus pull, which is even in blur and so far from even in distance
 DEPTH_BUDGET = 0.025  # the disparity between the nearest and the farthest things, as a share of the frame's width
 WIDEST_BASELINE = 1 / 12  # of the pivot's distance; more would make a shallow scene look like a model
 
@@ -59,28 +60,58 @@ def values_for(photo: bpy.types.Collection, grid: DepthGrid, shot: Shot, blur: f
         "dof.use_dof": blur > 0,
     }
     if blur > 0:
-        settings = photo.unflat_shot
-        focus = grid.point_at(*heading.in_view(photo, settings.focus)) if settings.use_focus else shot.pivot
-        values["dof.focus_distance"] = distance_to(focus)
-        values["dof.aperture_fstop"] = SENSOR_MM / width / 1000 / (_aperture(grid, shot, -focus[2], blur) * scale)
+        points = [grid.point_at(*heading.in_view(photo, each)) if each else shot.pivot for each in _foci(photo)]
+        aperture = min(_aperture(grid, shot, -point[2], blur) for point in points)
+        values["dof.focus_distance"] = partial(_pulled, distance_to(points[0]), distance_to(points[-1]))
+        values["dof.aperture_fstop"] = SENSOR_MM / width / 1000 / (aperture * scale)
     return values
 
 
-def apply(photo: bpy.types.Collection, data: bpy.types.Camera, values: Values, frames: list[int]) -> None:
-    """What changes over the move gets keys."""
-    is_first = migrations.is_first_shot(photo)
+def _foci(photo: bpy.types.Collection) -> list[tuple[float, float] | None]:
+    """In the picture, at the first frame and at the last. None is the pivot."""
+    settings = photo.unflat_shot
+    start = tuple(settings.focus) if settings.has_picked_focus else None
+    return [start, tuple(settings.focus_end) if settings.use_focus_end else start]
+
+
+def _pulled(start: Callable[[float], float], end: Callable[[float], float], time: float) -> float:
+    """In dioptres, as a lens's ring turns."""
+    share = EASINGS["SMOOTH"](time)
+    return 1 / ((1 - share) / start(time) + share / end(time))
+
+
+def apply(photo: bpy.types.Collection, values: Values, span: keyframes.Span, key_count: int) -> None:
+    """What changes over the move gets keys. What the artist has keyed is left alone."""
+    data, is_first, keyed = photo.unflat_shot.camera.data, migrations.is_first_shot(photo), keys.artists(photo)
     artists = _unkeyed(data, (*FRAMING, *DEPTH_OF_FIELD)) if is_first else _artists(photo)
-    keyframes.clear(data)
-    for path, value in (values | artists).items():
-        if path == "lens" and path in artists:  # a dolly zoom goes through the artist's lens
-            value = partial(_zoomed, values[path], value)
-        if callable(value) and keyframes.varies(value):
-            keyframes.fit_bezier(data, path, value, frames)
-        else:
-            owner, _, name = path.rpartition(".")
-            setattr(data.path_resolve(owner) if owner else data, name, value(0.5) if callable(value) else value)
+    with keys.changing(photo):
+        keyframes.remove(data, {*values, *DEPTH_OF_FIELD} - keyed)
+        for path in values.keys() - keyed:
+            value = artists.get(path, values[path])
+            if path == "lens" and path in artists:  # a dolly zoom goes through the artist's lens
+                value = partial(_zoomed, values[path], artists[path])
+            if callable(value) and keyframes.varies(value):
+                is_pull = path == "dof.focus_distance" and photo.unflat_shot.use_focus_end
+                keyframes.fit_bezier(data, path, value, span, PULL_KEYS if is_pull else key_count)
+            else:
+                owner, _, name = path.rpartition(".")
+                setattr(data.path_resolve(owner) if owner else data, name, value(0.5) if callable(value) else value)
     if not is_first:
         _record(photo, artists)
+
+
+def reframe(photo: bpy.types.Collection, old: Shot, new: Shot) -> None:
+    """From one frame to another on the same path. A keyed lens keeps its numbers, and the sensor changes instead."""
+    data, zoom = photo.unflat_shot.camera.data, float(old.half_tangents[0] / new.half_tangents[0])
+    shifts = (new.centre - old.centre) * shapes.region_shares(photo)[0] / (2 * new.half_tangents[0])
+    curves = {curve.data_path: curve for curve in keyframes.curves(data)}
+    changes = {"sensor_width": (1 / zoom, 0)} if "lens" in keyframes.animated_paths(data) else {"lens": (zoom, 0)}
+    with keys.changing(photo):
+        for path, (scale, offset) in (changes | {"shift_x": (zoom, shifts[0]), "shift_y": (zoom, shifts[1])}).items():
+            setattr(data, path, scale * getattr(data, path) + offset)
+            if path in curves:
+                keyframes.map_keys(curves[path], 1, scale, offset)
+    data.sensor_fit = "HORIZONTAL"
 
 
 def release(photo: bpy.types.Collection, paths: Collection[str]) -> None:
@@ -106,7 +137,7 @@ def _artists(photo: bpy.types.Collection) -> Values:
 
 
 def _unkeyed(data: bpy.types.Camera, paths: Collection[str]) -> Values:
-    keyed = {curve.data_path for curve in keyframes.curves(data)}
+    keyed = keyframes.animated_paths(data)
     return {path: data.path_resolve(path) for path in paths if path not in keyed}
 
 

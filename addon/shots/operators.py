@@ -1,7 +1,7 @@
-"""Camera moves, their pivot and focus, and slideshows."""
+"""Camera moves, their pivot and focus, titles and slideshows."""
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
+from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
 
 from ..backend.jobs import JobError
 from ..blender import editors
@@ -12,15 +12,19 @@ from ..photo.optics import Hit
 from . import shot_properties
 
 MOVE_SETTINGS = ("preset", "seconds", "strength", "shape", "use_fit")
+POINTS = (  # each is a shot setting, with a flag whose name starts with use_
+    ("PIVOT", "Pivot", "Click what the camera should pivot on"),
+    ("FOCUS", "Focus", "Click what should be sharp"),
+    ("FOCUS_END", "Pull To", "Click what should be sharp at the end"),
+)
 
 
 def _viewport(context: bpy.types.Context) -> bpy.types.Area | None:
-
     return context.area if context.area and context.area.type == "VIEW_3D" else editors.main_viewport(context)
 
 
 class UNFLAT_OT_add_camera_move(NeedsPhoto, Action):
-    """Animate a shot camera round the subject. A shot whose keys you have edited is kept"""
+    """Animate a shot camera round the subject. A shot whose path you have edited is kept"""
 
     bl_idname = "unflat.add_camera_move"
     bl_label = "Camera Move"
@@ -39,16 +43,18 @@ class UNFLAT_OT_add_camera_move(NeedsPhoto, Action):
         return next(about for preset, _, about, *_ in shot_properties.PRESETS if preset == properties.preset)
 
     def act(self, context: bpy.types.Context) -> list[str]:
-        from . import camera, heading
+        from . import camera, heading, slideshow
 
         photo = photo_of(context)
         if panoramas.is_panorama(photo) and not self.properties.is_property_set("heading"):
             self.heading = heading.looked_at(photo, _viewport(context))
-        camera.configure(photo, shot_properties.given_settings(self, (*MOVE_SETTINGS, "heading")))
+        is_reshaped = camera.configure(photo, shot_properties.given_settings(self, (*MOVE_SETTINGS, "heading")))
         for name in MOVE_SETTINGS:  # for the redo panel
             setattr(self, name, getattr(photo.unflat_shot, name))
         editors.leave_edit_mode(context)
-        return camera.make(photo)
+        notes = camera.make(photo, is_reshaped)
+        slideshow.close_gaps(context.scene, retimed=photo)
+        return notes
 
 
 class UNFLAT_OT_show_shot(NeedsPhoto, Action):
@@ -67,24 +73,23 @@ class UNFLAT_OT_show_shot(NeedsPhoto, Action):
 
 
 class UNFLAT_OT_pick_shot_point(PickOperator):
-    """Click on the photo to choose this point"""
-
     bl_idname = "unflat.pick_shot_point"
     bl_label = "Pick Shot Point"
     bl_options = {"UNDO", "INTERNAL"}
 
-    purpose: EnumProperty(items=[("PIVOT", "Pivot", ""), ("FOCUS", "Focus", "")], options={"HIDDEN"})
+    purpose: EnumProperty(items=POINTS, options={"HIDDEN"})
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        return next(prompt for purpose, _, prompt in POINTS if purpose == properties.purpose)
 
     @property
     def prompts(self) -> tuple[str, ...]:  # type: ignore[override]
-        return ("Click what the camera should pivot on" if self.purpose == "PIVOT" else "Click what should be sharp",)
+        return tuple(prompt for purpose, _, prompt in POINTS if purpose == self.purpose)
 
     def photo_hits(self, context: bpy.types.Context, photo: bpy.types.Collection, hits: list[Hit]) -> None:
-        settings = photo.unflat_shot
-        if self.purpose == "PIVOT":
-            settings.pivot, settings.use_pivot = hits[0].picture, True
-        else:
-            settings.focus, settings.use_focus = hits[0].picture, True
+        setattr(photo.unflat_shot, self.purpose.lower(), hits[0].picture)
+        setattr(photo.unflat_shot, f"use_{self.purpose.lower()}", True)
 
 
 class UNFLAT_OT_set_shot_end(NeedsPhoto, Action):
@@ -102,6 +107,26 @@ class UNFLAT_OT_set_shot_end(NeedsPhoto, Action):
         if area is None:
             raise JobError("Open a 3D Viewport first")
         from_view.key_view(photo_of(context), area, is_last=self.end == "LAST")
+
+
+class UNFLAT_OT_add_title(NeedsPhoto, Action):
+    """Put text behind the selected object of the photo, or behind its subject, where all of the shot can read it"""
+
+    bl_idname = "unflat.add_title"
+    bl_label = "Add Title"
+    suits_panorama = False
+
+    text: StringProperty(name="Text", default="Title")
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self, confirm_text="Add")
+
+    def act(self, context: bpy.types.Context) -> list[str]:
+        from . import camera, titles
+
+        photo = photo_of(context)
+        editors.leave_edit_mode(context)
+        return titles.add(context, photo, camera.current(photo), self.text)
 
 
 class UNFLAT_OT_add_slideshow(NeedsPhoto, Action):

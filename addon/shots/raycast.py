@@ -7,14 +7,16 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..backend.jobs import JobError
-from ..blender import affine, meshes
+from ..blender import affine, images, meshes
 from ..photo import optics, panoramas, photos, placement, roles
-from ..planning.depth_grid import GRID, DepthGrid, edges_of, grid_tangents, unproject
+from ..pictures import textures
+from ..planning.depth_grid import GRID, DepthGrid, dilated, edges_of, grid_tangents, unproject
 from . import heading
 
 MAX_POINTS = 200_000
 UNFILLED_MOVE = 0.05  # of the middle depth, where nothing was filled in and so any move opens gaps
 USABLE_MARGIN = 0.04  # of the photo's longer side, past each edge. The Fill goes on a little farther.
+PICTURE_SIDE = 256
 UNPICKED = (roles.SURFACE, roles.WISPS, roles.DISPLACED)
 
 
@@ -47,6 +49,29 @@ def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
     covered_move = photo.unflat.covered_move or UNFILLED_MOVE * float(np.median(depth[~is_empty]))
     outer_edges = _outer_edges(photo, tangents) if np.array_equal(tangents, whole) else None
     return DepthGrid(tangents, up, depth, is_empty, covered_move, is_picked, outer_edges, centre, whole)
+
+
+def points_before(photo: bpy.types.Collection, grid: DepthGrid, depth: float, fineness: int) -> np.ndarray:
+    """(n, 3), all that is nearer than this, on a finer grid. New rays are cast only along its outline."""
+    directions = unproject(grid_tangents(grid.half_tangents, fineness * GRID) + grid.centre)
+    is_near, block = grid.depth < depth, np.ones((fineness, fineness), bool)
+    is_outline, depths = np.kron(dilated(is_near) & dilated(~is_near), block), np.kron(grid.depth, block)
+    if photos.part(photo, roles.POINTS) is None:
+        shown = {role for role, _ in photos.members(photo)} - set(roles.BACKGROUND)
+        depths[is_outline] = _depths(photo, shown, directions[is_outline])
+    return (directions * depths[..., None])[depths < depth]
+
+
+def colours(photo: bpy.types.Collection, grid: DepthGrid) -> np.ndarray:
+    """(GRID, GRID, 3), the picture's sRGB values there."""
+    if panoramas.is_panorama(photo):
+        rays = unproject(grid.tangents).reshape(-1, 3) @ np.array(heading.view_matrix(photo).to_3x3()).T
+        places = np.reshape([panoramas.in_picture(photo, Vector(ray)) for ray in rays], grid.tangents.shape)
+    else:
+        places = 0.5 + grid.tangents / optics.extent_of(photo) * (1, -1)
+    columns, rows = np.moveaxis((places * PICTURE_SIDE).clip(0, PICTURE_SIDE - 1).astype(int), -1, 0)
+    file = textures.picture_file(photo, textures.painting_of(photo))
+    return images.scaled_pixels(file, PICTURE_SIDE, PICTURE_SIDE)[rows, columns]
 
 
 def _outer_edges(photo: bpy.types.Collection, tangents: np.ndarray) -> np.ndarray | None:

@@ -5,7 +5,15 @@ from functools import partial
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ..backend.jobs import JobError
 from ..blender import editors
@@ -27,6 +35,12 @@ SHAPES = (
     ("TALL", "9:16", "Upright, for phones", 2),
     ("SQUARE", "1:1", "Square", 3),
     ("PORTRAIT", "4:5", "A little taller than square, for social feeds", 4),
+)
+EASINGS = (
+    ("SMOOTH", "Smooth", "Start and stop gently", 0),
+    ("LINEAR", "Constant", "One speed throughout, for cutting between shots", 1),
+    ("EASE_IN", "Gentle Start", "Start gently, and end at full speed", 2),
+    ("EASE_OUT", "Gentle Stop", "Start at full speed, and stop gently", 3),
 )
 STEREO_MODES = (
     ("NONE", "Off", "One picture", 0),
@@ -56,13 +70,13 @@ def _update(settings: "UnflatShot", releases: tuple[str, ...] | None) -> None:
             camera.refresh(settings.id_data, releases)
 
 
-def _fit_scene(settings: "UnflatShot", context: bpy.types.Context) -> None:
+def _fit_scene(settings: "UnflatShot", context: bpy.types.Context, is_retimed: bool = False) -> None:
     from . import camera
 
     photo, scene = settings.id_data, context.scene
     is_shown = scene.camera == settings.camera and not camera.is_in_slideshow(photo, scene)
-    if camera.is_live and is_shown and camera.is_untouched(photo):
-        camera.fit_scene(photo, scene)
+    if camera.is_live and is_shown and camera.current(photo) is not None:
+        camera.fit_scene(photo, scene, is_retimed)
         editors.fit_camera_view(context)
 
 
@@ -77,8 +91,27 @@ def _update_blur(settings: "UnflatShot", context: bpy.types.Context) -> None:
 
 
 def _update_seconds(settings: "UnflatShot", context: bpy.types.Context) -> None:
+    from ..blender import keyframes
+    from . import camera, slideshow
+
+    photo = settings.id_data
+    if not camera.is_live or camera.current(photo) is None:
+        return
+    camera.retime(photo, keyframes.first_frame(settings.camera))
     _update(settings, None)
-    _fit_scene(settings, context)
+    slideshow.close_gaps(context.scene, retimed=photo)
+    _fit_scene(settings, context, is_retimed=True)
+
+
+def _update_reverse(settings: "UnflatShot", context: bpy.types.Context) -> None:
+    (_update_blur if settings.use_focus_end else _update_move)(settings, context)  # a pull keeps its direction
+
+
+def _update_pull(settings: "UnflatShot", context: bpy.types.Context) -> None:
+    if settings.use_focus_end and not settings.use_blur:
+        settings.use_blur = True
+    else:
+        _update_blur(settings, context)
 
 
 def _update_shape(settings: "UnflatShot", context: bpy.types.Context) -> None:
@@ -114,22 +147,40 @@ LIVE_BLUR: dict[str, Any] = {"options": set(), "update": _update_blur}
 
 class UnflatShot(bpy.types.PropertyGroup):
     camera: PointerProperty(type=bpy.types.Object)
-    fingerprint: StringProperty()  # of the keys as we left them
+    fingerprint: StringProperty()  # of the keys as 0.1.0 or 0.2.0 left them
+    key_record: StringProperty()  # see shots/keys.py
+    keyed_frames: IntProperty()  # the length for which the keys were last set
+    keyed_reverse: BoolProperty()  # and the direction
     lens_record: StringProperty()  # see shots/lens.py
 
     preset: preset_property(**LIVE)
     seconds: seconds_property(options=set(), update=_update_seconds)
     strength: strength_property(**LIVE)
+    use_reverse: BoolProperty(
+        name="Reverse", description="Play the move backwards", options=set(), update=_update_reverse
+    )
+    push: FloatProperty(name="Push", description="Also move towards the subject", min=0, max=1, **LIVE)
+    easing: EnumProperty(name="Easing", items=EASINGS, **LIVE)
     shape: shape_property(options=set(), update=_update_shape)
     use_fit: fit_property(options=set(), update=_update_shape)
     heading: FloatVectorProperty(size=3)  # in a panorama's built space, where the move looks; 0 for straight ahead
     use_pivot: BoolProperty(name="Picked Pivot", description="Pivot on the picked point, not on the subject", **LIVE)
-    pivot: FloatVectorProperty(size=2, min=0, max=1)  # across and down the photo
+    pivot: FloatVectorProperty(size=2, min=0, max=1, **LIVE)  # across and down the photo
     use_blur: BoolProperty(name="Depth of Field", description="Blur what is not in focus", **LIVE_BLUR)
     blur: FloatProperty(name="Blur", description="How strong the blur is", default=1, min=0.01, max=5, **LIVE_BLUR)
     use_focus: BoolProperty(name="Picked Focus", description="Focus on the point picked, not on the pivot", **LIVE_BLUR)
-    focus: FloatVectorProperty(size=2, min=0, max=1)
+    focus: FloatVectorProperty(size=2, min=0, max=1, **LIVE_BLUR)
+    use_focus_end: BoolProperty(
+        name="Focus Pull", description="End with the focus on another point", options=set(), update=_update_pull
+    )
+    focus_end: FloatVectorProperty(size=2, min=0, max=1, **LIVE_BLUR)
+    haze: PointerProperty(type=bpy.types.NodeTree)
+    dust: PointerProperty(type=bpy.types.Object)
     video_size: video_size_property(options=set())
+
+    @property
+    def has_picked_focus(self) -> bool:
+        return self.use_focus or (self.use_focus_end and self.is_property_set("focus"))
 
 
 def register() -> None:

@@ -10,12 +10,13 @@ from itertools import cycle, pairwise
 from typing import Any
 
 import bpy
+import numpy as np
 
 from .. import staging
 from ..backend.jobs import JobError
 from ..blender import editors, keyframes
 from ..photo import photos, replaced, turns
-from . import camera, shapes, stages, strips
+from . import camera, lens, shapes, stages, strips
 
 VARIED_MOVES = ("PUSH_IN", "ORBIT", "PULL_OUT", "SLIDE", "DOLLY_ZOOM", "CRANE")  # forward and sideways take turns
 
@@ -36,12 +37,12 @@ def add(scene: bpy.types.Scene, settings: Mapping[str, Any], dissolve_seconds: f
         raise JobError("Import some photos first")
     slides, notes, first = [], [], scene.frame_start
     for photo, varied in zip(shown, cycle(VARIED_MOVES)):
-        camera.configure(photo, {**({} if camera.current(photo) else {"preset": varied}), **settings})
+        is_reshaped = camera.configure(photo, {**({} if camera.current(photo) else {"preset": varied}), **settings})
+        count = camera.frame_count(photo, scene)
         if camera.current(photo) is None or camera.is_untouched(photo):
-            notes += [f"{photo.name}: {note}" for note in camera.key_move(photo, first)]
-            count = camera.frame_count(photo, scene)
+            notes += [f"{photo.name}: {note}" for note in camera.key_move(photo, first, is_reshaped)]
         else:
-            count = keyframes.start_at(camera.current(photo), first)
+            count = _fit_edited(photo, first, count if "seconds" in settings else None, is_reshaped)
         slides.append(Slide(photo.name, camera.current(photo), photo, first, first + count))
         first += count
 
@@ -56,19 +57,30 @@ def add(scene: bpy.types.Scene, settings: Mapping[str, Any], dissolve_seconds: f
     return notes
 
 
-def close_gaps(scene: bpy.types.Scene) -> None:
-    """Drops the slides whose photo or camera was deleted. The later ones move up."""
+def _fit_edited(photo: bpy.types.Collection, first: int, count: int | None, is_reshaped: bool) -> int:
+    """Without a `count` of frames it keeps its length. Returns that."""
+    (camera.retime if count else camera.move_keys)(photo, first)
+    if is_reshaped:
+        turns.give(bpy.context.scene, photo)
+        camera.refresh(photo, lens.FRAMING)
+    return count or max(2, keyframes.last_frame(camera.current(photo)) - first + 1)
+
+
+def close_gaps(scene: bpy.types.Scene, retimed: bpy.types.Collection | None = None) -> None:
+    """Drops the slides whose photo or camera was deleted, and gives a retimed photo its length. Later ones follow."""
     markers = strips.markers(scene)
     photo_of = {camera.current(photo): photo for photo in photos.photos_in(scene)}
     emptied = {collection.unflat_shot.camera for collection in bpy.data.collections} - photo_of.keys()
     cameras = set(scene.objects) - emptied
-    if all(marker.camera in cameras for marker in markers):
+    lengths = np.diff([*(marker.frame for marker in markers), scene.frame_end + 1]).clip(1).tolist()
+    wanted = {} if retimed is None else {camera.current(retimed): camera.frame_count(retimed, scene)}
+    counts = [wanted.get(marker.camera, length) for marker, length in zip(markers, lengths, strict=True)]
+    if counts == lengths and all(marker.camera in cameras for marker in markers):
         return
     slides, first = [], markers[0].frame
-    ends = [*(marker.frame for marker in markers[1:]), scene.frame_end + 1]
-    for marker, end in zip(markers, ends, strict=True):
+    for marker, count in zip(markers, counts, strict=True):
         if marker.camera in cameras:
-            name, count = marker.name.removeprefix(strips.MARKER_PREFIX), max(end - marker.frame, 1)
+            name = marker.name.removeprefix(strips.MARKER_PREFIX)
             slides.append(Slide(name, marker.camera, photo_of.get(marker.camera), first, first + count))
             _move_keys(slides[-1], first - marker.frame)
             first += count
@@ -81,10 +93,11 @@ def close_gaps(scene: bpy.types.Scene) -> None:
 
 
 def _move_keys(slide: Slide, frames: int) -> None:
-    was_untouched = slide.photo is not None and camera.is_untouched(slide.photo)
-    keyframes.start_at(slide.camera, keyframes.first_frame(slide.camera) + frames)
-    if slide.photo is not None and was_untouched:
-        slide.photo.unflat_shot.fingerprint = keyframes.fingerprint(slide.camera)
+    first, last = keyframes.span(slide.camera)
+    if slide.photo is not None:
+        camera.move_keys(slide.photo, first + frames)
+    else:
+        keyframes.retime([slide.camera, slide.camera.data], (first, last), (first + frames, last + frames))
 
 
 def _lay_out(scene: bpy.types.Scene, slides: list[Slide], overlap: int) -> None:

@@ -134,12 +134,24 @@ def test_an_untouched_shot_still_follows_its_settings(open_scene):
     assert bpy.context.scene.camera.name == "otter Shot"
 
 
-def test_an_edited_shot_is_still_left_alone(open_scene):
+def test_an_edited_shot_is_retimed_by_seconds_and_otherwise_left_alone(open_scene):
     open_scene("displaced").unflat_shot.seconds = 3
+    assert bpy.context.scene.frame_end == 72
     bpy.ops.unflat.rebuild()
     bpy.ops.unflat.add_camera_move(preset="SLIDE")
     assert bpy.context.scene.camera.name != "displaced Shot"
-    assert_holds(contents()["objects"]["displaced Shot"], STORED["objects"]["displaced Shot"])
+    stored = STORED["objects"]["displaced Shot"]
+    points = {path: np.reshape(keys, (-1, 2)) for path, keys in stored["keys"].items()}
+    retimed = {path: ((each - (1, 0)) * (71 / 95, 1) + (1, 0)).ravel().tolist() for path, each in points.items()}
+    assert_holds(contents()["objects"]["displaced Shot"], stored | {"keys": retimed})
+
+
+@NOT_IN_OLDER_BLENDERS
+def test_a_key_on_the_lens_leaves_the_path_of_a_stored_shot_in_our_care(open_scene):
+    open_scene("otter")
+    bpy.data.objects["otter Shot"].data.keyframe_insert("lens", frame=5)
+    bpy.ops.unflat.add_camera_move(preset="SLIDE")
+    assert bpy.context.scene.camera.name == "otter Shot"
 
 
 @NOT_IN_OLDER_BLENDERS

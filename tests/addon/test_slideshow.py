@@ -74,12 +74,28 @@ def test_a_shot_keeps_its_turn_through_another_move_and_a_rebuild(addon, scene, 
     edited = scene.camera
     edited.keyframe_insert("location", frame=17)
     bpy.ops.unflat.add_slideshow(seconds=1)
-    assert (keyframes.first_frame(edited), scene.frame_end) == (49, 97)
-    assert 48 + 17 in [key.co.x for key in keyframes.curves(edited)[0].keyframe_points]
+    assert (keyframes.span(edited), scene.frame_end) == ((49, 73), 72)
+    assert 49 + 16 / 2 in [key.co.x for key in keyframes.curves(edited)[0].keyframe_points]
     bpy.ops.unflat.show_photo(name="2 green")
     bpy.ops.unflat.add_camera_move(preset="CRANE")
     bpy.ops.unflat.rebuild()
-    assert (keyframes.first_frame(three[1].unflat_shot.camera), scene.frame_end) == (25, 97)
+    assert (keyframes.first_frame(three[1].unflat_shot.camera), scene.frame_end) == (25, 72)
+
+
+def test_seconds_moves_the_later_slides_and_an_edited_one_takes_the_slideshows_frame(addon, scene, three, render):
+    keyframes, last = addon("blender.keyframes"), three[2].unflat_shot
+    bpy.ops.unflat.add_camera_move(preset="SLIDE", seconds=1, shape="TALL")
+    last.camera.keyframe_insert("location", frame=9)
+    tall_lens = last.camera.data.lens
+    bpy.ops.unflat.add_slideshow(shape="WIDE", dissolve=0.1)
+    assert last.camera.data.lens < 0.5 * tall_lens and keyframes.span(last.camera) == (193, 216)
+    three[0].unflat_shot.seconds = 1
+    assert [marker.frame for marker in addon("shots.strips").markers(scene)] == [1, 25, 121]
+    assert (keyframes.span(last.camera), scene.frame_end) == ((121, 144), 144)
+    assert addon("shots.camera").is_untouched(three[1])
+    scene.render.resolution_x, scene.render.resolution_y = 64, 36
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    assert middle(render_at(render, 40)) == pytest.approx(COLOURS["2 green"], abs=8)
 
 
 def slide_colours(render, frames):

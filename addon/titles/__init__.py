@@ -1,1 +1,0 @@
-"""Titles behind a thing in the photo."""
