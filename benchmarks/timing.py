@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-UNFLAT = str(Path(sysconfig.get_path("scripts")) / "unflat")
+UNFLAT = os.environ.get("UNFLAT_EXECUTABLE", str(Path(sysconfig.get_path("scripts")) / "unflat"))
 MOST_WARM_RUNS = 5
 WARM_SECONDS = 3.0  # no further warm run starts after this long
 PEAK_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024

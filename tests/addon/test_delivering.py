@@ -2,15 +2,17 @@
 
 import json
 import re
+import runpy
+from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
-from mathutils import Matrix, Quaternion, Vector
 from PIL import Image
 
 has_splats = pytest.mark.skipif(bpy.app.version < (5, 3), reason="Blender reads splats from 5.3 on")
 BOX = (0, 4.5, 1)
+look_as_the_page = runpy.run_path(str(Path(__file__).parents[1] / "page_camera.py"))["look_as_the_page"]
 
 
 def decibels(one, other):
@@ -26,16 +28,6 @@ def room(make_photo):
     return path
 
 
-def look_as_the_page(work, pose):
-    camera = bpy.data.objects.new("Page", bpy.data.cameras.new("Page"))
-    bpy.context.scene.collection.objects.link(camera)
-    (x, y, width, _), (*axis, w) = pose["frame"], pose["quaternion"]
-    offset = Matrix.LocRotScale(Vector(list(pose["position"].values())), Quaternion((w, *axis)), None)
-    camera.matrix_world = work.part("CAMERA").matrix_world @ offset
-    camera.data.lens, camera.data.shift_x, camera.data.shift_y = 18 / width, x / width / 2, y / width / 2
-    bpy.context.scene.camera = camera
-
-
 def data_of(page):
     return json.loads(re.search(r'id="scene">(.*?)</script>', page.read_text("utf-8"))[1])
 
@@ -48,7 +40,7 @@ def test_the_page_is_blenders_render_at_rest_and_moved(browser, work, room, rend
     browser.open(work.export(tmp_path / "room.html"), (192, 128))
     assert decibels(browser.picture(), render(16)) > 32
     browser.mouse(1, 0.3)
-    look_as_the_page(work, pose := browser.settled())
+    look_as_the_page(work.part("CAMERA"), pose := browser.settled())
     assert pose["position"]["x"] > 0.1 and decibels(browser.picture(), render(16)) > 32
     assert not browser.complaints()
 
@@ -60,7 +52,8 @@ def test_the_page_has_the_shot(preset, is_loop, work, room, render, tmp_path, ei
     shot = data_of(work.export(tmp_path / "room.html"))["shot"]
     assert (len(shot["poses"]), shot["fps"], shot["isLoop"]) == (12, 24, is_loop)
     first, pose = render(), shot["poses"][0]
-    look_as_the_page(work, {"position": dict(enumerate(pose[:3])), "quaternion": pose[3:7], "frame": pose[7:]})
+    pose = {"position": dict(enumerate(pose[:3])), "quaternion": pose[3:7], "frame": pose[7:]}
+    look_as_the_page(work.part("CAMERA"), pose)
     assert decibels(first, render()) > 40
 
 

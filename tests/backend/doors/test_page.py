@@ -1,16 +1,21 @@
 """The web page in headless Chromium. tests/addon/test_delivering.py holds it to Blender's renders."""
 
 import base64
+import io
 import math
+import re
 import shutil
 import subprocess
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import unflat
 from PIL import Image
 from unflat.cli import run_command
+from unflat.export.page import page_bytes
+from unflat.textures import encoded
 
 SIZE = (96, 64)
 NO_WEBGL = "HTMLCanvasElement.prototype.getContext = () => null"
@@ -25,6 +30,11 @@ def page(yard, tmp_path):
 
 def decibels(picture, path):
     return 10 * np.log10(255**2 / np.mean((picture.astype(float) - np.asarray(Image.open(path))) ** 2))
+
+
+def pictures_in(page):
+    """The still, and then the textures."""
+    return [base64.b64decode(text) for text in re.findall(rb'data:image/\w+;base64,([^"]+)', page)]
 
 
 def from_npm(package, file, folder):
@@ -44,7 +54,20 @@ def test_it_opens_as_the_photo_and_holds_nothing_else(browser, yard, tmp_path):
     assert browser.run("return [document.title, document.images.length]") == [name, 1]
     assert browser.run("return performance.getEntriesByType('resource').length") == 0 and not browser.complaints()
     assert "SECRET" not in page.read_text("utf-8") and str(tmp_path) not in page.read_text("utf-8")
+    assert b"SECRET" in yard.photo.read_bytes() and b"SECRET" not in b"".join(pictures_in(page.read_bytes()))
     assert browser.run("return document.querySelector('button').hidden")
+
+
+def test_twelve_megapixels_fit_in_five_megabytes_and_only_more_faces_add_to_that(yard):
+    scene = unflat.mesh(yard.photo, depth=yard.depth, quality="draft")
+    random, (surface, *others) = np.random.default_rng(0), scene.layers
+    surface = replace(surface, texture=encoded(random.integers(0, 256, (3000, 4000, 3), np.uint8)))
+    light = page_bytes(replace(scene, layers=(surface, *others)), "")
+    assert len(light) <= 5_000_000 and Image.open(io.BytesIO(pictures_in(light)[1])).width >= 2048
+    loose = random.normal(surface.vertices.mean(axis=0), 0.1, (500_000, 3)).astype(np.float32)
+    surface = replace(surface, vertices=np.vstack([surface.vertices, loose]), uv=np.vstack([surface.uv, loose[:, :2]]))
+    heavy = page_bytes(replace(scene, layers=(surface, *others)), "")
+    assert len(heavy) > 5_000_000 and Image.open(io.BytesIO(pictures_in(heavy)[1])).width >= 2048
 
 
 def test_without_webgl_it_shows_the_still_picture(browser, page, yard):

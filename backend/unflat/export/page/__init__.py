@@ -22,6 +22,7 @@ from unflat.photo.window import Window
 from unflat.textures import Texture
 
 MOST_BYTES = 5_000_000
+GEOMETRY_BYTES = 2_500_000  # of those; a heavier mesh makes the page larger, and not its textures blurred
 # The longest side of a photo's textures and their quality, in the order in which they are tried.
 TEXTURE_STEPS = ((3072, 90), (2560, 85), (2048, 85), (2048, 75), (1536, 75), (1024, 75))
 SMALL_TEXTURE_BYTES = 300_000  # one up to here goes in as it is
@@ -38,11 +39,12 @@ def page_bytes(scene: Scene, title: str, shot: dict[str, Any] | None = None) -> 
     parts = {name: files(__name__).joinpath(f"{name}.js").read_text("utf-8") for name in ("three", "viewer")}
     parts |= {"title": html.escape(printable(title)), "still": _picture_url(_still(front, peeler), STILL_QUALITY)}
     template = Template(files(__name__).joinpath("page.html").read_text("utf-8"))
+    allowed = MOST_BYTES + max(len(json.dumps(layers)) - GEOMETRY_BYTES, 0)
     for side, quality in TEXTURE_STEPS:
         longest = round(side * min(camera.size_factor, 4 / 3))  # some phones take no more than 4,096
         data["textures"] = [_texture_url(*each, longest, quality) for each in peeler.textures.items()]
         page = template.substitute(parts, data=json.dumps(data, separators=(",", ":"))).encode()
-        if len(page) <= MOST_BYTES:
+        if len(page) <= allowed:
             break
     return page
 
