@@ -10,24 +10,19 @@ from .photo import migrations, photos
 def _before_saving(*_: object) -> None:
     has_images = any(photos.ORIGINAL_IMAGE in image for image in bpy.data.images)
     if photos.every_photo() or has_images or any(photos.ROLE in thing for thing in bpy.data.objects):
-        from .pictures import owner
+        from .building import saving
 
-        owner.before_saving(_catch_up)
+        _tell(saving.prepare(connection.backend))
 
 
-def _catch_up() -> None:
-    """A failure must not cost the artist their save."""
-    from .building import rebuilding
-
-    failures = rebuilding.catch_up_to_save(connection.backend)
-
+def _tell(notes: list[str]) -> None:
     def draw(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
-        for failure in failures:
-            menu.layout.label(text=failure, translate=False)
+        for note in notes:
+            menu.layout.label(text=note, translate=False)
 
-    if failures and bpy.app.background:
-        print("\n".join(failures))
-    elif failures:
+    if notes and bpy.app.background:
+        print("\n".join(notes))
+    elif notes:
         bpy.context.window_manager.popup_menu(draw, title="Unflat", icon="ERROR")
 
 

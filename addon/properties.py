@@ -105,6 +105,8 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     sky_canvas: props.PointerProperty(type=bpy.types.Image)
     spare_picture: props.PointerProperty(type=bpy.types.Image)  # to show while painting, if no part has the picture
     built_painting: props.StringProperty()  # a checksum of the painted picture last built from; empty if unpainted
+    retouched: props.StringProperty(subtype="BYTE_STRING")  # a PNG of where it was painted on without the backend
+    cloud: props.PointerProperty(type=bpy.types.Object)  # of its splats
     kept_images: props.CollectionProperty(type=UnflatKeptImage)  # painted textures that a rebuild has replaced
 
     look: options.fixed(props.EnumProperty, name="Look", items=LOOKS, default="UNLIT", update=_apply_look)

@@ -46,6 +46,11 @@ def rgba_of(image: bpy.types.Image) -> np.ndarray:
     pixels = floats_of(image)
     if image.is_float and not image.colorspace_settings.is_data:
         pixels[..., :3] = srgb.to_srgb(working_space.to_linear_srgb(pixels[..., :3]))
+    return as_bytes(pixels)
+
+
+def as_bytes(pixels: np.ndarray) -> np.ndarray:
+    """uint8, from floats, which are spoiled."""
     pixels *= 255
     return np.rint(pixels.clip(0, 255, out=pixels), out=pixels).astype(np.uint8, order="C")
 
@@ -90,10 +95,21 @@ def scratch(content: bytes | np.ndarray) -> Iterator[bpy.types.Image]:
         bpy.data.images.remove(image)
 
 
-def scaled_pixels(data: bytes, width: int, height: int) -> np.ndarray:
-    with scratch(data) as image:
-        image.scale(width, height)
-        return pixels_of(image)
+def floats_in(file: bytes, size: tuple[int, ...] | None = None, space: str | None = None) -> np.ndarray:
+    """float32 (h, w, 4), at this size and in this colour space."""
+    with scratch(file) as image:
+        if space:
+            image.colorspace_settings.name = space
+        if size and size != image.size[:]:
+            image.scale(*size)
+        return floats_of(image)
+
+
+def with_floats(file: bytes, pixels: np.ndarray) -> bytes:
+    """A PNG file with as many channels as that one."""
+    with scratch(file) as image:
+        set_floats(image, pixels)
+        return image.packed_file.data
 
 
 def encoded(rgba: np.ndarray) -> bytes:

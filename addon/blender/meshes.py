@@ -94,11 +94,15 @@ def remove_loose(mesh: bpy.types.Mesh) -> None:
     delete_vertices(mesh, np.bincount(corners_of(mesh), minlength=len(mesh.vertices)) == 0)
 
 
-def delete_vertices(mesh: bpy.types.Mesh, is_deleted: np.ndarray) -> None:
+def delete_vertices(mesh: bpy.types.Mesh, is_deleted: np.ndarray, fills_holes: bool = False) -> None:
+    """`fills_holes` keeps a solid closed."""
     if is_deleted.any():
         editable = bmesh.new()
         editable.from_mesh(mesh)
+        closed = [edge for edge in editable.edges if not edge.is_boundary] if fills_holes else []
         bmesh.ops.delete(editable, geom=list(compress(editable.verts, is_deleted)), context="VERTS")
+        patches = bmesh.ops.holes_fill(editable, edges=[edge for edge in closed if edge.is_valid])
+        bmesh.ops.triangulate(editable, faces=patches["faces"])
         editable.to_mesh(mesh)
         editable.free()
 

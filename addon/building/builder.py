@@ -56,7 +56,7 @@ class Builder:
                 self.settings.parts[role].has_own_grade = grades.of_part(part) != self.grade
                 self.parts.unlink(role)
         self.parts.unlink_emptied()
-        splats.build(self.photo, self.result.splats)
+        self._splats()
         worlds.build(self.photo, self.result.light)
         normals.smooth_if_lit(self.photo)
         self.settings.built_request = requests.signature(self.photo)
@@ -72,8 +72,8 @@ class Builder:
                 self._part_of(role, layers)
         if roles.POINTS in present.keys() - edited:
             self._points()
-        if splats.cloud_of(self.photo):
-            splats.build(self.photo, self.result.splats)
+        if splats.cloud_of(self.photo) and not splats.edited(self.photo):
+            self._splats()
         normals.smooth_if_lit(self.photo)
         return self.notes
 
@@ -94,7 +94,7 @@ class Builder:
         record, was_in_scene = self.settings.parts.get(role), photos.part(self.photo, role) is not None
         old = record and record.object
         part = self.parts.ensure_mesh(role, matrix, mesh)
-        charts.stamp(self.photo, role, mesh, self.camera_matrix)
+        charts.stamp(self.photo, mesh, matrix, self.camera_matrix)
         if part != old:
             mesh.materials.append(new_material())
         if not was_in_scene:
@@ -178,6 +178,11 @@ class Builder:
         part = self._mesh_part(roles.POINTS, mesh, Matrix(), lambda: materials.for_points(name))
         points.ensure_modifier(part, _first_material(part))
         return cloud.depths * self.scale
+
+    def _splats(self) -> None:
+        splats.build(self.photo, self.result.splats)
+        if cloud := splats.cloud_of(self.photo):
+            charts.stamp(self.photo, cloud.data, Matrix(), self.camera_matrix)
 
     def _displaced(self) -> np.ndarray:
         assert self.result.depth is not None

@@ -51,7 +51,7 @@ def set_depth(
     is_solid = np.isfinite(depth) & (depth > 0)
     solid = depth[is_solid]
     finite = np.where(is_solid, depth, GRID_SKY_RATIO * solid.max())
-    image = made.from_values(photo, f"{grid.name} Depth", finite, is_float=True)
+    image = made.from_values(photo, f"{grid.name} Depth", finite, **made.EXACT)
     inputs = {
         "Depth": image,
         "Frame Width": extent[0],

@@ -8,15 +8,19 @@ import numpy as np
 
 from .. import staging
 from ..backend.client import Backend
-from ..backend.jobs import Job, JobError, Steps
-from ..backend.picks import as_arrays, as_fields
-from ..backend.results import SceneResult
+from ..backend.jobs import JobError, Steps
+from ..backend.picks import REMOVE, as_arrays, as_fields
+from ..backend.results import Layer
 from ..blender import editors, transforms
 from ..lighting import matching
-from ..photo import edits, kinds, migrations, photos, picks, requests, roles, splats
+from ..photo import edits, kinds, migrations, photos, picks, requests, roles, sharing, splats
 from ..photo.options import QUALITY_RANKS, Values
-from ..pictures import canvases, owner, textures
-from . import builder, picked_objects
+from ..pictures import canvases, owner, retouching, settling, textures
+from ..pictures.mending import Change
+from . import builder, picked_objects, plaques
+from .plaques import Carving
+
+BackendJob = tuple[dict[str, Any], dict[str, np.ndarray | bytes]]  # a request and its arrays
 
 PAINTED_NOTE = "The depth was not estimated again, as you have painted on it. Discard the painting for that"
 
@@ -52,9 +56,10 @@ def rebuild(
     rank = QUALITY_RANKS[changes.get("quality", photo.unflat.quality)]
     is_too_coarse = rank > QUALITY_RANKS.get(photo.unflat.estimated_at, rank)
     renews = is_too_coarse and not arrays.keys() & canvases.PAINTED_ARRAYS
-    result = yield from backend.build_scene(
-        {**request, **model_fields, "renew_estimate": True} if renews else request, arrays
-    )
+    request |= {**model_fields, "renew_estimate": True} if renews else {}
+    relief_jobs = _relief_jobs(photo, changes, painting)
+    result = yield from backend.build_scene(request, arrays)
+    reliefs = yield from _carve(backend, relief_jobs)
     yield from wait()
 
     photo = photos.find_again(uid)
@@ -68,7 +73,7 @@ def rebuild(
     owner.store_rebuild(photo, result, painting, wanted, renews)
     picked_objects.delete_dropped(photo, picked, picks.stored(photo))
     notes = builder.Builder(photo, result, new_fill="clean_plate" in changes).build()
-    notes += _renew_the_rest(photo, result, source)
+    notes += _renew_the_rest(photo, Change.of(photo, result), source, reliefs)
     notes += [PAINTED_NOTE] * (is_too_coarse and not renews)
     bpy.context.view_layer.update()
     if photo.unflat.mode in (kinds.POINTS.id, kinds.SPLATS.id):
@@ -79,39 +84,25 @@ def rebuild(
 def catch_up_with_painting(
     backend: Callable[[], Backend], photo: bpy.types.Collection, wait: Callable[[], Steps[None]]
 ) -> Steps[list[str]]:
-    """Makes anew all that was copied from the picture before the artist painted on it. Changes no setting or edit."""
+    """For an export, which needs no backend if it has nothing but the picture."""
     copied = {role for role, _ in photos.members(photo)} - set(roles.WITH_PICTURE)
-    return (yield from _catch_up(backend, photo, wait)) if copied else []
+    return (yield from catch_up(backend, photo, wait)) if copied else []
 
 
-def catch_up_to_save(backend: Callable[[], Backend]) -> list[str]:
-    """The same for every photo, and for all that only the .blend holds. It waits, and returns any failures."""
-    active, failures = bpy.context.view_layer.objects.active, []
-    mode = active.mode if active else "OBJECT"
-    for photo in photos.every_photo():
-        picture = textures.image_to_show(photo)
-        if picture is None or photos.why_locked(photo) or migrations.is_as_released(picture):
-            continue
-        try:
-            Job(_catch_up(backend, photo, lambda: (None for _ in ()))).result()
-        except JobError as error:
-            failures.append(f"What you painted out of “{photo.name}” is still in the file. {error}")
-    if active and active.mode != mode:
-        bpy.ops.object.mode_set(mode=mode)
-    return failures
-
-
-def _catch_up(
+def catch_up(
     backend: Callable[[], Backend], photo: bpy.types.Collection, wait: Callable[[], Steps[None]]
 ) -> Steps[list[str]]:
-    if (painting := textures.painting_of(photo)) == photo.unflat.built_painting:
+    """Makes anew all that was copied from the picture before the artist painted on it. Changes no setting or edit."""
+    if not textures.is_behind(photo, painting := textures.painting_of(photo)):
         return []
     migrations.upgrade(photo)
     request = requests.built_request(photo)
-    if request is None or photos.why_locked(photo) or splats.edited(photo):
+    if request is None or photos.why_locked(photo):
         raise JobError("The photo was painted after it was built, and parts still show it unpainted. Rebuild it first")
     uid, built = photo.session_uid, photo.unflat.built_request
-    result = yield from backend().build_scene(*job_of(photo, request, {}, painting))
+    job, relief_jobs = job_of(photo, request, {}, painting), _relief_jobs(photo, {}, painting)
+    result = yield from backend().build_scene(*job)
+    reliefs = yield from _carve(backend(), relief_jobs)
     yield from wait()
 
     photo = photos.find_again(uid)
@@ -121,12 +112,47 @@ def _catch_up(
     source = photos.source_of(photo)
     owner.store_rebuild(photo, result, painting, wanted=None, is_renewed=False)
     notes = builder.Builder(photo, result).refresh()
-    return notes + _renew_the_rest(photo, result, source)
+    return notes + _renew_the_rest(photo, Change.of(photo, result), source, reliefs)
 
 
-def _renew_the_rest(photo: bpy.types.Collection, result: SceneResult, earlier_source: str) -> list[str]:
+def stand_in(photo: bpy.types.Collection) -> None:
+    """The same without the backend, and roughly. The next build makes it good."""
+    if (painting := textures.painting_of(photo)) == photo.unflat.built_painting:
+        return
+    editors.leave_edit_mode(bpy.context)
+    sharing.make_single_user(photo)
+    source, unedited = photos.source_of(photo), photos.parts(photo).keys() - edits.edited_parts(photo)
+    _renew_the_rest(photo, owner.store_painting(photo, painting), source, {})
+    for role in unedited:
+        edits.record_build(photo.unflat.parts[role])
+
+
+def _renew_the_rest(
+    photo: bpy.types.Collection, change: Change | None, earlier_source: str, reliefs: dict[Carving, Layer]
+) -> list[str]:
     matching.renew(photo, earlier_source)
-    return owner.settle(photo, result, earlier_source)
+    notes = settling.settle(photo, change, earlier_source)
+    return notes if change is None else notes + plaques.renew(change, earlier_source, reliefs)
+
+
+def relief_job(photo: bpy.types.Collection, carving: Carving, changes: Values, painting: str) -> BackendJob:
+    request = requests.rebuild_request(photo, {**changes, "mode": kinds.MESH.id, "depth_strength": carving[1]})
+    return job_of(photo, request | {"kind": "relief", "relief_width_mm": carving[0]}, changes, painting)
+
+
+def _relief_jobs(photo: bpy.types.Collection, changes: Values, painting: str) -> dict[Carving, BackendJob]:
+    """For its plaques, if the picture is about to change."""
+    if not textures.is_behind(photo, painting) and REMOVE not in [pick.use for pick in changes.get("picks", ())]:
+        return {}
+    carvings = set(plaques.of(photo, photos.source_of(photo)).values())
+    return {carving: relief_job(photo, carving, changes, painting) for carving in carvings}
+
+
+def _carve(backend: Backend, jobs: dict[Carving, BackendJob]) -> Steps[dict[Carving, Layer]]:
+    reliefs = {}
+    for carving, job in jobs.items():
+        reliefs[carving] = (yield from backend.build_scene(*job)).layers[0]
+    return reliefs
 
 
 def _current_units(photo: bpy.types.Collection, changes: Values) -> Values:
@@ -136,17 +162,15 @@ def _current_units(photo: bpy.types.Collection, changes: Values) -> Values:
     return {"units_per_metre": transforms.units_per_metre(bpy.context.scene)}
 
 
-def job_of(
-    photo: bpy.types.Collection, request: dict[str, Any], changes: Values, painting: str
-) -> tuple[dict[str, Any], dict[str, np.ndarray | bytes]]:
+def job_of(photo: bpy.types.Collection, request: dict[str, Any], changes: Values, painting: str) -> BackendJob:
     """The request with the photo's picks, and its arrays."""
     wanted = [migrations.with_outline(photo, pick) for pick in changes.get("picks", picks.stored(photo))]
-    if request["kind"] not in ("mesh", "splats"):  # what is known only by a click can wait
+    if request["kind"] not in ("mesh", "splats") and "picks" not in changes:  # an old click can wait
         wanted = [pick for pick in wanted if not pick.clicks]
     settings, picture = photo.unflat, textures.picture_file(photo, painting)
     arrays = {"photo": picture, "estimate": settings.estimate, **canvases.corrections(photo, changes)}
-    if painting != settings.built_painting:
-        arrays["earlier_photo"] = settings.picture
+    if textures.is_behind(photo, painting):
+        arrays["earlier_photo"] = retouching.earlier_picture(photo)
     if clean_plate := changes.get("clean_plate", settings.clean_plate):
         arrays["clean_plate"] = clean_plate
     return request | {"name": photo.name} | as_fields(wanted), arrays | as_arrays(wanted)

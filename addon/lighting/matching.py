@@ -11,11 +11,10 @@ from ..blender import images, srgb, working_space
 from ..looks import looks
 from ..photo import materials, optics, panoramas, photos, placement, replaced, roles, sharing, surface
 from ..photo.panoramas import Point
-from ..pictures import canvases, made, strokes, textures, worlds
+from ..pictures import canvases, grids, made, strokes, textures, worlds
 from . import sunlight, surroundings
 from .surroundings import LUMINANCE, View
 
-PICTURE_SIDE = 1024
 # A photo does not tell a pale floor from a bright light. These are the most that a floor is taken to reflect.
 PALEST_FLOOR, PALEST_FLOOR_UNDER_SKY = 0.5, 0.9
 SUN_WIDTH = math.radians(2)
@@ -58,7 +57,7 @@ def renew(photo: bpy.types.Collection, earlier_source: str) -> None:
             environment = working_space.from_linear_srgb(surroundings.environment(_view(photo)))
             before, now = (surroundings.floor_irradiance(each) for each in (strokes.page_of(old)[..., :3], environment))
             environment[: len(environment) // 2] *= before / np.maximum(now, 1e-4)
-            node.image = made.from_light(photo, old.name, environment)
+            node.image = made.from_values(photo, old.name, environment, **made.LIGHT)
             if made.is_painted(old) and (painted := strokes.of(old)):
                 strokes.put(painted, node.image, node.image)
             made.release(photo, old, node.image, is_superseded=True)
@@ -83,9 +82,8 @@ def _catch_shadows(photo: bpy.types.Collection) -> None:
 
 def _view(photo: bpy.types.Collection) -> View:
     settings = photo.unflat
-    shrink = min(1, PICTURE_SIDE / max(settings.width, settings.height))
-    width, height = (max(1, round(side * shrink)) for side in (settings.width, settings.height))
-    pixels = images.scaled_pixels(textures.picture_file(photo, textures.painting_of(photo)), width, height)
+    width, height = size = grids.small((settings.width, settings.height))
+    pixels = images.floats_in(textures.picture_file(photo, textures.painting_of(photo)), size)[..., :3]
     left, top, right, bottom = settings.window  # a border is no light, so the picture's edge goes on over it
     rows = np.arange(height).clip(math.ceil(top * height), math.floor(bottom * height) - 1)
     columns = np.arange(width).clip(math.ceil(left * width), math.floor(right * width) - 1)
@@ -117,7 +115,7 @@ def _set_world(
 ) -> None:
     """Always a new one: the artist may have changed the last, and a copy of the scene may share it."""
     world, old = worlds.new_world(f"{photo.name} World"), scene.world
-    world.node_tree.nodes[worlds.PICTURE].image = made.from_light(photo, world.name, environment)
+    world.node_tree.nodes[worlds.PICTURE].image = made.from_values(photo, world.name, environment, **made.LIGHT)
     world.node_tree.nodes[worlds.TURN].inputs["Rotation"].default_value = to_world.to_euler()
     world[materials.EXTRA_ALBEDO] = (math.pi / on_floor - 1).tolist()
     made.remember_page(world.node_tree.nodes[worlds.PICTURE].image)

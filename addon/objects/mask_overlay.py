@@ -13,7 +13,7 @@ from ..backend.jobs import Steps
 from ..backend.picks import Click, Pick, as_fields
 from ..blender import affine, meshes
 from ..building import rebuilding
-from ..photo import optics, photos, roles, surface
+from ..photo import optics, photos, roles, splats, surface
 from ..photo.options import Values
 from ..pictures import textures
 
@@ -46,7 +46,7 @@ class MaskOverlay:
         self._meshes = [
             _as_arrays(photo, role, part)
             for role, part in photos.members(photo)
-            if role != roles.FILL and role in photo.unflat.parts and part.visible_get()
+            if role != roles.FILL and role in photo.unflat.parts and splats.shown_as(photo, part).visible_get()
             if part.data.polygons or role == roles.POINTS
         ]
         self._colours: np.ndarray | None = None

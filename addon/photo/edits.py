@@ -60,11 +60,13 @@ def _is_edited(photo: bpy.types.Collection, role: str) -> bool:
     mesh = record.object.data
     if any(map(has_work_on_its_vertices, sharing.with_linked_duplicates(photo, record.object))):
         return True
-    if fingerprint(mesh) != record.built_mesh:
-        return True
-    if not affine.agrees(built_positions(mesh), meshes.positions_of(mesh), np.array(applied_transform(mesh))).all():
+    if fingerprint(mesh) != record.built_mesh or is_deformed(mesh):
         return True
     return record.built_attributes not in ("", attributes_of(mesh))
+
+
+def is_deformed(mesh: bpy.types.Mesh) -> bool:
+    return not affine.agrees(built_positions(mesh), meshes.positions_of(mesh), np.array(applied_transform(mesh))).all()
 
 
 def has_work_on_its_vertices(part: bpy.types.Object) -> bool:

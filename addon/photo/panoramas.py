@@ -4,11 +4,15 @@ Its own camera, size and lens are those of an ordinary view from its centre.
 """
 
 import math
+from typing import TYPE_CHECKING
 
 import bpy
 from mathutils import Matrix, Vector
 
 from ..backend.results import Panorama
+
+if TYPE_CHECKING:  # too slow for enabling the add-on
+    from numpy import ndarray
 
 Point = tuple[float, float]  # across and down the picture, each from 0 to 1
 
@@ -47,10 +51,14 @@ def direction_at(photo: bpy.types.Collection, longitude: float, latitude: float)
     )
 
 
-def in_picture(photo: bpy.types.Collection, direction: Vector) -> Point:
-    (longitude, latitude), (across, top, bottom) = angles_of(photo, direction), _extent(photo)
-    height = math.tan(latitude) if _is_cylinder(photo) else latitude
-    return 0.5 + longitude / across, (height - top) / (bottom - top)
+def in_picture(photo: bpy.types.Collection, directions: "ndarray") -> "ndarray":
+    """(n, 2), of (n, 3) directions in the built space."""
+    import numpy as np
+
+    x, y, z = (directions @ np.array(photo.unflat.panorama_rotation.to_matrix())).T
+    latitudes, (across, top, bottom) = np.arctan2(y, np.hypot(x, z)), _extent(photo)
+    heights = np.tan(latitudes) if _is_cylinder(photo) else latitudes
+    return np.column_stack([0.5 + np.arctan2(x, -z) / across, (heights - top) / (bottom - top)])
 
 
 def ray_at(photo: bpy.types.Collection, point: Point) -> Vector:

@@ -11,7 +11,7 @@ from . import roles
 
 FORMAT_VERSION = 1  # of everything that a photo keeps in a .blend
 ORIGINAL_IMAGE = "unflat_original"  # custom property of our images: a checksum of the packed file as we made it
-SOURCE = "unflat_source"  # another: the source_of its photo when it was made
+SOURCE = "unflat_source"  # of those and of meshes: the source_of their photo when they were made
 ROLE = "unflat_role"  # custom property of a part, which Separate and Duplicate hand on to a piece
 
 
@@ -115,8 +115,8 @@ def find_again(session_uid: int) -> bpy.types.Collection:
 
 
 def source_of(photo: bpy.types.Collection) -> str:
-    """A checksum of the picture that it was last built from."""
-    return f"{zlib.crc32(photo.unflat.picture):08x}"
+    """A checksum of the picture that it was last built from. What was made of that without the backend has another."""
+    return f"{zlib.crc32(photo.unflat.retouched, zlib.crc32(photo.unflat.picture)):08x}"
 
 
 def why_locked(photo: bpy.types.Collection) -> str | None:

@@ -60,8 +60,7 @@ def places(photo: bpy.types.Collection, role: str, mesh: bpy.types.Mesh, local: 
     """(n, 2) across and down the photo. Goes by where things were built, so moving a part changes nothing."""
     seen = affine.transformed(local, to_camera(photo, role, mesh))
     if panoramas.is_panorama(photo):
-        turn = photo.unflat.parts[roles.CAMERA].built_matrix.to_3x3()
-        return np.array([panoramas.in_picture(photo, turn @ Vector(each)) for each in seen])
+        return panoramas.in_picture(photo, seen @ np.array(photo.unflat.parts[roles.CAMERA].built_matrix.to_3x3()).T)
     width, height = extent_of(photo)
     return 0.5 + seen[:, :2] / -seen[:, 2:] / (width, -height)
 

@@ -11,7 +11,7 @@ from ..backend.results import SceneResult
 from ..blender import images
 from ..photo import migrations, photos, sharing
 from ..photo.options import Values
-from . import made
+from . import grids, made
 
 DEPTH_STEPS, SKY_STEPS = 65535, 255
 PHOTO_SHOWING = 0.3  # the photo shows faintly through the sky mask, so that its outlines can be followed
@@ -20,10 +20,8 @@ PAINTED_ARRAYS = {"inverse_depth", "sky"}  # of a request
 
 def store_maps(photo: bpy.types.Collection, depth: np.ndarray, sky: np.ndarray) -> None:
     """Most photos are never painted, so the images are made only when asked for."""
-    archive = io.BytesIO()
     inverse_depth = np.rint(depth * DEPTH_STEPS).astype(np.uint16)
-    np.savez(archive, inverse_depth=inverse_depth, sky=np.rint(sky * SKY_STEPS).astype(np.uint8))
-    photo.unflat.maps = archive.getvalue()
+    photo.unflat.maps = grids.archived({"inverse_depth": inverse_depth, "sky": images.as_bytes(sky.astype(float))})
 
 
 def _map(photo: bpy.types.Collection, name: str, steps: int) -> np.ndarray:
@@ -39,7 +37,7 @@ def depth_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
     sharing.own_canvas(photo, "depth_canvas")
     if photo.unflat.depth_canvas is None:
         values = _map(photo, "inverse_depth", DEPTH_STEPS)
-        photo.unflat.depth_canvas = made.from_values(photo, f"{photo.name} Painted Depth", values, is_float=True)
+        photo.unflat.depth_canvas = made.from_values(photo, f"{photo.name} Painted Depth", values, **made.EXACT)
     return photo.unflat.depth_canvas
 
 
@@ -49,7 +47,7 @@ def sky_canvas(photo: bpy.types.Collection) -> bpy.types.Image:
     if photo.unflat.sky_canvas is None:
         is_sky = sky_of(photo)
         name = f"{photo.name} Painted Sky"
-        photo.unflat.sky_canvas = made.from_values(photo, name, _over_photo(photo, is_sky), is_float=False)
+        photo.unflat.sky_canvas = made.from_values(photo, name, _over_photo(photo, is_sky))
     return photo.unflat.sky_canvas
 
 
@@ -60,7 +58,7 @@ def sky_of(photo: bpy.types.Collection) -> np.ndarray:
 
 
 def _over_photo(photo: bpy.types.Collection, is_sky: np.ndarray) -> np.ndarray:
-    picture = images.scaled_pixels(photo.unflat.picture, *is_sky.shape[::-1])
+    picture = images.floats_in(photo.unflat.picture, is_sky.shape[::-1])[..., :3]
     return PHOTO_SHOWING * picture + (1 - PHOTO_SHOWING) * is_sky[..., None]
 
 
@@ -72,10 +70,7 @@ def renew_backdrop(photo: bpy.types.Collection) -> None:
         made.discard(canvas)
     elif canvas is not None and not migrations.is_first_sky_canvas(canvas):
         canvas = sky_canvas(photo)
-        rgba = images.rgba_of(canvas)
-        rgba[..., :3] = np.rint(255 * _over_photo(photo, _grey(canvas) > 0.5))
-        images.set_rgba(canvas, rgba)
-        images.keep_strokes(canvas)
+        images.repaint(canvas, _over_photo(photo, _grey(canvas) > 0.5))
         canvas[photos.SOURCE] = photos.source_of(photo)
 
 

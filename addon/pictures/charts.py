@@ -12,7 +12,7 @@ from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 
 from ..blender import affine, attributes, meshes
-from ..photo import edits, optics, panoramas
+from ..photo import edits, optics, panoramas, photos
 from . import made
 from .strokes import Strokes
 
@@ -59,16 +59,15 @@ class Chart:
         return np.sqrt(_areas(_unit(self.sights)) / _areas(_flat(self.uv * size)).clip(1e-12))
 
 
-def stamp(photo: bpy.types.Collection, role: str, mesh: bpy.types.Mesh, camera: Matrix) -> None:
-    """For a mesh of the latest build. A piece of it goes on knowing its sights when the lens has changed."""
-    settings = photo.unflat
+def stamp(photo: bpy.types.Collection, shape: bpy.types.ID, to_built: Matrix, camera: Matrix) -> None:
+    """For a mesh or splats of the latest build. A piece goes on knowing its sights when the lens has changed."""
     if panoramas.is_panorama(photo):
         to_sight = Matrix.Translation(-camera.translation)
     else:
         width, height = optics.extent_of(photo)
         to_sight = Matrix.Diagonal((1 / width, -1 / height, -1, 1)) @ camera.inverted_safe()
-    unit = Matrix.Scale(1 / (settings.covered_move or 1), 4)
-    mesh[TO_SIGHT] = np.ravel(unit @ to_sight @ settings.parts[role].built_matrix).tolist()
+    unit = Matrix.Scale(1 / (photo.unflat.covered_move or 1), 4)
+    shape[TO_SIGHT], shape[photos.SOURCE] = np.ravel(unit @ to_sight @ to_built).tolist(), photos.source_of(photo)
 
 
 def sights_of(mesh: bpy.types.Mesh) -> np.ndarray:
@@ -78,8 +77,12 @@ def sights_of(mesh: bpy.types.Mesh) -> np.ndarray:
 def places(photo: bpy.types.Collection, sights: np.ndarray) -> np.ndarray:
     """(n, 2) across and down the photo."""
     if panoramas.is_panorama(photo):
-        return np.array([panoramas.in_picture(photo, Vector(sight)) for sight in sights]).reshape(-1, 2)
+        return panoramas.in_picture(photo, sights)
     return 0.5 + sights[:, :2] / sights[:, 2:].clip(1e-9)
+
+
+def places_of(photo: bpy.types.Collection, shape: bpy.types.ID) -> np.ndarray:
+    return places(photo, sights_of(shape))
 
 
 def of(things: list[bpy.types.Object], material: bpy.types.Material) -> Chart:

@@ -50,6 +50,22 @@ def things(photo: bpy.types.Collection, earlier_source: str | None = None) -> li
     return [*found, *((str(each[photos.ROLE]), each) for each in strays if any(map(is_its, slots.materials_of(each))))]
 
 
+def offshoots(photo: bpy.types.Collection, source: str) -> list[bpy.types.Object]:
+    """Its plaques and clouds of splats, with their duplicates, that were made while its picture had this source."""
+    twins = {other for other in photos.every_photo() if other != photo and photos.source_of(other) == source}
+
+    def is_its(thing: bpy.types.Object) -> bool:
+        nearby = {each for scene in thing.users_scene for each in photos.photos_in(scene)}
+        return not twins & nearby or (photo in nearby and thing.name.startswith(f"{photo.name} "))
+
+    shaped = [thing for thing in bpy.data.objects if photos.ROLE not in thing and charts.TO_SIGHT in _local_data(thing)]
+    return [thing for thing in shaped if thing.data.get(photos.SOURCE) == source and is_its(thing)]
+
+
+def _local_data(thing: bpy.types.Object) -> Any:
+    return thing.data if thing.data and thing.data.library is None else {}
+
+
 def uses(photo: bpy.types.Collection, earlier_source: str | None = None) -> list[Use]:
     """A matched World is not among them: it is the scene's, and only its image's stamp ties it to a photo."""
     settings, holders, found = photo.unflat, defaultdict(list), []

@@ -9,6 +9,8 @@ from ..photo.photos import ORIGINAL_IMAGE, SOURCE, source_of
 
 UNPAINTED = "unflat_unpainted"  # custom property of a texture: its file before the artist painted on it
 PICTURE = "unflat_picture"  # another: it is, or once was, the photo itself
+LIGHT = {"float_buffer": True}  # a kind of image: in the working space. Blender converts it if that changes.
+EXACT = LIGHT | {"is_data": True}
 
 
 def from_file_bytes(photo: bpy.types.Collection, name: str, data: bytes, suffix: str | None = None) -> bpy.types.Image:
@@ -17,19 +19,9 @@ def from_file_bytes(photo: bpy.types.Collection, name: str, data: bytes, suffix:
     return image
 
 
-def from_values(photo: bpy.types.Collection, name: str, values: np.ndarray, *, is_float: bool) -> bpy.types.Image:
-    """From float (h, w) or (h, w, 3): exact data if `is_float`, else an ordinary 8-bit picture."""
-    height, width = values.shape[:2]
-    return _painted(photo, bpy.data.images.new(name, width, height, float_buffer=is_float, is_data=is_float), values)
-
-
-def from_light(photo: bpy.types.Collection, name: str, light: np.ndarray) -> bpy.types.Image:
-    """From float (h, w, 3) in the working space. Blender converts it if the artist changes that."""
-    height, width = light.shape[:2]
-    return _painted(photo, bpy.data.images.new(name, width, height, float_buffer=True), light)
-
-
-def _painted(photo: bpy.types.Collection, image: bpy.types.Image, values: np.ndarray) -> bpy.types.Image:
+def from_values(photo: bpy.types.Collection, name: str, values: np.ndarray, **kind: bool) -> bpy.types.Image:
+    """From float (h, w) or (h, w, 3). With no `kind` it is an ordinary 8-bit picture."""
+    image = bpy.data.images.new(name, *values.shape[1::-1], **kind)
     images.repaint(image, values)
     image[ORIGINAL_IMAGE], image[SOURCE] = images.checksum(image.packed_file.data), source_of(photo)
     return image

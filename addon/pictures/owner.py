@@ -4,17 +4,16 @@ The arrays (the estimate, and each pick's coverage) come back with the picture, 
 stamped with its source (made.py) and can be found again (inventory.py), so the outdated ones are renewed or dropped.
 """
 
-from collections.abc import Callable
-
 import bpy
 
 from ..backend.picks import REMOVE, Pick
 from ..backend.results import SceneResult
 from ..blender import images
-from ..photo import materials, migrations, photos, picks, roles, sharing
+from ..photo import materials, photos, picks, roles, sharing
 from ..photo.options import QUALITIES
-from . import canvases, charts, inventory, made, mending, purging, settling, strokes, textures, worlds
+from . import canvases, charts, inventory, made, retouching, settling, strokes, textures
 from .inventory import Purpose
+from .mending import Change
 
 
 def store_import(photo: bpy.types.Collection, result: SceneResult) -> None:
@@ -29,10 +28,9 @@ def store_rebuild(
     settings = photo.unflat
     _note_what_is_there(photo)
     is_overtaken = is_renewed and canvases.corrections(photo, {})  # the artist has begun to paint on the old estimate
-    if painting != settings.built_painting and not is_overtaken:
-        settings.picture, settings.estimate, settings.built_painting = result.picture.data, result.estimate, painting
-        canvases.renew_backdrop(photo)
-        _clear_the_unseen(photo)
+    if textures.is_behind(photo, painting) and not is_overtaken:
+        settings.picture, settings.estimate, settings.retouched = result.picture.data, result.estimate, b""
+        _follow_picture(photo, painting)
     settings.clean_plate = result.clean_plate  # without its metadata and its border now
     if is_renewed and not is_overtaken:
         _store_estimate(photo, result)
@@ -42,12 +40,20 @@ def store_rebuild(
         picks.store(photo, result.picks)
 
 
+def store_painting(photo: bpy.types.Collection, painting: str) -> Change:
+    """Without the backend."""
+    _note_what_is_there(photo)
+    changed = retouching.take_up(photo, textures.image_to_show(photo))
+    _follow_picture(photo, painting)
+    return Change(photo, changed)
+
+
 def _note_what_is_there(photo: bpy.types.Collection) -> None:
     """Where its meshes and strokes lie in the picture, which the build may change."""
     for role, thing in inventory.things(photo):
         is_unmarked = thing.type == "MESH" and charts.TO_SIGHT not in thing.data and thing.data.library is None
         if is_unmarked and role in photo.unflat.parts:  # an earlier release built it
-            charts.stamp(photo, role, thing.data, photo.unflat.parts[roles.CAMERA].built_matrix)
+            charts.stamp(photo, thing.data, *(photo.unflat.parts[each].built_matrix for each in (role, roles.CAMERA)))
     for use in reversed(inventory.uses(photo)):  # a part's own faces come last, and count
         if use.purpose in settling.REMADE and made.is_painted(use.image) and use.image.library is None:
             made.remember_page(use.image)
@@ -55,15 +61,17 @@ def _note_what_is_there(photo: bpy.types.Collection) -> None:
                 charts.store(use.image, chart, strokes.of(use.image))
 
 
-def _clear_the_unseen(photo: bpy.types.Collection) -> None:
+def _follow_picture(photo: bpy.types.Collection, painting: str) -> None:
     """An eraser leaves the colours where they were, and a border has those of the edge before it was painted."""
     settings, image = photo.unflat, textures.image_to_show(photo)
+    settings.built_painting = painting
+    canvases.renew_backdrop(photo)
     if image is None or photos.ORIGINAL_IMAGE not in image or image.packed_file is None or not made.is_painted(image):
         return
     pixels = images.floats_of(image)
     is_unseen = pixels[..., 3] == 0
-    if is_unseen.any() and textures.painting_of(photo) == settings.built_painting:
-        pixels[is_unseen, :3] = images.scaled_pixels(settings.picture, *image.size)[is_unseen]
+    if is_unseen.any() and textures.painting_of(photo) == painting:
+        pixels[is_unseen, :3] = images.floats_in(settings.picture, image.size[:])[is_unseen, :3]
         images.set_floats(image, pixels)
         settings.built_painting = textures.painting_of(photo)
 
@@ -94,16 +102,6 @@ def _store_removal(photo: bpy.types.Collection, result: SceneResult) -> None:
     canvases.redraw(photo, result)
 
 
-def settle(photo: bpy.types.Collection, result: SceneResult, earlier_source: str) -> list[str]:
-    """After a build. Returns notes for the artist."""
-    notes = settling.settle(photo, mending.Change.of(photo, result), earlier_source)
-    if earlier_source != photos.source_of(photo):
-        for block in (*bpy.data.images, *filter(materials.is_ours, bpy.data.materials)):
-            if block.preview is not None and block.asset_data is None:
-                block.preview.reload()  # its icon is saved too
-    return notes
-
-
 def remember_pages() -> None:
     for photo in photos.every_photo():
         for use in inventory.uses(photo):
@@ -120,20 +118,3 @@ def keep_painting() -> None:
     for image in bpy.data.images:
         if photos.ORIGINAL_IMAGE in image:
             images.keep_strokes(image)
-
-
-def before_saving(catch_up: Callable[[], None]) -> None:
-    """`catch_up` rebuilds what was made from pictures that have been painted on since."""
-    bpy.context.view_layer.update()  # after a script's deletion, a slideshow lets go of the photo only now
-    for photo in photos.every_photo():
-        migrations.upgrade(photo)
-    purging.drop_deleted()
-    try:
-        catch_up()
-    finally:
-        keep_painting()
-    purging.drop_outdated_orphans()
-    worlds.fade_orphaned_light()
-    for image in bpy.data.images:
-        if made.UNPAINTED in image and not made.is_painted(image):
-            del image[made.UNPAINTED]  # it would be in the file twice

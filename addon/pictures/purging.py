@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import bpy
 
-from ..photo import edits, materials, photos
+from ..photo import edits, materials, photos, splats
 from . import inventory
 
 VIEWERS = (bpy.types.Camera, bpy.types.Scene)  # these only show an image
@@ -13,18 +13,17 @@ VIEWERS = (bpy.types.Camera, bpy.types.Scene)  # these only show an image
 
 def delete(unwanted: list[bpy.types.Collection]) -> None:
     """Each photo, with all that was built for it."""
-    for photo in unwanted:
-        for part in filter(None, (record.object for record in photo.unflat.parts)):
-            for collection in part.users_collection:
-                collection.objects.unlink(part)
+    _unlink(unwanted)
     _forget(unwanted)
     bpy.data.batch_remove(unwanted)
 
 
 def drop_deleted() -> None:
     """The photos of which no scene has anything, and what is left of those whose collection is gone."""
+    unlocked = [photo for photo in photos.every_photo() if photos.why_locked(photo) is None]
+    _unlink(filter(splats.is_abandoned, unlocked))
     needed = _needed()
-    gone = [photo for photo in photos.every_photo() if photos.why_locked(photo) is None and _is_gone(photo, needed)]
+    gone = [photo for photo in unlocked if _is_gone(photo, needed)]
     owned = {thing for photo in photos.every_photo() if photo not in gone for _, thing in inventory.things(photo)}
     _forget(gone, [thing for thing in set(bpy.data.objects) - needed - owned if _was_built(thing)])
 
@@ -35,6 +34,13 @@ def drop_outdated_orphans() -> None:
     orphans = [image for image in set(bpy.data.images) - _needed() if _is_ours(image) and image.users]
     # One of an earlier release has no stamp, and may be any photo's.
     bpy.data.batch_remove([image for image in orphans if not sources or {image.get(photos.SOURCE)} - {None, *sources}])
+
+
+def _unlink(unwanted: Iterable[bpy.types.Collection]) -> None:
+    for photo in unwanted:
+        for part in filter(None, [photo.unflat.cloud, *(record.object for record in photo.unflat.parts)]):
+            for collection in part.users_collection:
+                collection.objects.unlink(part)
 
 
 def _is_gone(photo: bpy.types.Collection, needed: set[bpy.types.ID]) -> bool:
@@ -70,11 +76,11 @@ def _is_ours(block: bpy.types.ID) -> bool:
         return _was_built(block) or not block.users_collection
     if isinstance(block, bpy.types.Material):
         return materials.is_ours(block)
-    return isinstance(block, (bpy.types.Mesh, bpy.types.Camera, bpy.types.NodeTree, bpy.types.World))
+    return block.id_type in {"MESH", "POINTCLOUD", "CAMERA", "NODETREE", "WORLD"}
 
 
 def _was_built(thing: bpy.types.Object) -> bool:
-    return photos.ROLE in thing or (thing.type == "MESH" and edits.has_built_positions(thing.data))
+    return photos.ROLE in thing or (thing.type in {"MESH", "POINTCLOUD"} and edits.has_built_positions(thing.data))
 
 
 def _needed() -> set[bpy.types.ID]:

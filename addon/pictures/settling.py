@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from ..blender import images, nodes
-from ..photo import edits, materials, photos, roles
+from ..photo import materials, photos, roles
 from . import charts, inventory, made, mending, strokes, textures
 from .inventory import Purpose, Use
 from .mending import Change
@@ -19,9 +19,13 @@ def settle(photo: bpy.types.Collection, change: Change | None, earlier_source: s
         _renew_pictures(photo, change, earlier_source)
     made.stamp_picture(photo, textures.image_to_show(photo))
     # What an earlier release left outdated may be so anywhere.
-    _renew_remade(photo, change or Change(photo, np.ones((1, 1), bool), None), earlier_source)
+    _renew_remade(photo, change or Change(photo, np.ones((1, 1), bool)), earlier_source)
     _drop_outdated_pages(photo, earlier_source)
-    return [] if change is None else _mend_meshes(photo, things, change)
+    if earlier_source != photos.source_of(photo):
+        for block in (*bpy.data.images, *filter(materials.is_ours, bpy.data.materials)):
+            if block.preview is not None and block.asset_data is None:
+                block.preview.reload()  # its icon is saved too
+    return [] if change is None else _mend_shapes(things, change, earlier_source)
 
 
 def replace_picture(photo: bpy.types.Collection, old: bpy.types.Image, new: bpy.types.Image) -> None:
@@ -52,19 +56,28 @@ def _renew_remade(photo: bpy.types.Collection, change: Change, earlier_source: s
     remade = [use for use in inventory.uses(photo, earlier_source) if use.purpose in REMADE]
     fresh = {(use.role, use.purpose): use for use in reversed(remade) if not made.is_outdated(photo, use.image)}
     stale = [use for use in remade if _is_stale(photo, use) and strokes.STORED not in use.image]
+    successors: dict[bpy.types.Image, bpy.types.Image] = {}
     for use in sorted(stale, key=lambda use: not use.is_shown):  # those that still need a shared page come first
         painted = strokes.of(use.image) if made.is_painted(use.image) else None
         if painted is None and made.is_painted(use.image):
             continue  # it is the artist's own, or an earlier release saved it without its page
         if use.is_shown:
-            use.put(_successor(use, fresh.get((use.role, use.purpose)), painted, change))
+            use.put(new := _successor(use, fresh.get((use.role, use.purpose)), painted, change))
+            successors.setdefault(use.image, new)
         else:
             use.put(painted and _without_page(photo, use.image))
     for use in remade:
         if use.is_shown:
             use.image.pop(charts.CHART, None)
-    for image in {use.image for use in stale if not use.image.users and photos.ORIGINAL_IMAGE in use.image}:
-        bpy.data.images.remove(image)
+    held = {use.image for use in inventory.uses(photo, earlier_source)}
+    for image in {use.image for use in stale if photos.ORIGINAL_IMAGE in use.image} - held:
+        name, new = image.name, successors.get(image)
+        if new is not None and not textures.is_shared(photo, image):
+            image.user_remap(new)  # in the artist's own materials
+        if not image.users:
+            bpy.data.images.remove(image)
+            if new is not None and new.name.startswith(name):
+                new.name = name
 
 
 def _is_stale(photo: bpy.types.Collection, use: Use) -> bool:
@@ -100,10 +113,10 @@ def _mended(use: Use, change: Change) -> bpy.types.Image:
     if use.role in roles.BACKGROUND:
         pixels = mending.projected(use.chart(), old.size[:], change)
     elif use.purpose is Purpose.GRID_DEPTH:
-        return made.from_values(photo, old.name, mending.bridged(strokes.page_of(old)[..., 0], change), is_float=True)
+        return made.from_values(photo, old.name, mending.bridged(strokes.page_of(old)[..., 0], change), **made.EXACT)
     else:
         pixels = mending.cleared(strokes.page_of(old), use.chart(), change)
-    return made.from_file_bytes(photo, old.name, images.encoded(np.rint(255 * pixels).astype(np.uint8)))
+    return made.from_file_bytes(photo, old.name, images.encoded(images.as_bytes(pixels)))
 
 
 def _without_page(photo: bpy.types.Collection, image: bpy.types.Image) -> bpy.types.Image:
@@ -134,18 +147,18 @@ def _made_from(source: str) -> list[bpy.types.Image]:
     return [image for image in bpy.data.images if image.get(photos.SOURCE) == source and image.library is None]
 
 
-def _mend_meshes(photo: bpy.types.Collection, things: list[tuple[str, bpy.types.Object]], change: Change) -> list[str]:
-    edited = edits.edited_parts(photo) if change.removed is None else {}
-    done = {part.data for role, part in photos.parts(photo).items() if role not in edited}
-    notes = []
-    for role, thing in things:
-        mesh = thing.data
-        if thing.type != "MESH" or mesh in done or mesh.library is not None or charts.TO_SIGHT not in mesh:
+def _mend_shapes(things: list[tuple[str, bpy.types.Object]], change: Change, earlier_source: str) -> list[str]:
+    photo, source, notes = change.photo, photos.source_of(change.photo), []
+    clouds = [thing for thing in inventory.offshoots(photo, earlier_source) if thing.type == "POINTCLOUD"]
+    for role, thing in [*(each for each in things if each[1].type == "MESH"), *(("", cloud) for cloud in clouds)]:
+        shape = thing.data
+        if shape.library is not None or charts.TO_SIGHT not in shape or shape.get(photos.SOURCE) == source:
             continue
-        done.add(mesh)
+        shape[photos.SOURCE] = source
         if role == roles.POINTS:
-            mending.recolour(mesh, change)
+            mending.recolour(shape, change)
         is_shaped = role != roles.SKY and not nodes.modifier_with(thing, "Frame Width")
-        if is_shaped and mending.cut(mesh, change) and thing.users_collection:
+        cut = mending.mend_splats if thing in clouds else mending.cut
+        if is_shaped and cut(shape, change) and thing.users_collection:
             notes.append(f"“{thing.name}” had the removed object's shape in it, so that part of it was cut away")
     return notes

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ..blender import images
-from . import made
+from . import grids, made
 
 STORED, STORED_FOR = "unflat_strokes", "unflat_strokes_for"  # of an image with no page; and its checksum then
 EXACT, LOSSY = 0.5 / 255, 12 / 255  # the least change that is a stroke; and that in a file that was a JPEG or scaled
@@ -51,11 +51,7 @@ def of(image: bpy.types.Image) -> Strokes | None:
 
 def page_of(image: bpy.types.Image, size: tuple[int, int] | None = None) -> np.ndarray:
     """float32 (h, w, 4): what one whose page is known started as."""
-    with images.scratch(made.unpainted(image) or b"") as page:
-        page.colorspace_settings.name = image.colorspace_settings.name
-        if size:
-            page.scale(*size)
-        return images.floats_of(page)
+    return images.floats_in(made.unpainted(image) or b"", size, image.colorspace_settings.name)
 
 
 def put(strokes: Strokes, image: bpy.types.Image, page: bpy.types.Image) -> None:
@@ -117,14 +113,7 @@ def _showing(page: np.ndarray, painted: np.ndarray, is_stroke: np.ndarray) -> np
         is_inside, step = is_stroke[here] & is_stroke[beside], page[here] - page[beside]
         shared[here] += is_inside * (step * (painted[here] - painted[beside])).sum(axis=2)
         own[here] += is_inside * np.square(step).sum(axis=2)
-    shared, own = (box_sum(each, NEAR) + FAR_WEIGHT * box_sum(each, FAR) for each in (shared, own))
+    shared, own = (grids.box_sum(each, NEAR) + FAR_WEIGHT * grids.box_sum(each, FAR) for each in (shared, own))
     most = ((painted + EXACT) / (page + EXACT)).min(axis=2)  # or the paint would be darker than black
     share = np.minimum(shared / np.maximum(own, 1e-9), most).clip(0, 1)
     return np.where(is_stroke, share * (share > OPAQUE), 1)
-
-
-def box_sum(values: np.ndarray, radius: int) -> np.ndarray:
-    """Over the square round each value."""
-    side = 2 * radius + 1
-    sums = np.pad(values, (radius + 1, radius)).cumsum(axis=0).cumsum(axis=1)
-    return sums[side:, side:] - sums[:-side, side:] - sums[side:, :-side] + sums[:-side, :-side]

@@ -79,6 +79,11 @@ def painting_of(photo: bpy.types.Collection) -> str:
     return photo.unflat.built_painting
 
 
+def is_behind(photo: bpy.types.Collection, painting: str) -> bool:
+    """Whether the backend has yet to see this painting."""
+    return painting != photo.unflat.built_painting or bool(photo.unflat.retouched)
+
+
 def picture_file(photo: bpy.types.Collection, painting: str) -> bytes:
     """What to build from."""
     image = image_to_show(photo)

@@ -8,6 +8,7 @@ from ..backend.jobs import JobError, Steps
 from ..backend.results import Layer
 from ..blender import editors, file_choice
 from ..controls.bases import JobOperator, NeedsPhoto, photo_of
+from ..photo import photos
 
 
 class _Relief(NeedsPhoto):
@@ -44,11 +45,12 @@ class UNFLAT_OT_add_relief(_Relief, JobOperator):
         from .. import staging
         from . import reliefs
 
-        name = f"{photo_of(context).name} Relief"
+        uid = photo_of(context).session_uid
         relief = yield from self.carve(context)
         yield from self.wait_for_gesture()
         editors.leave_edit_mode(context)
-        staging.show_from_above(context, reliefs.add(context, name, relief))
+        plaque = reliefs.add(context, photos.find_again(uid), relief, self.width_mm, self.strength)
+        staging.show_from_above(context, plaque)
 
 
 class UNFLAT_OT_export_relief(_Relief, JobOperator):

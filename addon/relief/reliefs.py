@@ -9,20 +9,20 @@ from ..backend.client import Backend
 from ..backend.jobs import Steps
 from ..backend.results import Layer
 from ..backend.scratch import scratch_folder, writing
-from ..blender import meshes, transforms
-from ..building import rebuilding
-from ..photo import kinds, requests
+from ..blender import transforms
+from ..building import plaques, rebuilding
 from ..pictures import textures
 
 STL_HEADER = b"Unflat relief, in millimetres".ljust(80)
 
 
-def add(context: bpy.types.Context, name: str, relief: Layer) -> bpy.types.Object:
-    """At its real size, on the 3D cursor. It is no part of the photo, so a rebuild leaves it alone."""
-    vertices = relief.vertices * (transforms.units_per_metre(context.scene) / 1000)
-    mesh = meshes.from_faces(name, vertices, relief.faces, relief.uv)
-    mesh.shade_flat()  # as it will be printed
-    thing = bpy.data.objects.new(name, mesh)
+def add(
+    context: bpy.types.Context, photo: bpy.types.Collection, relief: Layer, width_mm: float, strength: float
+) -> bpy.types.Object:
+    """At its real size, on the 3D cursor."""
+    name, carving = f"{photo.name} Relief", (width_mm, strength, transforms.units_per_metre(context.scene) / 1000)
+    thing = bpy.data.objects.new(name, plaques.mesh_of(photo, name, relief, carving))
+    thing.data.shade_flat()  # as it will be printed
     thing.location = context.scene.cursor.location
     context.scene.collection.objects.link(thing)
     return thing
@@ -40,7 +40,5 @@ def write_stl(relief: Layer, path: Path) -> None:
 
 def relief(backend: Backend, photo: bpy.types.Collection, width_mm: float, strength: float) -> Steps[Layer]:
     """A closed plaque of the photo as it is painted now, in millimetres. It changes nothing."""
-    request = requests.rebuild_request(photo, {"mode": kinds.MESH.id, "depth_strength": strength})
-    request |= {"kind": "relief", "relief_width_mm": width_mm}
-    result = yield from backend.build_scene(*rebuilding.job_of(photo, request, {}, textures.painting_of(photo)))
-    return result.layers[0]
+    job = rebuilding.relief_job(photo, (width_mm, strength), {}, textures.painting_of(photo))
+    return (yield from backend.build_scene(*job)).layers[0]

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from unittest import mock
 
 import bpy
 import numpy as np
@@ -11,6 +12,7 @@ PLACE = np.s_[18:38, 8:24]  # all of the figure lies in here
 AROUND = np.s_[22:41, 5:27]  # most of it, and else only wall
 MAGENTA, GREY = (255, 0, 255), 0.6
 SIZE = (96, 64)
+RADIANCE = ("radiance:base", "vector", 4)
 
 
 def magenta_in(pixels):
@@ -59,6 +61,10 @@ class Figure:
         textures.load_picture(self.work.photo)
         self.work.paint(textures.image_to_show(self.work.photo), *PLACE, GREY)
 
+    def save_without_the_backend(self):
+        with mock.patch.object(self.work.addon("connection"), "is_set_up", lambda: False):
+            return self.work.reopen(self.folder)
+
     def set_plate(self):
         bpy.ops.unflat.set_clean_plate(filepath=str(self.folder / "plate.png"), replace_edited=True)
 
@@ -76,6 +82,8 @@ class Figure:
         for mesh in bpy.data.meshes:
             for colours in mesh.color_attributes:
                 found[mesh.name] = 255 * self.work.addon("blender.meshes").array_of(colours.data, "color_srgb", 4)
+        for cloud in bpy.data.pointclouds:
+            found[cloud.name] = 255 * (0.5 + 0.2821 * self.work.addon("blender.meshes").read(cloud, *RADIANCE)[:, :3])
         return {name for name, pixels in found.items() if magenta_in(pixels)}
 
     def outline_in_file(self):
@@ -100,6 +108,9 @@ class Figure:
         sights = charts.sights_of(mesh)
         across, down = ((0.5 + sights[:, :2] / sights[:, 2:].clip(1e-9)) * SIZE).T
         is_there = (across > 7) & (across < 25) & (down > 20) & (down < 39)
+        if "unflat_carving" in mesh:
+            heights = self.work.addon("photo.edits").built_positions(mesh)[:, 2]
+            return bool(is_there.any() and np.ptp(heights[is_there]) > 0.25 * heights.max())
         if not mesh.polygons:
             return bool(is_there.any() and sights[is_there, 2].max() > 1.3 * sights[is_there, 2].min())
         corners = np.array([(13, 24), (19, 24), (8, 24), (24, 24), (8, 29), (24, 29), (13, 38), (19, 38)])

@@ -64,6 +64,12 @@ def test_objects_are_picked_among_points_and_are_there_in_the_mesh(work, evaluat
     assert work.rebuild(mode="MESH").part("SUBJECT") is not None
 
 
+def test_a_click_among_points_is_sent_to_the_backend(addon, work):
+    changes = {"picks": [addon("backend.picks").Pick(1, clicks=((0.5, 0.6, True),))]}
+    request, _ = addon("building.rebuilding").job_of(work.start(mode="POINTS").photo, {"kind": "points"}, changes, "")
+    assert request["picks"][0]["clicks"] == ((0.5, 0.6, True),)
+
+
 def test_the_mask_lies_over_the_points(addon, work):
     work.start(mode="POINTS")
     work.main().location.x += 2

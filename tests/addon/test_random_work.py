@@ -195,6 +195,9 @@ class Retoucher(Artist):
     def match_light(self):
         bpy.ops.unflat.match_light()
 
+    def add_a_relief(self):
+        bpy.ops.unflat.add_relief()
+
     def change_the_look(self):
         self.work.photo.unflat.look = self.choose(["UNLIT", "LIT", "CATCHER"])
 
@@ -217,7 +220,7 @@ class Retoucher(Artist):
 
     def reopen(self):
         """The first save, whatever came before it."""
-        self.work.reopen(self.folder)
+        self.choose([self.figure.save_without_the_backend, lambda: self.work.reopen(self.folder)])()
         assert self.names <= set(bpy.data.objects.keys())
         assert not (self.is_painted_out or self.is_removed) or self.figure.colour_in_file() == set()
         assert not self.is_removed or self.figure.outline_in_file() == set()
@@ -237,7 +240,7 @@ class Retoucher(Artist):
 RETOUCHING = (
     *("pick", "remove", "paint_out", "paint", "paint_the_fill", "paint_the_sky", "set_a_plate", "match_light"),
     *("change_the_look", "change_a_setting", "change_a_setting", "duplicate", "duplicate", "separate", "transform"),
-    *("delete_an_object", "move_to_a_copy", "reopen", "reopen", "export"),
+    *("delete_an_object", "move_to_a_copy", "add_a_relief", "reopen", "reopen", "export"),
 )
 OPERATIONS = (
     *("transform", "apply", "set_origin", "separate", "duplicate", "mark_a_seam", "rename", "copy_the_scene"),
@@ -277,4 +280,5 @@ def test_what_is_taken_out_is_in_no_save_or_export_and_other_strokes_stay(figure
     picture = photo.unflat.picture
     artist.choose([bpy.data.collections.remove, unlink_objects])(photo)
     assert picture not in figure.work.reopen(tmp_path).read_bytes()
-    assert not bpy.data.meshes and not [image for image in bpy.data.images if image.packed_file and not image.is_float]
+    assert all("Relief" in mesh.name for mesh in bpy.data.meshes)
+    assert not [image for image in bpy.data.images if image.packed_file and not image.is_float]

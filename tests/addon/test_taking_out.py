@@ -1,5 +1,8 @@
 """What is painted out, removed or deleted is in nothing that the first save holds."""
 
+import io
+
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -114,17 +117,17 @@ BEFORE = (
 )
 
 
-@pytest.mark.parametrize("how", ["paint_out", "remove"])
+@pytest.mark.parametrize("how", ["paint_out", "paint_out with no backend", "remove"])
 @pytest.mark.parametrize("before", BEFORE, ids=lambda step: step.__name__)
 def test_the_figure_is_in_nothing_of_the_first_save(figure, tmp_path, before, how):
     work = figure.start(**FINE if before in (duplicates, strokes_that_were_packed_and_replaced) else {})
     before(work, figure)
     assert figure.colour_in_file() and figure.outline_in_file()
     names = {thing.name for thing in bpy.context.scene.objects} - {"room Subject"}
-    getattr(figure, how)()
-    work.reopen(tmp_path)
+    getattr(figure, how.split()[0])()
+    figure.save_without_the_backend() if "no backend" in how else work.reopen(tmp_path)
     assert figure.colour_in_file() == set()
-    assert how == "paint_out" or figure.outline_in_file() == set()
+    assert how != "remove" or figure.outline_in_file() == set()
     assert names <= set(bpy.context.scene.objects.keys())
 
 
@@ -196,16 +199,125 @@ def test_saving_keeps_the_artists_mode_and_edits(figure, tmp_path, mode):
     assert work.main().data.vertices[0].co.z == 99 and figure.colour_in_file() == set()
 
 
-def test_a_save_without_the_backend_loses_nothing_and_says_what_is_left(addon, figure, monkeypatch, capsys, tmp_path):
+@pytest.mark.parametrize("mode", ["MESH", "POINTS", "DISPLACED"])
+def test_a_save_without_the_backend_is_made_good_by_the_next_with_it(figure, render, capsys, tmp_path, mode):
+    def outcome(first_save):
+        work = figure.start(**FINE)
+        figure.set_plate()
+        work.duplicate(work.part("FILL")).location.x += 50
+        figure.pick()
+        own_plane(work, work.image("FILL")).location.x += 50
+        stroke_all(work)
+        work.rebuild(mode=mode)
+        figure.paint_out()
+        first_save()
+        assert figure.colour_in_file() == set()
+        work.reopen(tmp_path)
+        work.rebuild(mode="MESH")  # nothing counts as edited
+        assert (figure.images.pixels_of(work.image("FILL"))[:3, 40:44] == (0, 1, 0)).all()
+        work.part("CAMERA").location.x += 0.5
+        return render().astype(float), figure.images.floats_in(work.photo.unflat.clean_plate)
+
+    (view, plate), (wanted_view, wanted_plate) = (
+        outcome(figure.save_without_the_backend),
+        outcome(lambda: figure.work.reopen(tmp_path)),
+    )
+    assert "only a stand-in until it is rebuilt. Unflat is not set up" in capsys.readouterr().out
+    assert np.abs(view - wanted_view).mean() < 0.5 and np.abs(plate - wanted_plate).mean() < 0.002
+
+
+@pytest.mark.parametrize("failure", ["a damaged request", "a damaged estimate", "an unforeseen error"])
+def test_the_figure_leaves_however_the_backend_fails(addon, figure, monkeypatch, tmp_path, failure):
     work = figure.start()
     figure.paint_out()
-    with monkeypatch.context() as patch:
-        patch.setattr(addon("connection"), "is_set_up", lambda: False)
-        work.reopen(tmp_path)
-    assert "is still in the file. Unflat is not set up" in capsys.readouterr().out
-    assert "room" not in figure.colour_in_file()
+    if failure == "an unforeseen error":
+        monkeypatch.setattr(addon("connection"), "backend", lambda: 1 / 0)
+    elif failure == "a damaged request":
+        work.photo.unflat.built_request = "["
+    else:
+        work.photo.unflat.estimate = b"damaged"
     work.reopen(tmp_path)
     assert figure.colour_in_file() == set()
+
+
+def test_painted_out_hair_is_in_no_outline_that_is_saved_without_the_backend(figure):
+    work = figure.start(**FINE)
+    figure.pick()
+    pick, file = work.photo.unflat.picks[0], io.BytesIO()
+    coverage = np.array(Image.open(io.BytesIO(pick.coverage)).resize((96, 64)))
+    coverage[33, 19:23] = coverage[50, 60:70] = 200
+    Image.fromarray(coverage).save(file, "PNG")
+    pick.coverage = file.getvalue()
+    work.paint(work.image(), slice(32, 35), slice(19, 24), (0, 0, 0))
+    figure.save_without_the_backend()
+    coverage = np.array(Image.open(io.BytesIO(work.photo.unflat.picks[0].coverage)))
+    assert not coverage[33, 20:23].any() and coverage[50, 60:70].all() and coverage[30:36, 15:17].all()
+    assert "coverage" not in np.load(io.BytesIO(work.photo.unflat.estimate))
+    assert work.rebuild().part("SUBJECT")
+
+
+def heights_of(plaque):
+    """Of its top, at the middle of each pixel."""
+    rows, columns = np.mgrid[:64, :96] + 0.5
+    starts = np.dstack([(columns - 48) / 960, (32 - rows) / 960, np.ones_like(rows)]).reshape(-1, 3)
+    return np.reshape([plaque.ray_cast(start, (0, 0, -1))[1].z for start in starts], rows.shape)
+
+
+@pytest.mark.parametrize("how", ["remove", "paint_out", "paint_out with no backend at first"])
+def test_a_plaque_is_carved_again_and_an_edited_one_only_there(figure, tmp_path, how):
+    def plaque(name):
+        bpy.ops.unflat.add_relief()
+        bpy.context.object.name = name
+        return bpy.context.object
+
+    work = figure.start()
+    before = heights_of(plaque("Plain"))
+    edited = work.duplicate(bpy.context.object)
+    edited.name = "Edited"
+    max(edited.data.vertices, key=lambda vertex: vertex.co.x + vertex.co.z).co.z = 1
+    assert "room Relief" in figure.outline_in_file()
+    getattr(figure, how.split()[0])()
+    if "no backend" in how:
+        figure.save_without_the_backend()
+        assert np.ptp(heights_of(bpy.data.objects["Plain"])[22:38, 8:24]) < 1e-5
+    work.reopen(tmp_path)
+    wanted, plain, edited = map(heights_of, (plaque("New"), bpy.data.objects["Plain"], bpy.data.objects["Edited"]))
+    change = np.abs(before - wanted)[22:38, 8:24].mean()
+    assert np.abs(plain - wanted)[22:38, 8:24].mean() < (0.5 if "no backend" in how else 1e-3) * change
+    assert np.abs(edited - wanted)[22:38, 8:24].mean() < 0.5 * change
+    assert (
+        edited[:, 40:80] == pytest.approx(before[:, 40:80], abs=1e-6) and bpy.data.objects["Edited"].dimensions.z == 1
+    )
+    assert how != "remove" or figure.outline_in_file() == set()
+    solid = bmesh.new()
+    solid.from_mesh(bpy.data.objects["Edited"].data)
+    assert all(edge.is_contiguous for edge in solid.edges)
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 3), reason="Blender has splats from 5.3 on")
+@pytest.mark.parametrize("how", ["paint_out", "paint_out with no backend", "remove", "delete", "collection removed"])
+def test_the_figure_is_in_no_splats(figure, tmp_path, how):
+    work = figure.start(mode="SPLATS")
+    cloud = work.addon("photo.splats").cloud_of(work.photo)
+    work.duplicate(cloud).name = "A Copy"
+    assert {"room Splats", "room Splats.001"} <= figure.colour_in_file()
+    if how == "delete":
+        work.run(bpy.ops.object.delete, *bpy.context.visible_objects)
+    elif how == "collection removed":
+        bpy.data.collections.remove(work.photo)
+    elif how == "remove":
+        figure.remove()
+    else:
+        cloud.data.points[0].co.z = 99
+        figure.paint_out()
+    figure.save_without_the_backend() if "no backend" in how else work.reopen(tmp_path)
+    assert figure.colour_in_file() == set()
+    if how == "remove":
+        positions = work.addon("blender.meshes").positions_of(bpy.data.objects["A Copy"].data)
+        assert not ((np.abs(positions[:, 1] - 3) < 0.2) & (positions[:, 2] > 1)).any()
+        assert work.rebuild(mode="MESH") and [cloud.users for cloud in bpy.data.pointclouds] == [1]
+    elif how.startswith("paint_out"):
+        assert bpy.data.objects["room Splats"].data.points[0].co.z == 99
 
 
 DELETIONS = {
@@ -251,7 +363,7 @@ def test_a_material_that_is_set_aside_outlasts_a_save(figure, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["png", "exr"])
-@pytest.mark.parametrize("how", ["painted out", "deleted"])
+@pytest.mark.parametrize("how", ["painted out", "painted out with no backend", "deleted"])
 def test_a_spheres_world_loses_the_figure_and_keeps_its_light(figure, panorama_room, tmp_path, suffix, how):
     path, place = panorama_room.write_sphere(tmp_path, width=256), np.s_[60:70, 100:110]
     pixels = np.array(Image.open(path).convert("L").convert("RGBA"))
@@ -277,7 +389,9 @@ def test_a_spheres_world_loses_the_figure_and_keeps_its_light(figure, panorama_r
         bpy.data.collections.remove(work.photo)
     else:
         work.paint(work.image(), *place, 0.5)
-        work.rebuild().rebuild()
+        figure.save_without_the_backend() if "no backend" in how else work.rebuild()
+        assert "no backend" not in how or figure.colour_in_file() == set()
+        work.rebuild()
     work.reopen(tmp_path)
     assert figure.colour_in_file() == set()
     assert light() == pytest.approx(before, rel=0.03)
@@ -296,7 +410,8 @@ def test_no_slide_keeps_a_deleted_photo(figure, import_room, tmp_path, how):
 
 
 @pytest.mark.parametrize("where", ["under the eraser", "on the border"])
-def test_no_colour_stays_where_the_picture_is_transparent(figure, tmp_path, where):
+@pytest.mark.parametrize("has_backend", [True, False])
+def test_no_colour_stays_where_the_picture_is_transparent(figure, tmp_path, where, has_backend):
     pixels = np.array(Image.open(figure.path).convert("RGBA"))
     if where == "on the border":
         pixels[20:30, :8] = (255, 0, 255, 255)
@@ -311,7 +426,7 @@ def test_no_colour_stays_where_the_picture_is_transparent(figure, tmp_path, wher
     else:
         painted[figure.mask, 3] = 0
     image.pixels.foreach_set(painted[::-1].ravel())
-    figure.work.reopen(tmp_path)
+    figure.work.reopen(tmp_path) if has_backend else figure.save_without_the_backend()
     assert figure.colour_in_file() == set()
 
 
