@@ -28,10 +28,10 @@ def _tell(notes: list[str]) -> None:
 
 @bpy.app.handlers.persistent
 def _remember_pages(*_: object) -> None:
-    if photos.every_photo():
+    for photo in photos.every_photo():
         from .pictures import owner
 
-        owner.remember_pages()
+        owner.remember_pages(photo)
 
 
 @bpy.app.handlers.persistent
@@ -47,7 +47,7 @@ HANDLERS = {
     "save_post": _remember_pages,
     "save_post_fail": _remember_pages,
     "load_post": _after_opening,
-}
+} | ({"blend_import_post": _remember_pages} if bpy.app.version >= (4, 3) else {})  # after Append
 
 
 def register() -> None:

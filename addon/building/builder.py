@@ -63,13 +63,13 @@ class Builder:
         return self.notes
 
     def refresh(self) -> list[str]:
-        """Renews only the parts that are in the scene, and of those that were edited only the texture."""
+        """Renews only the parts that are in the scene, and of those that were edited or deleted only the texture."""
         present, edited = photos.parts(self.photo), edits.edited_parts(self.photo)
         for role, layers in self._layers_by_role().items():
-            if role in edited:
-                self._renew_texture(role, layers[-1].texture)
-            elif role in present:
+            if role in present.keys() - edited:
                 self._part_of(role, layers)
+            elif role in self.settings.parts and self.settings.parts[role].object:  # it may live on in pieces
+                self._renew_texture(role, layers[-1].texture)
         if roles.POINTS in present.keys() - edited:
             self._points()
         if splats.cloud_of(self.photo) and not splats.edited(self.photo):
@@ -111,13 +111,15 @@ class Builder:
         """The photo's grade is read from its main part, so that one must not come back without it."""
         return role == kinds.named(self.result.kind).role and grades.of_part(part) == grades.PLAIN
 
-    def _material(self, role: str, texture: Texture) -> bpy.types.Material:
-        name = self.parts.name(role)
+    def _material(self, role: str, texture: Texture, suffix: str = "") -> bpy.types.Material:
+        name = self.parts.name(role + suffix)
         if texture.is_picture:  # parts share it, painting included
             image = self.picture = self.picture or made.from_file_bytes(self.photo, self.photo.name, texture.data)
         else:
             image = made.from_file_bytes(self.photo, name, texture.data)
-        return materials.textured(name, image, has_alpha=texture.has_alpha, projected=role == roles.DISPLACED)
+        material = materials.textured(name, image, has_alpha=texture.has_alpha, projected=role == roles.DISPLACED)
+        material[photos.ROLE] = role
+        return material
 
     def _layers(self) -> np.ndarray:
         return np.concatenate([self._part_of(role, layers) for role, layers in self._layers_by_role().items()])
@@ -150,7 +152,7 @@ class Builder:
         return self._distances(vertices)
 
     def _add_rim_material(self, role: str, part: bpy.types.Object, texture: Texture) -> None:
-        material = self._material(f"{role} {roles.WISPS}", texture)
+        material = self._material(role, texture, f" {roles.WISPS}")
         materials.mark_as_rim(material)
         if not part.data.materials:
             part.data.materials.append(None)
@@ -169,7 +171,7 @@ class Builder:
             replace_painted = self.new_fill and role == roles.FILL
             self.notes += textures.renew(self.photo, role, self.parts.name(role), texture, replace_painted)
         if texture.unblended:
-            solid_view.show(self.photo, self.settings.parts[role].object, self.parts.name(role), texture.unblended)
+            solid_view.show(self.photo, role, self.parts.name(role), texture.unblended)
 
     def _points(self) -> np.ndarray:
         cloud, name = self.result.points, self.parts.name(roles.POINTS)

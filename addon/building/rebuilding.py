@@ -132,6 +132,7 @@ def _renew_the_rest(
 ) -> list[str]:
     matching.renew(photo, earlier_source)
     notes = settling.settle(photo, change, earlier_source)
+    owner.remember_pages(photo)
     return notes if change is None else notes + plaques.renew(change, earlier_source, reliefs)
 
 

@@ -109,4 +109,6 @@ def _build(context: bpy.types.Context, photo: bpy.types.Collection, result: Scen
     for option, value in choices.options.items():
         setattr(photo.unflat, option, value)
     owner.store_import(photo, result)
-    return builder.Builder(photo, result).build() + placing.place(context, photo)
+    notes = builder.Builder(photo, result).build()
+    owner.remember_pages(photo)
+    return notes + placing.place(context, photo)

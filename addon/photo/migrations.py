@@ -8,7 +8,7 @@ import bpy
 from mathutils import Matrix
 
 from ..backend.picks import Pick
-from ..blender import nodes
+from ..blender import nodes, slots
 from ..blender.attributes import NORMAL_ATTRIBUTE, RADIUS_ATTRIBUTE, UV_MAP
 from . import kinds, materials, photos, requests, roles
 
@@ -27,6 +27,10 @@ def upgrade(photo: bpy.types.Collection) -> None:
     for role, part in photos.parts(photo).items():
         if part.data.library is None and not part.data.is_editmode:
             _mark_mesh(settings.parts[role])
+    for record in (record for record in settings.parts if record.object):
+        for material in filter(materials.is_ours, slots.materials_of(record.object)[:1]):
+            if photos.ROLE not in material and material.library is None:
+                material[photos.ROLE] = record.name
     _stamp_matched_light(photo)
     _record_keys(photo.unflat_shot)
 

@@ -91,7 +91,7 @@ def _held(purpose: Purpose, holder: Any, name: str = "image", **more: Any) -> Us
 
 
 def _of_material(material: bpy.types.Material, holders: list[tuple[str, bpy.types.Object]]) -> Iterator[Use]:
-    role, objects = holders[0][0], [thing for _, thing in holders]
+    role, objects = str(material.get(photos.ROLE, holders[0][0])), [thing for _, thing in holders]
     is_shown, chart = any(thing.users_collection for thing in objects), partial(charts.of, objects, material)
     made = textures.made_nodes(role, material)
     for node in textures.nodes_of(material):

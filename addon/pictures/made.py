@@ -7,6 +7,8 @@ from ..blender import images
 from ..photo import migrations
 from ..photo.photos import ORIGINAL_IMAGE, SOURCE, source_of
 
+Slot = bpy.types.Image | None
+
 UNPAINTED = "unflat_unpainted"  # custom property of a texture: its file before the artist painted on it
 PICTURE = "unflat_picture"  # another: it is, or once was, the photo itself
 LIGHT = {"float_buffer": True}  # a kind of image: in the working space. Blender converts it if that changes.
@@ -84,9 +86,7 @@ def discard(image: bpy.types.Image) -> None:
         bpy.data.images.remove(image)
 
 
-def release(
-    photo: bpy.types.Collection, old: bpy.types.Image | None, successor: bpy.types.Image, is_superseded: bool = False
-) -> None:
+def release(photo: bpy.types.Collection, old: Slot, successor: Slot, is_superseded: bool = False) -> None:
     """Hands its name on if nothing uses it any more. Painting stays with the photo, unless the successor has it."""
     if old is None:
         return
@@ -96,5 +96,5 @@ def release(
     elif not old.users:
         name = old.name
         bpy.data.images.remove(old)
-        if successor.users == 1:
+        if successor and successor.users == 1:
             successor.name = name

@@ -54,11 +54,11 @@ def _note_what_is_there(photo: bpy.types.Collection) -> None:
         is_unmarked = thing.type == "MESH" and charts.TO_SIGHT not in thing.data and thing.data.library is None
         if is_unmarked and role in photo.unflat.parts:  # an earlier release built it
             charts.stamp(photo, thing.data, *(photo.unflat.parts[each].built_matrix for each in (role, roles.CAMERA)))
+    remember_pages(photo)
     for use in reversed(inventory.uses(photo)):  # a part's own faces come last, and count
-        if use.purpose in settling.REMADE and made.is_painted(use.image) and use.image.library is None:
-            made.remember_page(use.image)
-            if use.purpose is Purpose.TEXTURE and len((chart := use.chart()).uv):
-                charts.store(use.image, chart, strokes.of(use.image))
+        is_painted = use.purpose is Purpose.TEXTURE and made.is_painted(use.image) and use.image.library is None
+        if is_painted and len((chart := use.chart()).uv):
+            charts.store(use.image, chart, strokes.of(use.image))
 
 
 def _follow_picture(photo: bpy.types.Collection, painting: str) -> None:
@@ -102,19 +102,17 @@ def _store_removal(photo: bpy.types.Collection, result: SceneResult) -> None:
     canvases.redraw(photo, result)
 
 
-def remember_pages() -> None:
-    for photo in photos.every_photo():
-        for use in inventory.uses(photo):
-            if use.purpose in settling.REMADE:
-                made.remember_page(use.image)
-    for world in bpy.data.worlds:
-        for node in materials.matched_light_nodes(world):
-            made.remember_page(node.image)
+def remember_pages(photo: bpy.types.Collection) -> None:
+    """Of its new images, and of those that a file brings."""
+    remade = [use.image for use in inventory.uses(photo) if use.purpose in settling.REMADE]
+    for image in remade + [node.image for world in bpy.data.worlds for node in materials.matched_light_nodes(world)]:
+        made.remember_page(image)
 
 
 def keep_painting() -> None:
     """Saving a .blend drops strokes on a packed image unless it is packed again."""
-    remember_pages()
+    for photo in photos.every_photo():
+        remember_pages(photo)
     for image in bpy.data.images:
         if photos.ORIGINAL_IMAGE in image:
             images.keep_strokes(image)

@@ -71,13 +71,9 @@ def _renew_remade(photo: bpy.types.Collection, change: Change, earlier_source: s
             use.image.pop(charts.CHART, None)
     held = {use.image for use in inventory.uses(photo, earlier_source)}
     for image in {use.image for use in stale if photos.ORIGINAL_IMAGE in use.image} - held:
-        name, new = image.name, successors.get(image)
-        if new is not None and not textures.is_shared(photo, image):
-            image.user_remap(new)  # in the artist's own materials
-        if not image.users:
-            bpy.data.images.remove(image)
-            if new is not None and new.name.startswith(name):
-                new.name = name
+        if image in successors and not textures.is_shared(photo, image):
+            image.user_remap(successors[image])  # in the artist's own materials
+        made.release(photo, image, successors.get(image), is_superseded=True)
 
 
 def _is_stale(photo: bpy.types.Collection, use: Use) -> bool:
@@ -157,7 +153,8 @@ def _mend_shapes(things: list[tuple[str, bpy.types.Object]], change: Change, ear
         shape[photos.SOURCE] = source
         if role == roles.POINTS:
             mending.recolour(shape, change)
-        is_shaped = role != roles.SKY and not nodes.modifier_with(thing, "Frame Width")
+        is_sky = role == roles.SKY and len(thing.material_slots) < 2  # or more was joined to it
+        is_shaped = not is_sky and not nodes.modifier_with(thing, "Frame Width")
         cut = mending.mend_splats if thing in clouds else mending.cut
         if is_shaped and cut(shape, change) and thing.users_collection:
             notes.append(f"“{thing.name}” had the removed object's shape in it, so that part of it was cut away")

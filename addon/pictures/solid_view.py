@@ -3,10 +3,9 @@
 import bpy
 import numpy as np
 
-from ..blender import slots
 from ..blender.nodes import Graph
 from ..photo import materials
-from . import made
+from . import made, textures
 
 NODE = "Unflat Solid View"
 NODE_OFFSET = (0, 320)  # from the texture's node
@@ -16,8 +15,8 @@ def node_of(material: bpy.types.Material) -> bpy.types.Node | None:
     return material.node_tree.nodes.get(NODE) if materials.is_ours(material) else None
 
 
-def show(photo: bpy.types.Collection, part: bpy.types.Object, name: str, file: bytes) -> None:
-    own = slots.materials_of(part)
+def show(photo: bpy.types.Collection, role: str, name: str, file: bytes) -> None:
+    own = textures.materials_for(role, photo.unflat.parts[role].object)
     for material in list(filter(materials.is_rim, own)) or own:  # a picked object's other material shows the picture
         if (texture := materials.texture_node(material)) is None:
             continue

@@ -23,16 +23,25 @@ def nodes_of(material: bpy.types.Material) -> list[bpy.types.Node]:
     return [node] if (node := materials.texture_node(material)) else with_ours(material)
 
 
+def materials_for(role: str, part: bpy.types.Object) -> list[bpy.types.Material]:
+    """Without those that the artist has given it of other parts, as by Join."""
+    return [material for material in slots.materials_of(part) if material.get(photos.ROLE, role) == role]
+
+
+def _shows_picture(holders_role: str, material: bpy.types.Material) -> bool:
+    return roles.shows_picture(str(material.get(photos.ROLE, holders_role))) and not materials.is_rim(material)
+
+
 def picture_nodes(part: bpy.types.Object) -> list[bpy.types.Node]:
     """Of a part that shows the picture."""
-    plain = [material for material in slots.materials_of(part) if not materials.is_rim(material)]
+    plain = [material for material in slots.materials_of(part) if _shows_picture(roles.SURFACE, material)]
     found = [(node, materials.texture_node(material)) for material in plain for node in nodes_of(material)]
     return [node for node, own in found if own or made.is_picture(node.image)]
 
 
 def made_nodes(role: str, material: bpy.types.Material) -> list[bpy.types.Node]:
     """Those whose texture is made from the picture, and is not the picture itself."""
-    if roles.shows_picture(role) and not materials.is_rim(material):
+    if _shows_picture(role, material):
         return []
     return [node for node in nodes_of(material) if materials.texture_node(material) or not made.is_picture(node.image)]
 
@@ -103,7 +112,7 @@ def show_picture(photo: bpy.types.Collection, part: bpy.types.Object, picture: b
 def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, replace_painted: bool) -> list[str]:
     """Gives a part its new texture, with the strokes of its old one. Returns notes for the artist."""
     notes, part = [], photo.unflat.parts[role].object
-    for material in slots.materials_of(part):
+    for material in materials_for(role, part):
         for node in made_nodes(role, material):
             old = node.image
             if old is not None and made.started_as(old, texture.data) and strokes.STORED not in old:
@@ -111,7 +120,6 @@ def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, r
                 made.attach(old, made.UNPAINTED, texture.data)
                 continue
             new = made.from_file_bytes(photo, name, texture.data)
-            made.remember_page(new)
             if old is None:
                 node.image = new
             elif not made.is_painted(old):

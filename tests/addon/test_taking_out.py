@@ -96,6 +96,46 @@ def strokes_that_were_packed_and_replaced(work, figure):
     work.rebuild(quality="DRAFT")
 
 
+def pack_strokes_on_all_but_the_picture(work):
+    for image in [image for image in bpy.data.images if image.size[0] and image != work.image()]:
+        work.paint(image, slice(0, 3), slice(40, 44), (0, 1, 0))
+        image.pack()
+
+
+def packed_strokes_on_a_new_grid_and_world(work, figure):
+    bpy.ops.unflat.match_light()
+    work.paint(work.image(), slice(60, 64), slice(90, 96), (0, 1, 0))
+    work.rebuild(mode="DISPLACED")
+    pack_strokes_on_all_but_the_picture(work)
+    work.rebuild(mode="MESH")
+
+
+def packed_strokes_on_an_appended_photo(work, figure):
+    bpy.ops.wm.save_as_mainfile(filepath=str(figure.folder / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.append(directory=str(figure.folder / "library.blend/Collection"), filename="room")
+    pack_strokes_on_all_but_the_picture(work)
+
+
+def unpacked_textures(work, figure):
+    work.reopen(figure.folder)
+    bpy.ops.file.unpack_all(method="WRITE_LOCAL")
+    work.image().pack()  # Blender would not save strokes on it
+
+
+def a_plaque_in_a_full_copy(work, figure):
+    bpy.ops.unflat.add_relief()
+    work.run(bpy.ops.object.transform_apply, bpy.context.object)
+    work.duplicate(bpy.context.object, linked=True)
+    a_full_copy_whose_original_is_deleted(work, figure)
+
+
+def joined_pieces(work, figure):
+    for order in (1, -1):
+        work.run(bpy.ops.object.join, *duplicate_all(work)[::order])
+    stroke_all(work)
+
+
 def own_materials(work, figure):
     picture, fill = work.image(), work.image("FILL")
     own_plane(work, picture), own_plane(work, fill)
@@ -113,7 +153,8 @@ def a_full_copy_whose_original_is_deleted(work, figure):
 BEFORE = (
     *(duplicates, painted_duplicates_of_every_mode, duplicates_out_of_the_collection, an_applied_grid, deleted_points),
     *(light_and_catcher, restored_scene, canvases_in_an_editor, strokes_that_were_packed_and_replaced, own_materials),
-    a_full_copy_whose_original_is_deleted,
+    *(packed_strokes_on_a_new_grid_and_world, packed_strokes_on_an_appended_photo, unpacked_textures),
+    *(a_full_copy_whose_original_is_deleted, a_plaque_in_a_full_copy, joined_pieces),
 )
 
 
@@ -145,6 +186,24 @@ def test_pieces_and_strokes_follow_while_their_part_is_out_of_the_scene(figure, 
     for role in ("FILL", "SKY", "WISPS"):
         pixels = figure.images.pixels_of(work.image(role))
         assert (pixels[:3, 40:44] == (0, 1, 0)).all() and not (pixels[3:] == 128 / 255).all(axis=2).any()
+
+
+def test_parts_that_are_joined_into_one_keep_their_own_textures(figure, tmp_path):
+    def fill_after_saving(is_joined):
+        work = figure.start()
+        work.paint(work.image("FILL"), slice(0, 3), slice(40, 44), (0, 1, 0))
+        if is_joined:
+            work.run(bpy.ops.object.join, *work.geometry())
+        picture = work.photo.unflat.picture
+        work.reopen(tmp_path)
+        assert work.photo.unflat.picture == picture
+        figure.paint_out()
+        work.reopen(tmp_path)
+        assert figure.colour_in_file() == set()
+        fill = work.addon("photo.materials").texture_nodes_of(work.main())[1].image if is_joined else work.image("FILL")
+        return figure.images.pixels_of(fill)
+
+    assert np.array_equal(fill_after_saving(is_joined=True), fill_after_saving(is_joined=False))
 
 
 @pytest.mark.parametrize("suffix", ["glb", "fbx", "usdz", "obj", "ply", "layers"])
