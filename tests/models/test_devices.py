@@ -27,8 +27,19 @@ def test_an_unknown_or_absent_device_is_refused(name):
 )
 def test_bf16_is_used_only_where_the_processor_has_it(has_bf16, ruled_out, dtype, monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bf16)
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: True)
     monkeypatch.setenv("UNFLAT_FP32", ruled_out)
     assert devices.choose("cpu").dtype == dtype
+
+
+@pytest.mark.parametrize(
+    ("has_avx2", "ruled_out", "has_int8"), [(True, "", True), (True, "1", False), (False, "", False)]
+)
+def test_int8_is_used_only_with_avx2(has_avx2, ruled_out, has_int8, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cpu, "_is_avx2_supported", lambda: has_avx2)
+    monkeypatch.setenv("UNFLAT_FP32", ruled_out)
+    assert devices.choose("cpu").has_int8 == has_int8
 
 
 def test_auto_keeps_half_precision_to_tensor_cores_and_passes_over_too_old_a_card(monkeypatch):

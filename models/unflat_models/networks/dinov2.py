@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from unflat_models.networks.windows import Windows, windows_of
 
 PATCH = 14  # pixels along a token's side
 TRAINED_GRID = 37  # tokens along a side of the stored position grid
@@ -56,21 +59,39 @@ class Attention(nn.Module):
         self.qkv = nn.Linear(width, 3 * width)
         self.proj = nn.Linear(width, width)
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        query, key, value = self.qkv(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        if query.is_cpu and query.dtype == torch.bfloat16:
-            return self.proj(_attend_by_products(query, key, value))
-        with sdpa_kernel(ATTENTION_KERNELS):
-            mixed = functional.scaled_dot_product_attention(query, key, value)
-        return self.proj(mixed.transpose(1, 2).flatten(2))
+    def forward(self, tokens: Tensor, windows: Windows | None = None) -> Tensor:
+        """With windows, of one picture only."""
+        parts, attend = self.qkv(tokens).unflatten(-1, (3, self.heads, -1)), _attend
+        if parts.is_cpu and torch.is_autocast_enabled("cpu"):
+            parts, attend = parts.bfloat16(), _attend_by_products
+        query, key, value = parts.unbind(2)
+        if windows is None:
+            return self.proj(attend(query, key, value))
+        query, key, value = _gather(query, windows.queries), _gather(key, windows.keys), _gather(value, windows.keys)
+        mixed = attend(query, key, value, windows.log_counts.to(query.dtype))
+        return self.proj(_gather(mixed.flatten(0, 1)[None], windows.answers[None]))
 
 
-def _attend_by_products(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    """From (B, heads, 1 + N, D / heads) to (B, 1 + N, D). In bf16 on a CPU, twice as fast as the fused kernel."""
+def _gather(tokens: Tensor, indices: Tensor) -> Tensor:
+    """One picture's tokens (1, N, ...) as a batch of the indices' shape. Faster than indexing."""
+    return tokens.squeeze(0).index_select(0, indices.flatten()).unflatten(0, indices.shape)
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
+    """From (B, tokens, heads, D / heads) to (B, tokens, D). The bias (B, 1, keys) is added to the scores."""
+    query, key, value = (part.transpose(1, 2) for part in (query, key, value))
+    with sdpa_kernel(ATTENTION_KERNELS):
+        mixed = functional.scaled_dot_product_attention(query, key, value, None if bias is None else bias[:, None])
+    return mixed.transpose(1, 2).flatten(2)
+
+
+def _attend_by_products(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
+    """The same. In bf16 on a CPU, twice as fast as the fused kernel."""
     query = query * query.shape[-1] ** -0.5
-    key = key - key.mean(dim=2, keepdim=True)  # softmax ignores the shift, and smaller scores lose less to rounding
-    heads = zip(query.unbind(1), key.unbind(1), value.unbind(1), strict=True)
-    return torch.cat([(queries @ keys.mT).softmax(dim=-1) @ values for queries, keys, values in heads], dim=-1)
+    key = key - key.mean(dim=1, keepdim=True)  # softmax ignores the shift, and smaller scores lose less to rounding
+    score = torch.bmm if bias is None else partial(torch.baddbmm, bias)
+    heads = zip(query.unbind(2), key.unbind(2), value.unbind(2), strict=True)
+    return torch.cat([score(queries, keys.mT).softmax(dim=-1) @ values for queries, keys, values in heads], dim=-1)
 
 
 class Mlp(nn.Module):
@@ -103,8 +124,8 @@ class Block(nn.Module):
         self.mlp = Mlp(width)
         self.ls2 = LayerScale(width)
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        tokens = self.ls1(tokens, self.attn(self.norm1(tokens)))
+    def forward(self, tokens: Tensor, windows: Windows | None = None) -> Tensor:
+        tokens = self.ls1(tokens, self.attn(self.norm1(tokens), windows))
         return self.ls2(tokens, self.mlp(self.norm2(tokens)))
 
 
@@ -138,12 +159,13 @@ class DinoV2(nn.Module):
         class_token = self.cls_token + self.pos_embed[:, :1]
         return torch.cat([class_token.expand(len(pixels), -1, -1), patches], dim=1)
 
-    def forward(self, pixels: Tensor, taps: Sequence[int]) -> list[Tensor]:
+    def forward(self, pixels: Tensor, taps: Sequence[int], is_windowed: bool = False) -> list[Tensor]:
         """The normed tokens after each block in taps (counted from 0, ascending). Later blocks are not run."""
         tokens = self.embed(pixels)
+        rows, columns = (side // PATCH for side in pixels.shape[2:])
         tapped = []
         for index in range(max(taps) + 1):
-            tokens = self.blocks[index](tokens)
+            tokens = self.blocks[index](tokens, windows_of(rows, columns, index) if is_windowed else None)
             if index in taps:
                 tapped.append(self.norm(tokens))
         return tapped

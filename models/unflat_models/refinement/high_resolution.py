@@ -1,5 +1,6 @@
 """Running the high-resolution pass at the size that a picture's content and the quality call for."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,5 +33,7 @@ class HighResolutionPass:
         tokens = min(max(tokens_at_r20, 16), BUDGETS[quality].high_resolution_tokens)
         rows, columns = token_grid(width / height, round(tokens))
         pixels = as_pixels(resize_photo(rgb, (CELL * columns, CELL * rows))).to(self.device.torch)
+        is_exact = self.device.is_gpu or BUDGETS[quality].is_thorough or not self.decoder.config.is_transformer
+        backbone = self.backbone if is_exact else partial(self.backbone, is_windowed=True)
         with self.device.autocast():
-            return self.decoder(normalise(pixels), self.backbone)
+            return self.decoder(normalise(pixels), backbone)

@@ -57,7 +57,7 @@ class Refiner:
         low, high = coarse, np.zeros((1, 1), np.float32)
         if self.network.config.high_input:
             low, high = self._boosted(picture, coarse, quality)
-        sharp, sky = self.sharpen(picture, low, high, flip_average=BUDGETS[quality].sharpens_mirror_image)
+        sharp, sky = self.sharpen(picture, low, high, flip_average=BUDGETS[quality].is_thorough)
         # Picking pixels keeps outlines sharp, but would leave ripples on slopes.
         nearest, linear = resize_nearest(sharp, size_of(rgb)), cv2.resize(sharp, size_of(rgb))
         log_inverse_depth = np.where(np.abs(linear - nearest) < si.TYPICAL_STEP / 4, linear, nearest)

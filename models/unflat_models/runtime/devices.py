@@ -13,9 +13,10 @@ from torch import dtype as TorchDtype
 from torch import nn
 
 from unflat_models.base import UnflatError
+from unflat_models.runtime import int8
 from unflat_models.runtime.layout import ChannelsFirst
 
-FULL_PRECISION_VARIABLE = "UNFLAT_FP32"  # set to 1 to rule out bf16 and fp16
+FULL_PRECISION_VARIABLE = "UNFLAT_FP32"  # set to 1 to rule out bf16, fp16 and int8
 FIRST_FAST_HALF_CUDA = (7, 0)  # older cards multiply fp16 slower than fp32
 # Turing cards without tensor cores, on which fp16 is slow and cuDNN's gives NaN.
 NO_TENSOR_CORES = re.compile(r"\b(GTX 16\d0|T([456][05]0|1[02]00|2000)|MX[45]50|CMP 30HX)\b")
@@ -28,6 +29,7 @@ Network = TypeVar("Network", bound=nn.Module)
 class Device:
     torch: TorchDevice
     dtype: TorchDtype  # of matrix products and convolutions; sums and norms stay in float32
+    has_int8: bool = False  # for the linear layers of our own networks' backbones
 
     @property
     def is_gpu(self) -> bool:
@@ -65,7 +67,8 @@ class Device:
 
     def __str__(self) -> str:
         name = torch.cuda.get_device_name(self.torch) if self.torch.type == "cuda" else self.torch.type.upper()
-        return f"{name} ({str(self.dtype).removeprefix('torch.')})"
+        precision = str(self.dtype).removeprefix("torch.")
+        return f"{name} ({precision}, int8)" if self.has_int8 else f"{name} ({precision})"
 
 
 REFERENCE = Device(torch.device("cpu"), torch.float32)  # what every other is compared with
@@ -82,8 +85,9 @@ def choose(name: str = "auto") -> Device:
         raise UnflatError(f"Device {name} is not available: torch finds no such NVIDIA GPU that it supports.")
     if place.type == "mps" and not torch.backends.mps.is_available():
         raise UnflatError("Device mps is not available: it needs Apple silicon and macOS 14.")
-    full_precision = os.environ.get(FULL_PRECISION_VARIABLE, "0") not in ("", "0")
-    return Device(place, torch.float32 if full_precision else _fastest_dtype(place))
+    if os.environ.get(FULL_PRECISION_VARIABLE, "0") not in ("", "0"):
+        return Device(place, torch.float32)
+    return Device(place, _fastest_dtype(place), has_int8=place.type == "cpu" and int8.is_fast())
 
 
 def safer_devices(first: Device) -> list[Device]:
@@ -107,4 +111,6 @@ def _fastest_dtype(place: torch.device) -> torch.dtype:
         return torch.float32 if is_old or NO_TENSOR_CORES.search(torch.cuda.get_device_name(place)) else torch.float16
     if place.type == "mps":
         return torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    # The second is false where ONEDNN_MAX_CPU_ISA holds the kernels to AVX2.
+    has_bf16 = torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return torch.bfloat16 if has_bf16 else torch.float32

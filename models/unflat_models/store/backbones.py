@@ -12,6 +12,7 @@ from unflat_models.budgets import BUDGETS
 from unflat_models.networks import dinov2, resnet
 from unflat_models.networks.high_resolution import HighResolution
 from unflat_models.networks.whole_picture import WholePicture
+from unflat_models.runtime import int8
 from unflat_models.runtime.devices import Device
 from unflat_models.store import hub
 from unflat_models.store.network_files import read_config, read_network
@@ -71,4 +72,6 @@ def load_stage(path: Path, kind: type[Network], device: Device) -> tuple[Network
     network: Any = read_network(path, kind)
     backbone = load_backbone(network.config.backbone, network.changes)
     network.changes = None  # merged
+    if device.has_int8:
+        int8.quantise(backbone)
     return device.place(network), device.place(backbone)
