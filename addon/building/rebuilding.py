@@ -10,7 +10,7 @@ from .. import staging
 from ..backend.client import Backend
 from ..backend.jobs import JobError, Steps
 from ..backend.picks import REMOVE, as_arrays, as_fields
-from ..backend.results import Layer
+from ..backend.results import Layer, SceneResult
 from ..blender import editors, transforms
 from ..lighting import matching
 from ..photo import edits, kinds, migrations, photos, picks, requests, roles, sharing, splats
@@ -57,9 +57,7 @@ def rebuild(
     is_too_coarse = rank > QUALITY_RANKS.get(photo.unflat.estimated_at, rank)
     renews = is_too_coarse and not arrays.keys() & canvases.PAINTED_ARRAYS
     request |= {**model_fields, "renew_estimate": True} if renews else {}
-    relief_jobs = _relief_jobs(photo, changes, painting)
-    result = yield from backend.build_scene(request, arrays)
-    reliefs = yield from _carve(backend, relief_jobs)
+    result, reliefs = yield from _build(backend, photo, (request, arrays), changes, painting)
     yield from wait()
 
     photo = photos.find_again(uid)
@@ -100,9 +98,7 @@ def catch_up(
     if request is None or photos.why_locked(photo):
         raise JobError("The photo was painted after it was built, and parts still show it unpainted. Rebuild it first")
     uid, built = photo.session_uid, photo.unflat.built_request
-    job, relief_jobs = job_of(photo, request, {}, painting), _relief_jobs(photo, {}, painting)
-    result = yield from backend().build_scene(*job)
-    reliefs = yield from _carve(backend(), relief_jobs)
+    result, reliefs = yield from _build(backend(), photo, job_of(photo, request, {}, painting), {}, painting)
     yield from wait()
 
     photo = photos.find_again(uid)
@@ -141,19 +137,16 @@ def relief_job(photo: bpy.types.Collection, carving: Carving, changes: Values, p
     return job_of(photo, request | {"kind": "relief", "relief_width_mm": carving[0]}, changes, painting)
 
 
-def _relief_jobs(photo: bpy.types.Collection, changes: Values, painting: str) -> dict[Carving, BackendJob]:
-    """For its plaques, if the picture is about to change."""
-    if not textures.is_behind(photo, painting) and REMOVE not in [pick.use for pick in changes.get("picks", ())]:
-        return {}
-    carvings = set(plaques.of(photo, photos.source_of(photo)).values())
-    return {carving: relief_job(photo, carving, changes, painting) for carving in carvings}
-
-
-def _carve(backend: Backend, jobs: dict[Carving, BackendJob]) -> Steps[dict[Carving, Layer]]:
+def _build(
+    backend: Backend, photo: bpy.types.Collection, job: BackendJob, changes: Values, painting: str
+) -> Steps[tuple[SceneResult, dict[Carving, Layer]]]:
+    """With a relief for each of its plaques, if the picture changes. `photo` is read before the first wait."""
+    is_changed = textures.is_behind(photo, painting) or REMOVE in [pick.use for pick in changes.get("picks", ())]
+    carvings = set(plaques.of(photo, photos.source_of(photo)).values() if is_changed else ())
     reliefs = {}
-    for carving, job in jobs.items():
-        reliefs[carving] = (yield from backend.build_scene(*job)).layers[0]
-    return reliefs
+    for carving, each in [(carving, relief_job(photo, carving, changes, painting)) for carving in carvings]:
+        reliefs[carving] = (yield from backend.build_scene(*each)).layers[0]
+    return (yield from backend.build_scene(*job)), reliefs
 
 
 def _current_units(photo: bpy.types.Collection, changes: Values) -> Values:

@@ -58,12 +58,9 @@ def offshoots(photo: bpy.types.Collection, source: str) -> list[bpy.types.Object
         nearby = {each for scene in thing.users_scene for each in photos.photos_in(scene)}
         return not twins & nearby or (photo in nearby and thing.name.startswith(f"{photo.name} "))
 
-    shaped = [thing for thing in bpy.data.objects if photos.ROLE not in thing and charts.TO_SIGHT in _local_data(thing)]
+    local = [thing for thing in bpy.data.objects if photos.ROLE not in thing and thing.data and not thing.data.library]
+    shaped = [thing for thing in local if charts.TO_SIGHT in thing.data]
     return [thing for thing in shaped if thing.data.get(photos.SOURCE) == source and is_its(thing)]
-
-
-def _local_data(thing: bpy.types.Object) -> Any:
-    return thing.data if thing.data and thing.data.library is None else {}
 
 
 def uses(photo: bpy.types.Collection, earlier_source: str | None = None) -> list[Use]:

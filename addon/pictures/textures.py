@@ -123,8 +123,8 @@ def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, r
             if old is None:
                 node.image = new
             elif not made.is_painted(old):
-                _swap(photo, part, material, node, new)
-                made.release(photo, old, new)
+                _leave_to_pieces(part, material)
+                _swap(photo, node, new)
             else:
                 notes += _renew_painted(photo, role, material, node, new, replace_painted)
     return [f"{name} has a new texture. {note}" for note in notes]
@@ -145,13 +145,12 @@ def _renew_painted(
     if painted is None and fits and not (made.is_outdated(photo, old) or replace_painted or follows_mesh):
         bpy.data.images.remove(new)
         return []
+    has_pieces = _leave_to_pieces(part, material)
     if painted is None:
-        _swap(photo, part, material, node, new)
-        made.release(photo, old, new)
+        _swap(photo, node, new)
         return [f"Your painted one is kept as “{old.name}”"]
 
     is_exact = not len(painted.texels) or (fits and painted.size == new.size[:] and not replace_painted)
-    has_pieces = _leave_to_pieces(part, material)
     if is_exact and old.packed_file and old.size[:] == new.size[:] and not has_pieces and not is_shared(photo, old):
         strokes.put(painted, old, new)  # the artist may have it open, or use it elsewhere
         bpy.data.images.remove(new)
@@ -166,23 +165,14 @@ def _renew_painted(
     return [] if is_exact else [f"Your strokes on the old one are kept as “{old.name}”"]
 
 
-def _swap(
-    photo: bpy.types.Collection,
-    part: bpy.types.Object,
-    material: bpy.types.Material,
-    node: bpy.types.Node,
-    new: bpy.types.Image,
-) -> None:
-    """The artist's other uses of an outdated texture take the new one too."""
-    _leave_to_pieces(part, material)
+def _swap(photo: bpy.types.Collection, node: bpy.types.Node, new: bpy.types.Image) -> None:
+    """The artist's other uses of an outdated texture take the new one too, but for pieces."""
     old, node.image = node.image, new
-    is_stale = old.users and not made.is_painted(old) and made.is_outdated(photo, old)
-    if is_stale and not is_shared(photo, old) and not _is_on_a_piece(old):
+    is_stale = old.users and not made.is_painted(old) and made.is_outdated(photo, old) and not is_shared(photo, old)
+    ours = (other for material in filter(materials.is_ours, bpy.data.materials) for other in nodes_of(material))
+    if is_stale and all(other.image != old for other in ours):
         old.user_remap(new)
-
-
-def _is_on_a_piece(image: bpy.types.Image) -> bool:
-    return any(node.image == image for each in bpy.data.materials if materials.is_ours(each) for node in nodes_of(each))
+    made.release(photo, old, new)
 
 
 def _leave_to_pieces(part: bpy.types.Object, material: bpy.types.Material) -> bool:

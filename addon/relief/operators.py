@@ -26,9 +26,13 @@ class _Relief(NeedsPhoto):
     )
 
     def carve(self, context: bpy.types.Context) -> Steps[Layer]:
-        from . import reliefs
+        """The photo as it is painted now, in millimetres. It changes nothing."""
+        from ..building import rebuilding
+        from ..pictures import textures
 
-        return reliefs.relief(connection.backend(), photo_of(context), self.width_mm, self.strength)
+        photo = photo_of(context)
+        job = rebuilding.relief_job(photo, (self.width_mm, self.strength), {}, textures.painting_of(photo))
+        return (yield from connection.backend().build_scene(*job)).layers[0]
 
 
 class UNFLAT_OT_add_relief(_Relief, JobOperator):

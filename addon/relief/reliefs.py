@@ -5,13 +5,10 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..backend.client import Backend
-from ..backend.jobs import Steps
 from ..backend.results import Layer
 from ..backend.scratch import scratch_folder, writing
 from ..blender import transforms
-from ..building import plaques, rebuilding
-from ..pictures import textures
+from ..building import plaques
 
 STL_HEADER = b"Unflat relief, in millimetres".ljust(80)
 
@@ -36,9 +33,3 @@ def write_stl(relief: Layer, path: Path) -> None:
     with writing(path), scratch_folder(path.parent) as folder:
         (folder / "relief").write_bytes(STL_HEADER + len(rows).to_bytes(4, "little") + rows.tobytes())
         (folder / "relief").replace(path)
-
-
-def relief(backend: Backend, photo: bpy.types.Collection, width_mm: float, strength: float) -> Steps[Layer]:
-    """A closed plaque of the photo as it is painted now, in millimetres. It changes nothing."""
-    job = rebuilding.relief_job(photo, (width_mm, strength), {}, textures.painting_of(photo))
-    return (yield from backend.build_scene(*job)).layers[0]

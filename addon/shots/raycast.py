@@ -66,12 +66,12 @@ def colours(photo: bpy.types.Collection, grid: DepthGrid) -> np.ndarray:
     """(GRID, GRID, 3), the picture's sRGB values there."""
     if panoramas.is_panorama(photo):
         rays = unproject(grid.tangents).reshape(-1, 3) @ np.array(heading.view_matrix(photo).to_3x3()).T
-        places = np.reshape([panoramas.in_picture(photo, Vector(ray)) for ray in rays], grid.tangents.shape)
+        places = panoramas.in_picture(photo, rays).reshape(grid.tangents.shape)
     else:
         places = 0.5 + grid.tangents / optics.extent_of(photo) * (1, -1)
     columns, rows = np.moveaxis((places * PICTURE_SIDE).clip(0, PICTURE_SIDE - 1).astype(int), -1, 0)
     file = textures.picture_file(photo, textures.painting_of(photo))
-    return images.scaled_pixels(file, PICTURE_SIDE, PICTURE_SIDE)[rows, columns]
+    return images.floats_in(file, (PICTURE_SIDE, PICTURE_SIDE))[rows, columns, :3]
 
 
 def _outer_edges(photo: bpy.types.Collection, tangents: np.ndarray) -> np.ndarray | None:

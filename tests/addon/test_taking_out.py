@@ -489,14 +489,15 @@ def test_no_colour_stays_where_the_picture_is_transparent(figure, tmp_path, wher
     assert figure.colour_in_file() == set()
 
 
-def test_painting_on_a_picture_that_a_full_copy_shares_reaches_both(figure, tmp_path):
+@pytest.mark.parametrize("has_backend", [True, False])
+def test_painting_on_a_picture_that_a_full_copy_shares_reaches_both(figure, tmp_path, has_backend):
     work = figure.start()
     bpy.ops.unflat.match_light()
     work.duplicate(work.part("FILL"))
     stroke_all(work)
     bpy.ops.scene.new(type="FULL_COPY")
     figure.paint_out()
-    work.reopen(tmp_path)
+    work.reopen(tmp_path) if has_backend else figure.save_without_the_backend()
     assert figure.colour_in_file() == set()
     for scene in bpy.data.scenes:
         bpy.context.window.scene = scene
