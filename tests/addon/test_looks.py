@@ -52,7 +52,7 @@ def test_leaving_the_catcher_restores_the_scene(addon, scene, import_room, make_
     photo.unflat.look = "UNLIT"
     assert not scene.render.film_transparent
     assert not scene.view_layers[0].aovs
-    assert addon("looks.catcher")._compositor(scene) is None
+    assert addon("looks.catcher").compositor_of(scene) is None
     assert np.abs(render()[..., :3].astype(int) - np.asarray(Image.open(path))).mean() < 2
 
 
