@@ -19,7 +19,7 @@ MODULES = {
     "objects": ("operators", "mask_picking", "panel"),
     "touch_up": ("painting", "clean_plate", "panel"),
     "lighting": ("operators",),
-    "shots": ("shot_properties", "following", "operators", "panel"),
+    "shots": ("shot_properties", "following", "operators", "panel", "finishing"),
     "video": ("operators", "command_line"),
     "export": ("operators", "panel"),
     "relief": ("operators",),

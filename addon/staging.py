@@ -94,11 +94,12 @@ def show_photo(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
 
 
 def show_colours(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
-    """Solid view needs no shaders compiled, but it shows neither lights nor the colours of points."""
+    """Solid view needs no shaders compiled, but it shows no lights, haze or colours of points."""
     area = main_viewport(context)
     if area is None or area.spaces.active.shading.type in {"MATERIAL", "RENDERED"}:
         return
-    if photo.unflat.look != "UNLIT" or photo.unflat.mode in (kinds.POINTS.id, kinds.SPLATS.id):
+    is_plain = photo.unflat.look == "UNLIT" and photo.unflat_shot.haze is None
+    if not is_plain or photo.unflat.mode in (kinds.POINTS.id, kinds.SPLATS.id):
         _set_viewport(context, {"shading.type": "MATERIAL"})
     else:
         flat = {"type": "SOLID", "light": "FLAT", "color_type": "TEXTURE", "show_object_outline": False}

@@ -1,6 +1,7 @@
 """Measures shots with the add-on in the bpy module, and prints Markdown tables.
 
 python -m benchmarks.shots speed PHOTO...    a 1080p frame's processor time, and its likeness to a full render
+python -m benchmarks.shots atmosphere PHOTO...    the same time with haze, and with dust
 python -m benchmarks.shots framing FOLDER...    each holds an image.jpg and its matte, alpha.png
 """
 
@@ -80,6 +81,19 @@ def speed(path: Path) -> str:
     return f"| {path.name} | {plain_seconds:.1f} | {seconds:.1f} | {decibels:.1f} |"
 
 
+def atmosphere(path: Path) -> str:
+    times = []
+    for options in (None, {}, {"use_dust": True}):
+        scene = open_photo(path)
+        bpy.ops.unflat.add_camera_move(preset="ORBIT", shape="WIDE")
+        if options is not None:
+            bpy.ops.unflat.add_atmosphere(**options)
+        addon("video.sampling").economise(scene, has_gpu=False)
+        render(scene, 1)  # which loads the scene
+        times.append(render(scene, 2)[1])
+    return f"| {path.name} | {times[0]:.1f} | {times[1] / times[0]:.2f} | {times[2] / times[0]:.2f} |"
+
+
 def true_top(scene: bpy.types.Scene, matte: np.ndarray) -> Vector:
     """Where the scene is at the matte's highest point."""
     row = int(matte.any(axis=1).argmax())
@@ -111,6 +125,7 @@ def framing(folder: Path) -> str:
 
 MEASURES = {
     "speed": (speed, f"| Photo | {PLAIN_SAMPLES} samples, s | Render Video's, s | dB to {FULL_SAMPLES} samples |"),
+    "atmosphere": (atmosphere, "| Photo | Plain, s | With haze, times that | With dust too |"),
     "framing": (framing, "| Photo | End frames that hold its top | Least room | End frames with a hole |"),
 }
 

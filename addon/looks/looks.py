@@ -24,6 +24,7 @@ def apply_to_part(photo: bpy.types.Collection, part: bpy.types.Object, role: str
         part.visible_shadow = look != "LIT"  # the photo has its own shadows, and a rough copy of them is blotches
     is_matched = any(materials.EXTRA_ALBEDO in world for world in bpy.data.worlds)
     for material in materials_of(part):
+        materials.set_haze(material, photo.unflat_shot.haze)
         materials.set_look(material, look)
         if is_matched and look != "UNLIT":
             materials.allow_for_matched_light(material)

@@ -13,13 +13,14 @@ PHOTO_PASS = "Unflat Photo"
 # A custom property of a matched world. The photo's colours hold its light already, so to be lit again they are
 # multiplied by one plus this.
 EXTRA_ALBEDO = "unflat_extra_albedo"
-ALBEDO_NODE = "Unflat Albedo"
+ALBEDO_NODE, HAZE_NODE = "Unflat Albedo", "Unflat Haze"
 
 # Names of nodes. An artist's colour correction between the first two acts on every look.
 _TEXTURE, _COLOUR, _LIT, _SHADER = "Unflat Texture", "Unflat Colour", "Unflat Lit", "Unflat Shader"
 _CATCHER_NODES = ("Unflat Catcher", "Unflat Catcher Output", "Unflat Catcher Pass")
 _LOOK = "unflat_look"  # custom property of a material: the look that it is wired for
 _RIM = "unflat_rim"  # another: it is that of a picked object's rim
+_SOFT = "unflat_soft"  # another: it has no texture and no hard edge
 
 
 def new_graph(name: str) -> tuple[bpy.types.Material, Graph]:
@@ -118,12 +119,47 @@ def is_rim(material: bpy.types.Material | None) -> bool:
     return material is not None and _RIM in material
 
 
+def mark_as_soft(material: bpy.types.Material) -> None:
+    material[_SOFT] = True
+
+
+def is_soft(material: bpy.types.Material) -> bool:
+    return _SOFT in material
+
+
 def has_alpha(material: bpy.types.Material) -> bool:
     return material.node_tree.nodes[_TEXTURE].outputs["Alpha"].is_linked
 
 
+def _shown_colour(material: bpy.types.Material | None) -> bpy.types.Node | None:
+    """The node that every look takes its colour from."""
+    return _node(material, HAZE_NODE) or _node(material, _COLOUR)
+
+
+def set_haze(material: bpy.types.Material, group: bpy.types.NodeTree | None) -> None:
+    """After the reroute labelled Photo, so that it is no part of a grade."""
+    if not is_ours(material):
+        return
+    graph, colour, haze = Graph(material.node_tree), colour_node(material), _node(material, HAZE_NODE)
+    if haze is not None and group is not None:
+        haze.node_tree = group
+    elif haze is not None:
+        _hand_over(graph, haze, colour)
+        graph.tree.nodes.remove(haze)
+    elif group is not None:
+        haze = graph.add("ShaderNodeGroup", node_tree=group, name=HAZE_NODE, label="Haze")
+        haze.location = (colour.location.x, colour.location.y + 200)
+        graph.feed(haze.inputs[0], colour.outputs[0])
+        _hand_over(graph, colour, haze)
+
+
+def _hand_over(graph: Graph, old: bpy.types.Node, new: bpy.types.Node) -> None:
+    for link in [link for socket in old.outputs for link in socket.links if link.to_node != new]:
+        graph.feed(link.to_socket, new.outputs[0])
+
+
 def set_look(material: bpy.types.Material | None, look: str) -> None:
-    colour, lit, shader = (_node(material, name) for name in (_COLOUR, _LIT, _SHADER))
+    colour, lit, shader = _shown_colour(material), _node(material, _LIT), _node(material, _SHADER)
     if material is None or colour is None or lit is None or shader is None:
         return
     if material.get(_LOOK) == look:  # and the artist may have added to its wiring
@@ -146,7 +182,7 @@ def set_look(material: bpy.types.Material | None, look: str) -> None:
 
 def allow_for_matched_light(material: bpy.types.Material) -> None:
     """Under any other world this changes nothing."""
-    colour, diffuse = _node(material, _COLOUR), (_node(material, name) for name in (_LIT, _CATCHER_NODES[0]))
+    colour, diffuse = _shown_colour(material), (_node(material, name) for name in (_LIT, _CATCHER_NODES[0]))
     if colour is None:
         return
     graph, albedo = Graph(material.node_tree), _node(material, ALBEDO_NODE)

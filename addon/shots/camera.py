@@ -16,7 +16,7 @@ from ..planning import panning, subject
 from ..planning.depth_grid import DepthGrid
 from ..planning.moves import MOVES, Shot, Traced
 from ..planning.planning import Request, plan, reframed
-from . import heading, keys, lens, raycast, shapes, strips, titles, tracing
+from . import atmosphere, heading, keys, lens, raycast, shapes, strips, titles, tracing
 
 DEFAULT_BLUR = 0.012  # the widest circle of confusion at Blur 1, as a share of the frame's longer side
 CROWDED = "The subject is larger than this shot can hold. Another frame, or Whole Photo, would keep more of it"
@@ -58,11 +58,11 @@ def configure(photo: bpy.types.Collection, values: Mapping[str, Any]) -> bool:
 
 def refresh(photo: bpy.types.Collection, releases: Collection[str] | None = None) -> None:
     """Fits the shot to changed settings or geometry. `releases` are lens values that a setting takes back."""
-    if (camera := current(photo)) is None:
-        titles.refit(photo, None)
-    else:
+    if (camera := current(photo)) is not None:
         keys.follow_reverse(photo)
         _fit(photo, raycast.depth_grid(photo), releases, keyframes.span(camera), keyframes.first_frame(camera))
+    elif photo.unflat_shot.haze is not None or titles.following(photo):
+        _refit_the_rest(photo, raycast.depth_grid(photo))
 
 
 def retime(photo: bpy.types.Collection, first_frame: int) -> None:
@@ -126,6 +126,11 @@ def frame_count(photo: bpy.types.Collection, scene: bpy.types.Scene) -> int:
     return max(2, round(photo.unflat_shot.seconds * scene.render.fps / scene.render.fps_base))
 
 
+def played_seconds(photo: bpy.types.Collection, scene: bpy.types.Scene) -> float:
+    """In whole frames."""
+    return frame_count(photo, scene) * scene.render.fps_base / scene.render.fps
+
+
 def render_region(scene: bpy.types.Scene) -> shapes.Region | None:
     """That of the shot which the scene shows, if it has bars. A slideshow's strips bring their own."""
     shown = [photo for photo in photos.photos_in(scene) if current(photo) == scene.camera]
@@ -170,7 +175,12 @@ def _fit(
     if releases == lens.FRAMING and (not is_untouched(photo) or keys.artists(photo) & set(releases)):
         _reframe(photo, grid, request)
     shapes.show_bars(photo, camera.data)
-    return notes + titles.refit(photo, camera, grid)
+    return notes + _refit_the_rest(photo, grid)
+
+
+def _refit_the_rest(photo: bpy.types.Collection, grid: DepthGrid) -> list[str]:
+    atmosphere.refit(photo, grid, played_seconds(photo, bpy.context.scene))
+    return titles.refit(photo, current(photo), grid)
 
 
 def _request(photo: bpy.types.Collection, grid: DepthGrid) -> Request:

@@ -1,7 +1,7 @@
-"""Camera moves, their pivot and focus, titles and slideshows."""
+"""Camera moves, their pivot and focus, and slideshows."""
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
+from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 
 from ..backend.jobs import JobError
 from ..blender import editors
@@ -107,26 +107,6 @@ class UNFLAT_OT_set_shot_end(NeedsPhoto, Action):
         if area is None:
             raise JobError("Open a 3D Viewport first")
         from_view.key_view(photo_of(context), area, is_last=self.end == "LAST")
-
-
-class UNFLAT_OT_add_title(NeedsPhoto, Action):
-    """Put text behind the selected object of the photo, or behind its subject, where all of the shot can read it"""
-
-    bl_idname = "unflat.add_title"
-    bl_label = "Add Title"
-    suits_panorama = False
-
-    text: StringProperty(name="Text", default="Title")
-
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        return context.window_manager.invoke_props_dialog(self, confirm_text="Add")
-
-    def act(self, context: bpy.types.Context) -> list[str]:
-        from . import camera, titles
-
-        photo = photo_of(context)
-        editors.leave_edit_mode(context)
-        return titles.add(context, photo, camera.current(photo), self.text)
 
 
 class UNFLAT_OT_add_slideshow(NeedsPhoto, Action):

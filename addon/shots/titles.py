@@ -43,11 +43,15 @@ def add(
     return _place(photo, title, grid, _shot(photo, camera, grid))
 
 
-def refit(photo: bpy.types.Collection, camera: bpy.types.Object | None, grid: DepthGrid | None = None) -> list[str]:
+def following(photo: bpy.types.Collection) -> list[bpy.types.Object]:
+    """Those that are still where we put them."""
     texts = [thing for thing in photo.all_objects if thing.type == "FONT" and thing.mode == "OBJECT"]
-    if not (ours := [title for title in texts if title.get(PLACED) == _checksum(title)]):
+    return [title for title in texts if title.get(PLACED) == _checksum(title)]
+
+
+def refit(photo: bpy.types.Collection, camera: bpy.types.Object | None, grid: DepthGrid) -> list[str]:
+    if not (ours := following(photo)):
         return []
-    grid = grid or raycast.depth_grid(photo)
     shot = _shot(photo, camera, grid)
     return [note for title in ours for note in _place(photo, title, grid, shot)]
 
@@ -60,7 +64,7 @@ def _has_letters(title: bpy.types.Object) -> bool:
 
 def _checksum(title: bpy.types.Object) -> str:
     curve, keyed = title.data, keyframes.animated_paths(title) & {"location", "rotation_euler", "scale"}
-    facts = [*title.location, *title.rotation_euler, *title.scale, curve.size, curve.space_word, curve.offset]
+    facts = [*title.location, *title.rotation_euler, *title.scale, curve.size, curve.space_word, curve.bevel_depth]
     return keyframes.checksum([*facts, curve.text_boxes[0].width, bool(keyed)])
 
 
@@ -90,6 +94,7 @@ def _place(photo: bpy.types.Collection, title: bpy.types.Object, grid: DepthGrid
     assert placement is not None  # nothing can hide it there
 
     _set_style(title, *placement.setting.style, placement.size * depth)
+    title.data.bevel_depth = BOLDNESS * title.data.size  # an Offset would spoil the filling of M and 4
     if title.active_material is not None:
         _set_shade(title.active_material, placement.shade)
     in_camera = Matrix.Translation(Vector((*placement.origin, -1)) * depth)
@@ -131,7 +136,7 @@ def _set_shade(material: bpy.types.Material, shade: float) -> None:
 
 def _set_style(title: bpy.types.Object, gap: float, wrap: float, size: float) -> None:
     title.data.size, title.data.space_word, title.data.text_boxes[0].width = size, gap, wrap * size
-    title.data.offset = BOLDNESS * size
+    title.data.bevel_depth = 0  # or each letter would be several loose parts
 
 
 def _setting(title: bpy.types.Object, gap: float, wrap: float) -> lettering.Setting:
@@ -144,14 +149,14 @@ def _setting(title: bpy.types.Object, gap: float, wrap: float) -> lettering.Sett
         chosen = corners[np.searchsorted(areas, (np.arange(INK_SAMPLES) + 0.5) / INK_SAMPLES * areas[-1])]
         ink.append((rng.dirichlet(np.ones(3), INK_SAMPLES)[..., None] * chosen).sum(axis=1))
     title.to_mesh_clear()
-    bounds = np.array([positions.min(axis=0), positions.max(axis=0)])
+    bounds = np.array([positions.min(axis=0) - BOLDNESS, positions.max(axis=0) + BOLDNESS])
     return lettering.Setting((gap, wrap), np.array(ink), bounds, 1 if (gap, wrap) == (1, 0) else PARTED_WORTH)
 
 
 def _new_text(photo: bpy.types.Collection, text: str) -> bpy.types.Object:
     curve = bpy.data.curves.new("Title", "FONT")
     curve.body, curve.align_x, curve.align_y = text, "CENTER", "CENTER"
-    curve.space_character = LETTER_SPACING
+    curve.space_character, curve.bevel_resolution = LETTER_SPACING, 0
     material, graph = materials.new_graph("Title")
     white = graph.output("ShaderNodeRGB")
     white.default_value = material.diffuse_color = (1, 1, 1, 1)

@@ -19,8 +19,8 @@ GENERAL_SAMPLES = 12  # for points, text and whatever else has no texture to fil
 BLURRED_SAMPLES = 48
 FILTER_WIDTHS = {SOFT_EDGE_SAMPLES: 0.01, HARD_EDGE_SAMPLES: 0.5}  # in pixels; the rest of the blur is in the textures
 TRANSPARENT_BOUNCES = 64
-UNLIT_SHADERS = {"EMISSION", "BSDF_TRANSPARENT", "MIX_SHADER", "ADD_SHADER", "REROUTE", "OUTPUT_MATERIAL"}
-TRACES_RAYS = {"AMBIENT_OCCLUSION", "BEVEL", "GROUP", "SCRIPT"}  # or may
+UNLIT_SHADERS = {"EMISSION", "BSDF_TRANSPARENT", "MIX_SHADER", "ADD_SHADER", "REROUTE", "GROUP_INPUT"}
+TRACES_RAYS = {"AMBIENT_OCCLUSION", "BEVEL", "SCRIPT"}  # or may
 
 InSight = dict[bpy.types.Object, list[int]]
 
@@ -60,6 +60,8 @@ def _is_unlit(thing: bpy.types.Object) -> bool:
 
 
 def _takes_light(node: bpy.types.Node) -> bool:
+    if node.type == "GROUP" and node.node_tree is not None:
+        return any(map(_takes_light, node.node_tree.nodes))
     is_shader = any(socket.type == "SHADER" for socket in node.outputs)
     return node.type in TRACES_RAYS or (is_shader and node.type not in UNLIT_SHADERS)
 
@@ -68,11 +70,16 @@ def _samples_needed(scene: bpy.types.Scene, in_sight: InSight) -> int:
     cameras = {scene.camera, *(marker.camera for marker in scene.timeline_markers if marker.camera)}
     if scene.render.use_motion_blur or any(each.type == "CAMERA" and each.data.dof.use_dof for each in cameras):
         return BLURRED_SAMPLES
+    in_sight = {thing: frames for thing, frames in in_sight.items() if not _is_soft(thing)}
     if not all(materials.texture_nodes_of(thing) for thing in in_sight):
         return GENERAL_SAMPLES
     soft_frames = {frame for thing, frames in in_sight.items() if _is_see_through(thing) for frame in frames}
     is_soft = all(soft_frames.issuperset(frames) for frames in in_sight.values())
     return SOFT_EDGE_SAMPLES if is_soft else HARD_EDGE_SAMPLES
+
+
+def _is_soft(thing: bpy.types.Object) -> bool:
+    return any(map(materials.is_soft, slots.materials_of(thing)))
 
 
 def _is_see_through(thing: bpy.types.Object) -> bool:

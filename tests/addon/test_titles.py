@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils.bvhtree import BVHTree
 from PIL import Image
 
 
@@ -79,6 +80,16 @@ def test_with_no_room_behind_a_title_stands_in_front_and_says_so(addon, portrait
     assert titles.add(bpy.context, photo, photo.unflat_shot.camera, "APOLLO 11") == [titles.IN_FRONT]
     hidden, room, height = judge()
     assert hidden == 0 and room >= 0.1 and height > 0.08
+
+
+def test_a_bold_letter_keeps_its_shape(addon, portrait):
+    portrait()
+    bpy.ops.unflat.add_title(text="M")
+    mesh = bpy.context.object.to_mesh()
+    points = addon("blender.meshes").positions_of(mesh)
+    letter = BVHTree.FromPolygons(points.tolist(), [face.vertices for face in mesh.polygons])
+    places = [points.min(axis=0) + np.ptp(points, axis=0) * (across, 0.3, 2) for across in (0.07, 0.25, 0.75, 0.93)]
+    assert [letter.ray_cast(place, (0, 0, -1))[0] is not None for place in places] == [True, False, False, True]
 
 
 def test_a_title_that_the_artist_has_placed_stays_there(work, portrait):

@@ -81,9 +81,9 @@ def _is_pointwise(node: bpy.types.Node) -> bool:
 
 
 def _origin(socket: Socket) -> Socket | None:
-    """The output that feeds an input, past any reroutes, and past what only suits the scene's own light."""
+    """The output that feeds an input, past any reroutes, and past what only suits the scene's own light and camera."""
     link = next((link for link in socket.links if not link.is_muted), None)
     if link is None:
         return None
-    is_passed = link.from_node.type == "REROUTE" or link.from_node.name == materials.ALBEDO_NODE
+    is_passed = link.from_node.type == "REROUTE" or link.from_node.name in (materials.ALBEDO_NODE, materials.HAZE_NODE)
     return _origin(link.from_node.inputs[0]) if is_passed else link.from_socket

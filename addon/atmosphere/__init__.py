@@ -1,0 +1,1 @@
+"""The nodes of haze and of dust."""
