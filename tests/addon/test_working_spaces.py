@@ -40,7 +40,7 @@ def difference(first, second):
 
 
 @pytest.mark.parametrize("space", WIDE_SPACES)
-@pytest.mark.parametrize("mode", ["MESH", "DISPLACED", "POINTS"])
+@pytest.mark.parametrize("mode", ["MESH", "DISPLACED", "POINTS"] + ["SPLATS"] * (bpy.app.version >= (5, 3)))
 def test_a_photo_renders_alike_if_imported_in_a_space_or_switched_to_it(start_in, render, space, mode):
     start_in("Linear Rec.709", mode=mode)
     usual = render()
