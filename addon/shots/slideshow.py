@@ -30,7 +30,9 @@ class Slide:
     end: int  # the next one's first frame
 
 
-def add(scene: bpy.types.Scene, settings: Mapping[str, Any], dissolve_seconds: float) -> list[str]:
+def add(
+    scene: bpy.types.Scene, settings: Mapping[str, Any], dissolve_seconds: float, as_strips: bool = False
+) -> list[str]:
     """Replaces an earlier slideshow. Every shot takes these settings and keeps its others. Returns notes."""
     shown = [photo for photo in photos.photos_in(scene) if photos.why_locked(photo) is None and _is_shown(scene, photo)]
     if not shown:
@@ -52,7 +54,7 @@ def add(scene: bpy.types.Scene, settings: Mapping[str, Any], dissolve_seconds: f
     scene.frame_current = scene.frame_start
     camera.set_range(scene, scene.frame_start, first - 1)
     overlap = round(dissolve_seconds * scene.render.fps / scene.render.fps_base)
-    _lay_out(scene, slides, overlap)
+    _lay_out(scene, slides, overlap, as_strips)
     _watch(shown)
     return notes
 
@@ -100,12 +102,12 @@ def _move_keys(slide: Slide, frames: int) -> None:
         keyframes.retime([slide.camera, slide.camera.data], (first, last), (first + frames, last + frames))
 
 
-def _lay_out(scene: bpy.types.Scene, slides: list[Slide], overlap: int) -> None:
+def _lay_out(scene: bpy.types.Scene, slides: list[Slide], overlap: int, as_strips: bool = False) -> None:
     for slide in slides:
         scene.timeline_markers.new(strips.MARKER_PREFIX + slide.name, frame=slide.first).camera = slide.camera
     overlap = min(overlap, *(slide.end - slide.first - 1 for slide in slides)) if len(slides) > 1 else 0
     shown = [slide.photo for slide in slides if slide.photo is not None]
-    if overlap or any(map(shapes.region, shown)) or any(map(turns.takes_turns, shown)):
+    if as_strips or overlap or any(map(shapes.region, shown)) or any(map(turns.takes_turns, shown)):
         _add_strips(scene, slides, overlap)
 
 
@@ -136,7 +138,7 @@ def _add_strips(scene: bpy.types.Scene, slides: list[Slide], overlap: int) -> No
     turn_of = [slide.photo if turns.takes_turns(slide.photo) else None for slide in slides]
     stage_for = {photo: stages.new(scene, photo) for photo in dict.fromkeys(turn_of)}
     scene.sequence_editor_create()
-    lowest = 1 + max((strip.channel for strip in strips.of(scene)), default=0)
+    lowest = strips.free_channel(scene)
     lead, tail = overlap // 2, overlap - overlap // 2
     for index, slide in enumerate(slides):
         is_first, is_last, is_upper = index == 0, index == len(slides) - 1, index % 2

@@ -15,6 +15,11 @@ def of(scene: bpy.types.Scene) -> Any:
     return editor.strips if hasattr(editor, "strips") else editor.sequences  # before Blender 4.4
 
 
+def free_channel(scene: bpy.types.Scene) -> int:
+    """Above all strips."""
+    return 1 + max((strip.channel for strip in of(scene)), default=0)
+
+
 def slides(scene: bpy.types.Scene) -> list[bpy.types.bpy_struct]:
     """The strips of a slideshow."""
     return [strip for strip in of(scene) if strip.type == "SCENE" and strip.scene and STAGE in strip.scene]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from ..backend.scratch import writing
 from ..importing import importing
 from ..photo import photos, roles, turns
 from ..shots import camera, slideshow
-from . import formats, rendering
+from . import formats, overlays, rendering
 
 SPACING = 6  # between photos that reach 1 from their origins, so that none lies within another's far clip
 
@@ -30,6 +30,9 @@ class Recipe:
     short_side: int
     stereo: str
     overwrite: bool
+    fps: float
+    music: Path | None
+    captions: Mapping[Path, str]  # by photo
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ def one_each(files: Sequence[Path], folder: Path, suffix: str) -> dict[Path, lis
 def make_videos(videos: Mapping[Path, Sequence[Path]], recipe: Recipe, reporter: Reporter) -> None:
     """Each video from its photos. It goes on past a photo or a video that fails."""
     connection.backend()  # says once if Unflat is not set up
+    if recipe.music is not None:
+        _check_music(recipe.music, videos)
     inputs = {file.resolve() for files in videos.values() for file in files}
     for target, files in videos.items():
         try:
@@ -82,21 +87,43 @@ def make_videos(videos: Mapping[Path, Sequence[Path]], recipe: Recipe, reporter:
             reporter.fail(str(error))
 
 
+def _check_music(music: Path, targets: Iterable[Path]) -> None:
+    for target in targets:
+        if target.suffix.lower() not in formats.TAGGED:
+            raise JobError(f"A {target.suffix} holds no music. Choose {' or '.join(formats.TAGGED)}")
+        if target.resolve() == music.resolve():
+            raise JobError(f"Will not replace {target}: it is the music")
+    overlays.add_music(_empty_scene(), music)  # so that it fails before any photo's work
+
+
+def _empty_scene() -> bpy.types.Scene:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    return bpy.context.scene
+
+
 def _make_video(target: Path, files: Sequence[Path], recipe: Recipe, reporter: Reporter) -> None:
     formats.check_target(target, recipe.overwrite)
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    scene = bpy.context.scene
+    scene, fps = _empty_scene(), math.ceil(recipe.fps)
+    scene.render.fps, scene.render.fps_base = fps, round(fps / recipe.fps, 4)  # 29.97 is 30 over 1.001
+    captions: dict[bpy.types.Collection, str] = {}
     for file in files:
         _import(file, recipe, reporter)
-    imported = photos.photos_in(scene)
+        captions = dict.fromkeys(photos.photos_in(scene), recipe.captions.get(file, "")) | captions
+    imported, has_captions = list(captions), any(captions.values())
     if not imported:
         return
     if len(files) == 1:
         camera.configure(imported[0], recipe.shot)
         notes = [f"{files[0].name}: {note}" for note in camera.make(imported[0])]
+        if has_captions:  # which need a strip to lie over
+            slideshow.add(scene, {}, 0, as_strips=True)
     else:
         _pack(imported)
-        notes = slideshow.add(scene, recipe.shot, recipe.dissolve_seconds)
+        notes = slideshow.add(scene, recipe.shot, recipe.dissolve_seconds, as_strips=has_captions)
+    if has_captions:
+        overlays.add_captions(scene, {camera.current(photo): text for photo, text in captions.items()})
+    if recipe.music is not None:
+        overlays.add_music(scene, recipe.music)
     for note in notes:
         reporter.note(note)
     with writing(target):

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from .. import connection
+from ..backend.files import disk_errors_explained
 from ..backend.jobs import POLL_SECONDS, Job, JobError, Steps
 from ..blender.file_choice import PICTURE_SUFFIXES
 from ..photo import options
@@ -47,13 +48,19 @@ def _within(kind: type, low: float, high: float) -> Callable[[str], float]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="blender -c unflat")
     about = "Turn photos into parallax videos: one each, or one slideshow."
-    add = parser.add_subparsers(required=True).add_parser("video", help=about, description=about).add_argument
+    video = parser.add_subparsers(required=True).add_parser("video", help=about, description=about)
+    add = video.add_argument
     add("photos", nargs="+", type=Path, metavar="PHOTO", help="a picture file, or a folder of them")
     add("-o", "--output", required=True, type=Path, metavar="OUT", help="a video, or a folder for one video a photo")
     add("--move", **_choice(shot_properties.PRESETS), help="default: orbit, or varied moves in a slideshow")
     add("--shape", **_choice(shot_properties.SHAPES), default="wide", help="default: wide; portrait is 4:5")
     add("--fit", action="store_true", help="show the whole photo, between black bars")
     add("--seconds", type=_within(float, *shot_properties.SECONDS), default=4, help="for each photo; default: 4")
+    add("--fps", type=_within(float, 1, 120), default=24, help="frames a second, such as 25 or 29.97; default: 24")
+    add("--music", type=Path, metavar="FILE", help="a sound file, which fades out as the video ends")
+    captions = video.add_mutually_exclusive_group().add_argument
+    captions("--caption", action="append", metavar="TEXT", help="give it once for each photo, in their order")
+    captions("--captions", type=Path, metavar="FILE", help="a text file, with a line for each photo")
     add("--size", type=_within(int, 16, 4320), default=1080, help="pixels on the shorter side; default: 1080")
     add("--dissolve", type=_within(float, 0, 60), default=shot_properties.DISSOLVE_SECONDS, help="seconds; 0 cuts")
     add("--stereo", **_choice(shot_properties.STEREO_MODES), default="none")
@@ -94,6 +101,22 @@ def _videos(arguments: argparse.Namespace) -> dict[Path, list[Path]]:
     return batch.one_each(files, output, suffix)
 
 
+def _captions(arguments: argparse.Namespace, files: list[Path]) -> dict[Path, str]:
+    if (texts := arguments.caption) is None and arguments.captions is None:
+        return {}
+    if texts is None:
+        try:
+            with disk_errors_explained():
+                texts = arguments.captions.read_text("utf-8-sig").splitlines()
+        except UnicodeDecodeError as error:
+            raise JobError(f"Save {arguments.captions} as UTF-8 text") from error
+    if len(texts) < len(files) or any(text.strip() for text in texts[len(files) :]):
+        raise JobError(
+            f"Give one caption for each photo, or an empty one. Photos: {len(files)}, captions: {len(texts)}"
+        )
+    return {file: text.strip() for file, text in zip(files, texts, strict=False)}
+
+
 def _make_videos(arguments: argparse.Namespace, fail: Callable[[str], None]) -> None:
     from ..importing import importing
     from . import batch
@@ -101,6 +124,7 @@ def _make_videos(arguments: argparse.Namespace, fail: Callable[[str], None]) -> 
     values = {option.name: option.definition.keywords["default"] for option in options.IMPORT_OPTIONS}
     values["quality"] = arguments.quality.upper()
     shot = {"shape": _identifier(arguments.shape), "use_fit": arguments.fit, "seconds": arguments.seconds}
+    videos = _videos(arguments)
     recipe = batch.Recipe(
         choices=importing.Choices(values, {**preferences.request_defaults(), "whole_picture": arguments.whole_picture}),
         shot=shot | ({"preset": _identifier(arguments.move)} if arguments.move else {}),
@@ -108,9 +132,12 @@ def _make_videos(arguments: argparse.Namespace, fail: Callable[[str], None]) -> 
         short_side=arguments.size,
         stereo=_identifier(arguments.stereo),
         overwrite=arguments.overwrite,
+        fps=arguments.fps,
+        music=arguments.music and arguments.music.absolute(),
+        captions=_captions(arguments, [file for files in videos.values() for file in files]),
     )
     reporter = batch.Reporter(_run, lambda note: _say(f"Note: {note}"), fail, lambda path: print(path, flush=True))
-    batch.make_videos(_videos(arguments), recipe, reporter)
+    batch.make_videos(videos, recipe, reporter)
 
 
 def main(words: list[str]) -> int:

@@ -34,6 +34,8 @@ def _configure(scene: bpy.types.Scene, output: Output) -> None:
         scale = output.size[0] / strip.scene.render.resolution_x
         for side in ("min_x", "max_x", "min_y", "max_y"):
             setattr(strip.crop, side, round(getattr(strip.crop, side) * scale))
+    for strip in (strip for strip in strips.of(scene) if strip.type == "TEXT"):  # and so is a font's size
+        strip.font_size *= output.size[0] / scene.render.resolution_x
     for name, value in output.eye_layout.items():
         setattr(scene.render.image_settings.stereo_3d_format, name, value)
     scene.render.image_settings.views_format = "STEREO_3D"

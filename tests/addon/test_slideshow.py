@@ -1,7 +1,10 @@
 """Several photos in a row: from the button, and from the command line."""
 
 import time
+import wave
+from fractions import Fraction
 
+import av
 import bpy
 import numpy as np
 import pytest
@@ -201,7 +204,7 @@ def test_photos_that_take_turns_are_all_in_the_video(addon, scene, vast, read_vi
 
 @pytest.fixture
 def command(addon, scene):
-    return lambda *words: addon("video.command_line").main(["video", *map(str, words), *QUICK])
+    return lambda *words: addon("video.command_line").main(["video", *QUICK, *map(str, words)])
 
 
 def test_one_command_makes_a_slideshow_and_goes_on_past_a_broken_file(command, folder, read_video, tmp_path, capfd):
@@ -241,3 +244,45 @@ def test_the_command_refuses_what_it_cannot_do(command, folder, tmp_path, capfd)
     messages = capfd.readouterr().err
     assert all(cause in messages for cause in ("one of the photos", "no .avi videos", "gone.jpg", "invalid choice"))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["photo.webp", "photos"]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_command_takes_a_frame_rate_music_and_captions(command, folder, read_video, tmp_path, count):
+    with wave.open(str(tmp_path / "tone.wav"), "wb") as tone:
+        tone.setparams((1, 2, 48000, 0, "NONE", ""))
+        tone.writeframes((10000 * np.sin(np.arange(3 * 48000) / 20)).astype("<i2").tobytes())
+    (folder / "1 red.jpg").write_bytes(b"not a photo")
+    (tmp_path / "lines.txt").write_text("Lost\n\nÅland {0} 100%, and a long way to go before it ends\nBlue\n", "utf-8")
+    one = [folder / "1 red.png", "--caption", "Red"]
+    several = [folder, "--captions", tmp_path / "lines.txt", "--dissolve", 0]
+    options = ["--fps", 29.97, "--music", tmp_path / "tone.wav", "--size", 144, "--shape", "tall", "--seconds", 0.4]
+    assert command(*(one if count == 1 else several), *options, "-o", tmp_path / "clip.mp4") == (count > 1)
+    frames = read_video(tmp_path / "clip.mp4")
+    assert len(frames) == 12 * count
+    letters = [np.argwhere(frame.min(axis=2) > 130) / frame.shape[:2] for frame in frames[5::12]]
+    assert [len(each) > 0 for each in letters] == ([True] if count == 1 else [False, True, True])
+    assert (np.vstack(letters) > (0.7, 0.08)).all() and (np.vstack(letters) < 0.92).all()
+    assert middle(frames[5]) == pytest.approx(COLOURS["1 red"], abs=8)
+    with av.open(str(tmp_path / "clip.mp4")) as clip:
+        assert clip.streams.video[0].average_rate == pytest.approx(Fraction(30000, 1001), abs=0.001)
+        if bpy.app.build_options.audaspace:
+            sound = np.abs(np.hstack([samples.to_ndarray()[0] for samples in clip.decode(audio=0)]))
+            assert len(sound) == pytest.approx(0.4 * count * 48000, abs=4000)
+            assert sound[:9000].max() > 0.1 > sound[-500:].max()
+
+
+def test_bad_music_and_captions_are_refused_before_any_work(command, folder, tmp_path, capfd):
+    (tmp_path / "song.mp3").write_text("no sound")
+    (tmp_path / "lines.txt").write_bytes("Åland\n".encode("latin-1"))
+    for words, cause in (
+        (["--music", tmp_path / "gone.mp3"], "no music file"),
+        (["--music", tmp_path / "song.mp3"], "no sound that Blender can read"),
+        (["--music", tmp_path / "song.mp3", "-o", tmp_path / "clip.gif"], "holds no music"),
+        (["--caption", "One"], "Photos: 3, captions: 1"),
+        (["--captions", tmp_path / "lines.txt"], "UTF-8"),
+        (["--captions", tmp_path / "gone.txt"], "gone.txt"),
+    ):
+        assert command(folder, "-o", tmp_path / "clip.mp4", *words) == 1
+        messages = capfd.readouterr().err
+        assert cause in messages and "%" not in messages
+    assert not list(tmp_path.glob("clip*"))
