@@ -14,7 +14,7 @@ import bpy
 PACKAGE = "bl_ext.user_default.unflat"
 ORDER = json.loads(os.environ["UNFLAT_GUI_ORDER"])
 FOLDER = Path(ORDER["folder"])
-PHOTO = Path(__file__).resolve().parents[1] / "samples" / "otter.jpg"
+PHOTO = Path(ORDER["photo"])
 BEAT_SECONDS = 0.02
 STEP_LIMIT_SECONDS = 1800
 
@@ -116,6 +116,19 @@ def progress_is_past(share: float) -> Callable[[], bool]:
 
 def photo() -> bpy.types.Collection:
     return addon("photo.photos").photos_in(window().scene)[-1]
+
+
+def show_only(*labels: str) -> None:
+    """These panels, open. No operator folds one, so the others are taken away."""
+    package, base = importlib.import_module(PACKAGE), addon("controls.panels").PhotoPanel
+    panels = [cls for module in package._modules() for cls in package._classes(module) if issubclass(cls, base)]
+    for panel in reversed(panels):
+        if panel.is_registered:
+            bpy.utils.unregister_class(panel)
+    for panel in (panel for panel in panels if panel.bl_label in labels):
+        if "DEFAULT_CLOSED" in getattr(panel, "bl_options", ()):
+            panel.bl_idname, panel.bl_options = f"{panel.__name__}_open", set()  # the sidebar remembers it by name
+        bpy.utils.register_class(panel)
 
 
 def install() -> Story:

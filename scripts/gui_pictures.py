@@ -3,21 +3,8 @@
 import math
 
 import bpy
-from gui_hands import PHOTO, Story, addon, install, main_area, photo, press, screenshot, settle, tap, watch
+from gui_hands import PHOTO, Story, install, main_area, photo, press, screenshot, settle, show_only, tap, watch
 from mathutils import Quaternion
-
-
-def show_only(*labels: str) -> None:
-    """No operator folds a panel, so the others are taken away."""
-    for panel in addon("controls.panels").PhotoPanel.__subclasses__():
-        if panel.is_registered:
-            bpy.utils.unregister_class(panel)
-        if panel.bl_label in labels:
-            panel.bl_idname = f"{panel.__name__}_open"  # the sidebar remembers by name which are folded
-            panel.bl_options = getattr(panel, "bl_options", set()) - {"DEFAULT_CLOSED"}
-            if panel.bl_label != labels[0]:  # a part of the first
-                panel.bl_parent_id += "_open"
-            bpy.utils.register_class(panel)
 
 
 def look_from_the_side(degrees: float) -> None:
@@ -60,15 +47,15 @@ def pictures() -> Story:
     yield from tap("RET")
     yield from watch("object")
 
-    show_only("Your Own Things")
+    show_only("Parallax Shot", "Title and Atmosphere")
     press(bpy.ops.unflat.add_title, "EXEC_DEFAULT", text="OTTER")
     yield from screenshot("title")
     bpy.data.objects.remove(photo().objects["Title"])
 
-    show_only("Export")
+    show_only("Export", "Layers and Relief")
     yield from screenshot("export")
 
-    show_only("Parallax Shot", "Video")
+    show_only("Parallax Shot", "Motion", "Export")
     press(bpy.ops.unflat.add_camera_move, preset="ORBIT")
     yield from screenshot("panel")
 

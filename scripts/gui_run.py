@@ -19,17 +19,21 @@ from pathlib import Path
 from PIL import ImageGrab
 
 ROOT = Path(__file__).resolve().parents[1]
+SAMPLE = ROOT / "samples" / "otter.jpg"
+STORIES = ("first_session", "own_things", "objects", "revisions")
 SESSION = Path(__file__).with_name("gui_session.py")
 SCREENSHOT_REQUEST = "SCREENSHOT "
 
 
-def play(blender: list[str], folder: Path, story: str, python: str = "", backend: str = "") -> int:
+def play(
+    blender: list[str], folder: Path, story: str, python: str = "", backend: str = "", photo: Path = SAMPLE
+) -> int:
     """Runs a story of gui_session.py. Given a backend, set-up has nothing to install."""
     for name in ("profile", "home", "screenshots"):
         shutil.rmtree(folder / name, ignore_errors=True)
         (folder / name).mkdir(parents=True)
     archive = runpy.run_path(str(ROOT / "build_addon.py"))["build"](folder, with_backend=not backend)
-    order = {"story": story, "zip": str(archive), "folder": str(folder), "python": python}
+    order = {"story": story, "zip": str(archive), "folder": str(folder), "python": python, "photo": str(photo)}
     environment = {
         **os.environ,
         "BLENDER_USER_RESOURCES": str(folder / "profile"),
@@ -54,11 +58,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--python", default="", help="for the preference Use This Python")
     parser.add_argument("--backend", default="", help="an installed unflat program, to skip set-up")
-    parser.add_argument("--story", choices=["first_session", "own_things", "objects"], default="first_session")
+    parser.add_argument("--story", choices=STORIES, default=STORIES[0])
+    parser.add_argument("--photo", type=Path, default=SAMPLE, help="with its subject just left of the middle")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "gui")
     parser.add_argument("blender", nargs="+", help="the command that starts Blender")
     options = parser.parse_args()
-    return play(options.blender, options.output.resolve(), options.story, options.python, options.backend)
+    folder, photo = options.output.resolve(), options.photo.resolve()
+    return play(options.blender, folder, options.story, options.python, options.backend, photo)
 
 
 if __name__ == "__main__":

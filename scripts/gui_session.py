@@ -29,6 +29,7 @@ from gui_hands import (
     region,
     screenshot,
     settle,
+    show_only,
     tap,
     watch,
     window,
@@ -247,6 +248,48 @@ def objects() -> Story:
         print(f"Longest freeze, {phase}: {seconds:.3f} s")
 
 
+def revisions() -> Story:
+    """A Push In with a title, a focus pull and haze. Then a key by hand, two seconds more, 9:16 and the video."""
+    yield from install()
+    scene = window().scene
+    scene.render.fps, scene.cycles.samples = 2, 8  # a short video, since no graphics card may be there
+    for name in ("Cube", "Light"):
+        bpy.data.objects.remove(bpy.data.objects[name])
+    press(bpy.ops.unflat.import_photo, filepath=str(PHOTO))
+    yield from watch("import")
+    press(bpy.ops.unflat.add_camera_move, preset="PUSH_IN", shape="WIDE", seconds=2)
+    yield from screenshot("1-push-in")
+
+    show_only("Parallax Shot", "Depth of Field", "Title and Atmosphere", "Export")
+    shot = photo().unflat_shot
+    press(bpy.ops.unflat.add_title, text="APOLLO 11")
+    yield from confirm()
+    shot.use_blur = True
+    for purpose, across in (("FOCUS_END", 0.38), ("FOCUS", 0.7)):
+        press(bpy.ops.unflat.pick_shot_point, purpose=purpose)
+        yield from tap("LEFTMOUSE", across)
+    yield from screenshot("2-title-and-focus")
+    assert shot.use_focus and shot.use_focus_end
+    press(bpy.ops.unflat.add_atmosphere, use_dust=True)
+    scene.frame_set(scene.frame_end)
+    yield from screenshot("3-atmosphere")
+
+    shot.camera.location.z += 0.01 * shot.camera.data.dof.focus_distance
+    shot.camera.keyframe_insert("location")
+    shot.seconds, shot.shape = shot.seconds + 2, "TALL"
+    scene.frame_set(scene.frame_end)
+    yield from screenshot("4-longer-and-upright")
+    main_area().spaces.active.shading.type = "SOLID"
+    video = FOLDER / "shot.mp4"
+    video.unlink(missing_ok=True)
+    press(bpy.ops.unflat.render_video, size="480")
+    yield from choose_file(video)
+    yield from watch("video")
+    yield from screenshot("5-video")
+    clip = bpy.data.movieclips.load(str(video))
+    assert (clip.frame_duration, *clip.size) == (8, 480, 854)
+
+
 def leave(status: int) -> None:
     sys.stdout.flush()
     sys.stderr.flush()
@@ -264,7 +307,5 @@ def beat() -> float:
     return BEAT_SECONDS
 
 
-STORY = {"first_session": first_session, "pictures": pictures, "own_things": own_things, "objects": objects}[
-    ORDER["story"]
-]()
+STORY = {story.__name__: story for story in (first_session, pictures, own_things, objects, revisions)}[ORDER["story"]]()
 bpy.app.timers.register(beat, first_interval=1, persistent=True)

@@ -1,6 +1,7 @@
 """What the panels and the preferences are drawn with."""
 
 import textwrap
+from typing import Literal
 
 import bpy
 
@@ -13,6 +14,16 @@ def split(layout: bpy.types.UILayout, *, animatable: bool = False) -> bpy.types.
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, animatable
     return column
+
+
+def greyed(layout: bpy.types.UILayout, reason: str | Literal[False]) -> bpy.types.UILayout:
+    """For controls that cannot act while there is a reason, which is drawn under them."""
+    whole = layout.column()
+    controls = whole.column()
+    if reason:
+        whole.enabled = False
+        draw_paragraph(whole, reason)
+    return controls
 
 
 def draw_hint(layout: bpy.types.UILayout, text: str, alignment: str = "CENTER") -> None:

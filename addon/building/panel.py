@@ -14,6 +14,7 @@ LENS_SOURCES = {"exif": "Read from the photo", "model": "Estimated from the pict
 class UNFLAT_PT_adjust(PhotoPanel, bpy.types.Panel):
     bl_label = "Shape"
     bl_order = 10
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
         photo = photo_of(context)

@@ -74,3 +74,5 @@ class UNFLAT_PT_own_things(PhotoPanel, bpy.types.Panel):
         if is_photo:
             column.operator("unflat.pick_sun", icon="EYEDROPPER")
         column.operator("unflat.add_sun", icon="LIGHT_SUN")
+        if is_photo:
+            self.layout.operator("unflat.add_relief", text="Add a Relief…", icon="MOD_SOLIDIFY")

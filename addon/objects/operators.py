@@ -133,7 +133,7 @@ class UNFLAT_OT_mend_sky(Rebuild, JobOperator):
     """Make the object part of the sky"""
 
     bl_idname = "unflat.mend_sky"
-    bl_label = "This Is Sky"
+    bl_label = "Turn Object into Sky"
 
     is_sky: BoolProperty(default=True, options=ONCE)
     number: _number()

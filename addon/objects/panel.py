@@ -16,6 +16,7 @@ MENDS = {SKY: "Made sky", LAND: "Taken out of the sky"}
 class UNFLAT_PT_objects(PhotoPanel, bpy.types.Panel):
     bl_label = "Objects"
     bl_order = 12
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -39,13 +40,12 @@ class UNFLAT_PT_objects(PhotoPanel, bpy.types.Panel):
                 _draw_edits(column, pick)
         if selected is not None:
             _draw_edits(layout.column(align=True), selected)
-        row = layout.row(align=True)
+        column = layout.column(align=True)
         if selected is not None and picks.part_of(photo, selected) == context.view_layer.objects.active:
-            row.operator("unflat.mend_sky")
+            column.operator("unflat.mend_sky")
         else:
-            row.operator("unflat.pick_sky", text="This Is Sky")
-        row.operator("unflat.pick_sky", text="This Is Not").is_sky = False
-        layout.operator("unflat.export_layers", text="Export Layers…", icon="RENDERLAYERS")
+            column.operator("unflat.pick_sky", text="Turn Land into Sky", icon="EYEDROPPER")
+        column.operator("unflat.pick_sky", text="Turn Sky into Land", icon="EYEDROPPER").is_sky = False
 
 
 def _draw_row(row: bpy.types.UILayout, photo: bpy.types.Collection, pick: Pick, is_selected: bool) -> None:
@@ -62,7 +62,7 @@ def _draw_row(row: bpy.types.UILayout, photo: bpy.types.Collection, pick: Pick, 
 
 def _draw_edits(column: bpy.types.UILayout, pick: Pick) -> None:
     row = column.row(align=True)
-    for text, factor in (("Nearer", 1 / STEP), ("Farther", STEP)):
+    for text, factor in (("Move Nearer", 1 / STEP), ("Move Farther", STEP)):
         button = row.operator("unflat.move_object", text=text)
         button.number, button.factor = pick.number, factor
     row = column.row(align=True)

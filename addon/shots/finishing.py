@@ -5,7 +5,7 @@ from bpy.props import BoolProperty, StringProperty
 
 from ..backend.jobs import JobError
 from ..blender import editors, nodes
-from ..blender.layouts import draw_hint, split
+from ..blender.layouts import greyed, split
 from ..controls.bases import Action, NeedsPhoto, photo_of
 from ..controls.panels import PhotoPanel
 from ..photo import kinds, panoramas
@@ -77,14 +77,11 @@ class UNFLAT_PT_finishing(PhotoPanel, bpy.types.Panel):
         layout, photo = self.layout, photo_of(context)
         if not panoramas.is_panorama(photo):
             layout.operator("unflat.add_title", text="Add Title…", icon="FONT_DATA")
-        column = layout.column()
+        column = greyed(layout, photo.unflat.mode == kinds.SPLATS.id and NO_HAZE)
         if photo.unflat_shot.haze is None:
             column.operator("unflat.add_atmosphere", icon="VOLUME_DATA")
         else:
             _draw_atmosphere(column, photo)
-        if photo.unflat.mode == kinds.SPLATS.id:
-            column.enabled = False
-            draw_hint(layout, NO_HAZE)
 
 
 def _draw_atmosphere(layout: bpy.types.UILayout, photo: bpy.types.Collection) -> None:

@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..blender.layouts import greyed
 from ..controls import progress
 from ..controls.bases import photo_of
 from ..controls.panels import PhotoPanel
@@ -24,8 +25,7 @@ class UNFLAT_PT_correct(PhotoPanel, bpy.types.Panel):
             row.operator("unflat.paint", text=f"Paint {canvas.title()}", icon=icon).canvas = canvas
             if image is not None:
                 row.operator("unflat.discard_painting", text="", icon="X").canvas = canvas
-        column = layout.column()
-        column.enabled = settings.mode in kinds.WITH_FILL
+        column = greyed(layout, settings.mode not in kinds.WITH_FILL and "Build as Mesh to use a clean plate.")
         row = column.row(align=True)
         text = "Replace Clean Plate…" if settings.use_clean_plate else "Add Clean Plate…"
         row.operator("unflat.set_clean_plate", text=text, icon="IMAGE_BACKGROUND")

@@ -1,4 +1,4 @@
-"""Rendering a video and playing it, with their buttons at the end of the Parallax Shot panel."""
+"""Rendering a video and playing it, and the buttons for that."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -8,11 +8,10 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..backend.jobs import JobError
 from ..blender.file_choice import ONCE, path_of
-from ..blender.layouts import LARGE_BUTTON, split
+from ..blender.layouts import LARGE_BUTTON, greyed, split
 from ..controls import progress
 from ..controls.bases import Action, photo_of
-from ..controls.panels import PhotoPanel
-from ..photo import photos
+from ..photo import photos, roles
 from ..shots import shot_properties
 from . import formats, video_task
 
@@ -107,25 +106,14 @@ class UNFLAT_OT_open_video(bpy.types.Operator):
         return bpy.ops.wm.path_open(filepath=str(video_task.state.videos[-1]))
 
 
-class UNFLAT_PT_video(PhotoPanel, bpy.types.Panel):
-    bl_label = "Video"
-    bl_parent_id = "UNFLAT_PT_shot"
-    bl_options = {"HIDE_HEADER"}
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        from ..shots import camera
-
-        return super().poll(context) and camera.current(photo_of(context)) is not None
-
-    def draw(self, context: bpy.types.Context) -> None:
-        layout = self.layout
-        split(layout).prop(photo_of(context).unflat_shot, "video_size")
-        row = layout.row(align=True)
-        row.scale_y = LARGE_BUTTON
-        row.operator("screen.animation_play", text="", icon="PAUSE" if context.screen.is_animation_playing else "PLAY")
-        button = row.row(align=True)
-        button.enabled = not progress.is_busy()
-        button.operator("unflat.render_video", text="Render Video…", icon="RENDER_ANIMATION")
-        if videos := video_task.state.videos:
-            layout.operator("unflat.open_video", text=videos[-1].name, icon="FILE_MOVIE", translate=False)
+def draw_video(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    photo, camera = photo_of(context), context.scene.camera
+    is_still = camera is None or (camera == photos.part(photo, roles.CAMERA) and camera.animation_data is None)
+    remedy = "Press Back to the Shot first." if photo.unflat_shot.camera else "Choose a camera move first."
+    column = greyed(layout, is_still and remedy)
+    split(column).prop(photo.unflat_shot, "video_size")
+    row = column.row()
+    row.scale_y, row.enabled = LARGE_BUTTON, not progress.is_busy()
+    row.operator("unflat.render_video", text="Render Video…", icon="RENDER_ANIMATION")
+    if videos := video_task.state.videos:
+        layout.operator("unflat.open_video", text=f"Play {videos[-1].name}", icon="FILE_MOVIE", translate=False)

@@ -97,6 +97,22 @@ def test_every_panel_draws_what_applies(classes, drawn, scene, work):
     assert "unflat.export" in drawn() and "mode" not in drawn()
 
 
+def test_a_control_that_cannot_act_says_why(addon, drawn, work):
+    def says(words):
+        return any(words in text for text in drawn())
+
+    shot = work.start().photo.unflat_shot
+    assert says("Choose a camera")
+    bpy.ops.unflat.add_camera_move(preset="LOOP")
+    bpy.ops.unflat.add_atmosphere(use_dust=True)
+    assert says("A loop has no") and says("Tick Depth") and not says("Choose a camera") and not says("You have edited")
+    assert {"Haze Strength", "Dust Motes", "unflat.remove_atmosphere"} <= drawn()
+    shot.camera.data.dof.keyframe_insert("focus_distance")
+    assert says("The focus follows") and not says("You have edited")
+    shot.camera.keyframe_insert("location", frame=7)
+    assert says("You have edited")
+
+
 def test_the_preferences_and_set_up_draw(addon, scene, viewport, drawn, monkeypatch, tmp_path):
     def preferences():
         real = addon("setup.operators").preferences()
