@@ -23,7 +23,8 @@ class UNFLAT_PT_adjust(PhotoPanel, bpy.types.Panel):
         column = layouts.split(layout)
         draw_options(column, settings, options.PANEL_OPTIONS)
         if panoramas.is_panorama(photo):
-            layouts.draw_hint(column, f"A panorama of {settings.panorama_degrees[0]:.0f}°", "RIGHT")
+            kind = "fisheye" if panoramas.is_fisheye(photo) else "panorama"
+            layouts.draw_hint(column, f"A {kind} of {settings.panorama_degrees[0]:.0f}°", "RIGHT")
         else:
             _draw_lens(column, settings)
         _draw_size(column, settings)

@@ -120,7 +120,7 @@ class NeedsPhoto:
         photo = photos.active_photo(context)
         reason = "Import a photo first" if photo is None else cls.changes_photo and photos.why_locked(photo)
         if not reason and not cls.suits_panorama and panoramas.is_panorama(photo):
-            reason = "This can be done only with an ordinary photo, not with a panorama"
+            reason = "This can be done only with an ordinary photo, not with a panorama or a fisheye"
         if reason:
             cls.poll_message_set(reason)
         return not reason

@@ -29,6 +29,12 @@ PROJECTIONS = (
     ("PERSPECTIVE", "Perspective", "An ordinary photo"),
     ("EQUIRECTANGULAR", "360° Sphere", "An equirectangular picture, from a 360° camera or an HDRI site"),
     ("CYLINDRICAL", "Cylinder", "A sweep from a phone's panorama mode. Focal Length sets how far round it goes"),
+    ("FISHEYE", "Fisheye", "A lens that bends straight lines, as an action camera's. Focal Length sets its angle"),
+)
+PAIR_SIZES = (
+    ("AUTO", "Automatic", "Tell from its shape whether the halves of a side-by-side picture are squeezed"),
+    ("FULL", "Full Size", "Each half has its true shape"),
+    ("HALF", "Half Size", "Each half is squeezed, as for a 3D television, and is stretched back"),
 )
 
 
@@ -59,6 +65,7 @@ class _Import:
     )
     depth_kind: EnumProperty(name="Depth Kind", items=DEPTH_KINDS, default="AUTO", options={"SKIP_SAVE"})
     projection: EnumProperty(name="Projection", items=PROJECTIONS, default="AUTO", options={"SKIP_SAVE"})
+    pair: EnumProperty(name="Side by Side", items=PAIR_SIZES, default="AUTO", options={"SKIP_SAVE"})
     whole_picture: BoolProperty(
         name="Whole Picture",
         description="Keep black bars, a print's border, and both halves of a side-by-side picture",
@@ -83,6 +90,7 @@ class _Import:
             body.prop(self, "focal_length")
             body.prop(self, "depth_path")
             body.prop(self, "depth_kind")
+            body.prop(self, "pair")
             body.prop(self, "whole_picture")
 
     def work(self, context: bpy.types.Context) -> Steps[list[str]]:
@@ -95,6 +103,7 @@ class _Import:
                 "focal": self.focal_length or None,
                 "depth_kind": self.depth_kind.lower(),
                 "projection": self.projection.lower(),
+                "pair": self.pair.lower(),
                 "whole_picture": self.whole_picture,
             },
             depth_path=path_of(self.depth_path) if self.depth_path else None,

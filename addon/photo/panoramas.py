@@ -1,4 +1,4 @@
-"""What a photo keeps if it is a panorama, and which way each place of its picture looks.
+"""What a photo keeps if it is a panorama or from a fisheye, and which way each place of its picture looks.
 
 Its own camera, size and lens are those of an ordinary view from its centre.
 """
@@ -23,6 +23,10 @@ def is_panorama(photo: bpy.types.Collection) -> bool:
 
 def is_sphere(photo: bpy.types.Collection) -> bool:
     return is_panorama(photo) and tuple(photo.unflat.panorama_degrees) == (360, 90, -90)
+
+
+def is_fisheye(photo: bpy.types.Collection) -> bool:
+    return photo.unflat.projection == "fisheye"
 
 
 def picture_size(photo: bpy.types.Collection) -> tuple[int, int]:
@@ -57,14 +61,21 @@ def in_picture(photo: bpy.types.Collection, directions: "ndarray") -> "ndarray":
 
     x, y, z = (directions @ np.array(photo.unflat.panorama_rotation.to_matrix())).T
     latitudes, (across, top, bottom) = np.arctan2(y, np.hypot(x, z)), _extent(photo)
+    if is_fisheye(photo):
+        stretch = np.arctan2(np.hypot(x, y), -z) / np.hypot(x, y).clip(1e-20)
+        return 0.5 + np.column_stack([x * stretch / across, y * stretch / (bottom - top)])
     heights = np.tan(latitudes) if _is_cylinder(photo) else latitudes
     return np.column_stack([0.5 + np.arctan2(x, -z) / across, (heights - top) / (bottom - top)])
 
 
 def ray_at(photo: bpy.types.Collection, point: Point) -> Vector:
     across, top, bottom = _extent(photo)
-    height = top + point[1] * (bottom - top)
-    return direction_at(photo, (point[0] - 0.5) * across, math.atan(height) if _is_cylinder(photo) else height)
+    aside, height = (point[0] - 0.5) * across, top + point[1] * (bottom - top)
+    if is_fisheye(photo):
+        offset = Vector((aside, height))
+        own = Vector((*offset.normalized() * math.sin(offset.length), -math.cos(offset.length)))
+        return photo.unflat.panorama_rotation @ own
+    return direction_at(photo, aside, math.atan(height) if _is_cylinder(photo) else height)
 
 
 def _is_cylinder(photo: bpy.types.Collection) -> bool:

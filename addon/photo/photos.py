@@ -9,7 +9,7 @@ import bpy
 from ..backend.jobs import JobError
 from . import roles
 
-FORMAT_VERSION = 1  # of everything that a photo keeps in a .blend
+FORMAT_VERSION = 2  # of everything that a photo keeps in a .blend
 ORIGINAL_IMAGE = "unflat_original"  # custom property of our images: a checksum of the packed file as we made it
 SOURCE = "unflat_source"  # of those and of meshes: the source_of their photo when they were made
 ROLE = "unflat_role"  # custom property of a part and its materials, which Separate and Duplicate hand on to a piece

@@ -52,6 +52,13 @@ class Projection(StrEnum):
     PERSPECTIVE = "perspective"
     EQUIRECTANGULAR = "equirectangular"
     CYLINDRICAL = "cylindrical"
+    FISHEYE = "fisheye"
+
+
+class PairSize(StrEnum):
+    AUTO = "auto"
+    FULL = "full"
+    HALF = "half"  # each picture is squeezed, so that both fit the frame of one
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,7 @@ class Options(SceneOptions):
         DepthKind.AUTO
     )
     whole_picture: Annotated[bool, Flag("Keep borders, and both halves of a side-by-side picture.")] = False
+    pair: Annotated[PairSize, Flag("half stretches a side-by-side picture's squeezed halves back.")] = PairSize.AUTO
     device: Annotated[str, Flag("auto, cpu, cuda or mps.", "NAME", "Depth")] = "auto"
     fov: Annotated[float | None, Flag("Field of view across the upright photo.", "DEGREES", LENS_PANEL)] = None
     focal: Annotated[float | None, Flag("Focal length, 35 mm equivalent.", "MM", LENS_PANEL)] = None
@@ -73,14 +81,15 @@ class Options(SceneOptions):
         Flag("Split off the object at this point, 0 to 1 from the top left.", "U V", commands=("mesh",)),
     ] = None
     projection: Annotated[
-        Projection, Flag("A photo, a 360° sphere or a sweep; auto tells them apart.", panel=LENS_PANEL)
+        Projection, Flag("A photo, a 360° sphere, a sweep or a fisheye; auto tells them apart.", panel=LENS_PANEL)
     ] = Projection.AUTO
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("projection", self.projection, list(Projection))
-        is_panorama = self.projection in (Projection.EQUIRECTANGULAR, Projection.CYLINDRICAL)
-        check_lens(self.fov, self.focal, 360 if is_panorama else WIDEST_FOV)
+        check_choice("pair", self.pair, list(PairSize))
+        could_be_straight = self.projection in (Projection.AUTO, Projection.PERSPECTIVE)
+        check_lens(self.fov, self.focal, WIDEST_FOV if could_be_straight else 360)
         if self.subject is not None:
             require_length("The subject", self.subject, "u, v")
             require_in_picture("The subject", self.subject)

@@ -33,6 +33,7 @@ class Estimate:
     is_coarse: bool = False  # far below the picture's resolution, so that the high-resolution pass adds to it
     panorama: Panorama | None = None  # if it is one; its depth is then the distance along each ray
     fixed: np.ndarray | None = None  # bool (h, w): where the artist has set the depth or the sky
+    is_up_known: bool = False  # the camera itself stated it, so that no floor overrules it
 
     @property
     def is_sky(self) -> np.ndarray:

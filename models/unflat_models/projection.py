@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-EQUIRECTANGULAR, CYLINDRICAL = "equirectangular", "cylindrical"
+EQUIRECTANGULAR, CYLINDRICAL, FISHEYE = "equirectangular", "cylindrical", "fisheye"
 NARROWEST = 5  # degrees, across and up
 TALLEST_CYLINDER = 80  # degrees of latitude
+WIDEST_FISHEYE = 250  # degrees
 PHOTO_DEGREES = 90  # a part this wide gets as many pixels as a photo does
 MOST_PHOTOS = 2  # but a whole turn gets only this many times as many across
 
@@ -51,6 +52,17 @@ class Panorama:
     def size_factor(self) -> float:
         """How many times as long as a photo's its maps and textures are."""
         return min(max(self.degrees / PHOTO_DEGREES, 1), MOST_PHOTOS) * max(self.degrees / 360, 1)
+
+    @property
+    def bounds(self) -> "Panorama":
+        """The longitudes and latitudes that it takes in."""
+        return self
+
+    @property
+    def poles(self) -> tuple[float, float]:
+        """The v of the rows that are each one point. A cylinder never gets there."""
+        north, south = self.v_of(np.radians([90, -90])).tolist()
+        return north, south
 
     def widened(self, share: float) -> "Panorama":
         """With this share of its width added at each end."""
@@ -110,6 +122,70 @@ class Panorama:
 
     def _height(self, latitude: np.ndarray) -> np.ndarray:
         return np.tan(latitude) if self.projection == CYLINDRICAL else latitude
+
+
+@dataclass(frozen=True)
+class Fisheye(Panorama):
+    """Equidistant: a place's distance from the middle of the picture is its angle from the view axis.
+
+    Its `degrees`, `top` and `bottom` are along the middle row and the middle column.
+    """
+
+    projection: str = FISHEYE
+
+    @classmethod
+    def across(cls, degrees: float, size: tuple[int, int]) -> "Fisheye":
+        top = degrees * size[1] / size[0] / 2
+        return cls(FISHEYE, degrees, top, -top)
+
+    @property
+    def is_sound(self) -> bool:
+        has_size = all(NARROWEST <= side <= WIDEST_FISHEYE for side in (self.degrees, 2 * self.top))
+        return has_size and self.bottom == -self.top
+
+    @property
+    def bounds(self) -> Panorama:
+        """Its corners reach farther round than its sides. What lies behind the camera is mostly outside its circle."""
+        x, _, z = self.rays(np.array([1.0, 0.0]))
+        degrees = max(self.degrees, min(2 * math.degrees(math.atan2(x, -z)), 180))
+        return Panorama(EQUIRECTANGULAR, degrees, min(self.top, 90), max(self.bottom, -90))
+
+    @property
+    def poles(self) -> tuple[float, float]:
+        return -math.inf, math.inf
+
+    def rays(self, uv: np.ndarray) -> np.ndarray:
+        x, y = self.longitude(uv[..., 0]), self.latitude(uv[..., 1])
+        angle = np.hypot(x, y)
+        shrink = np.sinc(angle / math.pi)
+        return np.stack([x * shrink, y * shrink, -np.cos(angle)], axis=-1)
+
+    def pixel_rays(self, size: tuple[int, int]) -> np.ndarray:
+        u, v = ((np.arange(count, dtype=np.float32) + 0.5) / count for count in size)
+        return self.rays(np.stack(np.meshgrid(u, v), axis=-1))
+
+    def pixel_areas(self, size: tuple[int, int]) -> np.ndarray:
+        along_v, along_u = np.gradient(self.pixel_rays(size), axis=(0, 1))
+        return np.linalg.norm(np.cross(along_u, along_v), axis=-1)
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        x, y, z = np.moveaxis(points, -1, 0)
+        aside = np.maximum(np.hypot(x, y), 1e-20)
+        stretch = np.arctan2(aside, -z) / aside
+        return np.stack([0.5 + x * stretch / math.radians(self.degrees), self.v_of(y * stretch)], axis=-1)
+
+    def normals(self, inverse_depth: np.ndarray, along_u: np.ndarray, along_v: np.ndarray) -> np.ndarray:
+        rays = self.pixel_rays((inverse_depth.shape[1], inverse_depth.shape[0]))
+        down, right = np.gradient(rays, axis=(0, 1))
+        # Cramer's rule, for the vector whose dot products with the ray and its steps are the map and its steps.
+        plane = inverse_depth[..., None] * np.cross(right, down)
+        plane += along_u[..., None] * np.cross(down, rays) + along_v[..., None] * np.cross(rays, right)
+        return -plane / np.linalg.norm(plane, axis=-1, keepdims=True)
+
+
+def panorama_of(projection: str, degrees: float, top: float, bottom: float) -> Panorama:
+    """From its fields, as they are stored."""
+    return (Fisheye if projection == FISHEYE else Panorama)(projection, degrees, top, bottom)
 
 
 def direction(longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:

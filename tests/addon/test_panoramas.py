@@ -133,6 +133,24 @@ def test_look_around_stays_inside_a_sweep(scene, import_sphere, sphere, tmp_path
     assert ends == pytest.approx([60, -60], abs=5) and bpy.ops.unflat.rebuild() == {"FINISHED"}
 
 
+def test_a_fisheye_is_seen_through_a_straight_lens(addon, scene, import_sphere, render, panorama_room, tmp_path):
+    x, y = np.radians(137) / 360 * np.array(np.meshgrid(np.arange(360) - 179.5, 119.5 - np.arange(240)))
+    angle = np.hypot(x, y)
+    rays = np.dstack([x * np.sin(angle) / angle, y * np.sin(angle) / angle, -np.cos(angle)])
+    colours, distance = panorama_room.trace(rays, roofless=True)
+    Image.fromarray(colours).save(tmp_path / "fisheye.png")
+    np.save(tmp_path / "fisheye.npy", distance)
+    photo = import_sphere(tmp_path / "fisheye.png", depth_path=str(tmp_path / "fisheye.npy"), projection="FISHEYE")
+    assert bpy.ops.unflat.rebuild() == {"FINISHED"}
+    turn_camera(scene, 25, -10)
+    assert error_against_room(scene, render, panorama_room) < 2
+    hit = addon("photo.surface").hit_at(photo, addon("photo.placement").built_to_world(photo), (0.9, 0.85))
+    assert hit.picture == pytest.approx((0.9, 0.85), abs=1e-3)
+    assert (hit.world - scene.camera.location).normalized()[:] == pytest.approx(TO_WORLD @ rays[204, 324], abs=0.02)
+    assert bpy.ops.unflat.add_camera_move(preset="LOOK_AROUND") == {"FINISHED"}
+    assert bpy.ops.unflat.export(filepath=str(tmp_path / "fisheye.html")) == {"FINISHED"}
+
+
 def test_look_around_is_refused_for_a_photo(import_room):
     photo = import_room()
     with pytest.raises(RuntimeError, match="needs a panorama"):

@@ -28,6 +28,7 @@ class Analysis:
     half: Window = WHOLE  # where all that the camera sees lay in the first file, if that held a pair
     metres: np.ndarray | None = None  # the user's own, at their full size; never stored
     camera_depth: CameraDepth | None = None  # to guide a new estimate, as a stored picture no longer holds it
+    pitch_degrees: float | None = None  # upwards, if the file stated it
 
     def lens(self, options: Options) -> tuple[float, str]:
         """Degrees, and where they came from."""

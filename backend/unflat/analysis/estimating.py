@@ -12,7 +12,7 @@ from unflat_models.base import Progress, Quality
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import erode, fit_size, nearest_fill, resize_nearest, size_of
 from unflat_models.panorama import stages
-from unflat_models.projection import Panorama
+from unflat_models.projection import FISHEYE, Panorama
 
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis, chosen_fov
 from unflat.analysis.lens_check import believed_lens
@@ -99,7 +99,7 @@ def _without_backdrop(estimate: Estimate, is_solid: np.ndarray) -> Estimate:
     if not inside.any():
         return estimate
     sky = nearest_fill(estimate.sky, inside)
-    if estimate.is_sky[inside].mean() > 0.5:
+    if estimate.is_sky[inside].mean() > 0.5 and not estimate.panorama:
         sky = np.zeros_like(sky)  # nobody cuts out the sky alone
     return replace(estimate, inverse_depth=nearest_fill(estimate.inverse_depth, inside), sky=sky)
 
@@ -127,7 +127,10 @@ def _of_panorama(photo: Photo, panorama: Panorama, estimate: Estimate, options: 
     inverse_depth, sky = resize_nearest(estimate.inverse_depth, size), resize_nearest(estimate.sky, size)
     estimate = replace(estimate, inverse_depth=inverse_depth, sky=sky).of_panorama(panorama)
     is_chosen = options.fov or options.focal or options.projection != Projection.AUTO
-    found_from = "exif" if photo.panorama_tags.panorama(photo.size) == panorama else "user" if is_chosen else "model"
+    is_stated = (
+        not is_chosen if panorama.projection == FISHEYE else photo.panorama_tags.panorama(photo.size) == panorama
+    )
+    found_from = "exif" if is_stated else "user" if is_chosen else "model"
     return Analysis(estimate, photo.width, photo.height, panorama.degrees, found_from)
 
 

@@ -9,7 +9,7 @@ from PIL.PngImagePlugin import PngImageFile
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.matting import sides
-from unflat_models.projection import Panorama
+from unflat_models.projection import Fisheye, panorama_of
 
 from unflat.analysis import MAX_ESTIMATE_SIDE, Analysis
 from unflat.archives import pack, unpack
@@ -17,7 +17,7 @@ from unflat.photo.camera_depth import KEPT_SIDE, CameraDepth
 from unflat.photo.window import Window
 from unflat.textures import png_bytes
 
-VERSION, PANORAMA_VERSION = 1, 2  # a release that knows no panoramas must not take one for a photo
+VERSION, PANORAMA_VERSION, CAMERAS_VERSION = 1, 2, 3  # the oldest that does not misread what is stored
 SMALLEST_WINDOW = 0.05  # of a side
 MAX_COVERAGE_SIDE = 8192
 MAX_BYTES = 8 * MAX_ESTIMATE_SIDE**2 + MAX_COVERAGE_SIDE**2
@@ -41,6 +41,8 @@ def store(analysis: Analysis) -> bytes:
     }
     if estimate.panorama:
         facts |= {"version": PANORAMA_VERSION, "panorama": astuple(estimate.panorama)}
+    if isinstance(estimate.panorama, Fisheye) or analysis.pitch_degrees is not None:
+        facts |= {"version": CAMERAS_VERSION, "pitch_degrees": analysis.pitch_degrees}
     sky = np.rint(estimate.sky * 255).astype(np.uint8)
     members: dict[str, np.ndarray | bytes] = {"inverse_depth": estimate.inverse_depth, "sky": sky}
     if analysis.coverage is not None:
@@ -57,7 +59,7 @@ def restore(data: bytes) -> Analysis:
     try:
         members = unpack(data, MAX_BYTES)
         facts = json.loads(members["facts"].tobytes())
-        if facts["version"] > PANORAMA_VERSION:
+        if facts["version"] > CAMERAS_VERSION:
             raise UnflatError("This photo was imported by a newer Unflat. Update the add-on to adjust it.")
         estimate = Estimate(
             inverse_depth=members["inverse_depth"].astype(np.float32),
@@ -70,11 +72,13 @@ def restore(data: bytes) -> Analysis:
         )
         if "panorama" in facts:
             projection, *angles = facts["panorama"]
-            estimate = estimate.of_panorama(Panorama(projection, *map(float, angles)))
+            estimate = estimate.of_panorama(panorama_of(projection, *map(float, angles)))
         size = int(facts["width"]), int(facts["height"])
         window, half = (Window(*map(float, facts.get(name, ()))) for name in ("window", "half"))
         lens = float(facts["photo_fov_x_degrees"]), str(facts["fov_from"])
         analysis = Analysis(estimate, *size, *lens, window=window, half=half)
+        if facts.get("pitch_degrees") is not None:
+            analysis = replace(analysis, pitch_degrees=float(facts["pitch_degrees"]))
         if facts.get("sides_version") == sides.VERSION:  # any other coverage is found again
             analysis = replace(analysis, coverage=decoded_coverage(members["coverage"].tobytes()))
         if "camera_depth" in members:
@@ -110,7 +114,7 @@ def _is_sound(analysis: Analysis) -> bool:
     has_lens = 0 < estimate.fov_x_degrees < 180 and 0 < analysis.fov_x_degrees < 180
     if estimate.panorama:
         has_lens = estimate.panorama.is_sound and analysis.fov_x_degrees == estimate.panorama.degrees
-    has_up = abs(np.linalg.norm(estimate.up) - 1) < 0.01
+    has_up = abs(np.linalg.norm(estimate.up) - 1) < 0.01 and abs(analysis.pitch_degrees or 0) <= 90
     for window in (analysis.window, analysis.half):
         has_window = window.left >= 0 and window.right <= 1 and window.top >= 0 and window.bottom <= 1
         has_shape = has_shape and has_window and min(window.extent) >= SMALLEST_WINDOW

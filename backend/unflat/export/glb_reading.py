@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import trimesh
-from unflat_models.projection import Panorama
+from unflat_models.projection import panorama_of
 
 from unflat.export.axes import TO_Y_UP
 from unflat.geometry.camera import Camera, PanoramaCamera
@@ -21,7 +21,7 @@ def scene_of(glb: Path, facts: dict[str, Any]) -> Scene:
     placed = ((matrix, meshes.geometry[name]) for matrix, name in map(meshes.graph.get, meshes.graph.nodes_geometry))
     layers = tuple(_layer(mesh, matrix) for matrix, mesh in placed if isinstance(mesh, trimesh.Trimesh))
     lens = facts["width"], facts["height"], facts["fov_x_degrees"], np.array(facts["to_world"])
-    camera = PanoramaCamera(*lens, panorama=Panorama(*facts["panorama"])) if facts["panorama"] else Camera(*lens)
+    camera = PanoramaCamera(*lens, panorama=panorama_of(*facts["panorama"])) if facts["panorama"] else Camera(*lens)
     return Scene(camera, layers, subject_distance=facts["subject_distance"], window=Window(*facts["window"]))
 
 

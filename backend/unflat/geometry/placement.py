@@ -53,7 +53,8 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
     sky = estimate.is_sky
     if opaque is not None:
         # The artist's own outline outranks the network's guess, but a hole in a measured map has no depth.
-        sky = sky & opaque & (estimate.measured | estimate.is_fixed)
+        is_cut_out = not (estimate.measured or estimate.panorama)  # a panorama is clear only where no lens saw
+        sky = sky & opaque & (estimate.is_fixed if is_cut_out else True)
     solid = ~sky if opaque is None else opaque & ~sky
     if not solid.any():
         raise UnflatError(ALL_SKY)
@@ -82,7 +83,7 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
         log.warning("No floor was found, so the camera's height cannot set the size. Give two points' distance.")
     height = (options.camera_height or EYE_HEIGHT) if floor is None else floor.below / subject * scale
     is_level = estimate.panorama is not None and not estimate.measured  # its horizon outranks sloping ground
-    up = estimate.up if floor is None or is_level else floor.up
+    up = estimate.up if floor is None or is_level or estimate.is_up_known else floor.up
     to_world = _camera_to_world(up if options.level else np.array([0.0, 1.0, 0.0]), height)
     if scale != 1:
         inverse_depth = inverse_depth / np.float32(scale)

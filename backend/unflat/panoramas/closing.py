@@ -6,10 +6,11 @@ so edges are then halved until the texture lies where it belongs.
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from unflat_models.base import UnflatError
-from unflat_models.projection import CYLINDRICAL, Panorama
+from unflat_models.projection import CYLINDRICAL, Fisheye, Panorama
 
 from unflat.geometry.camera import PanoramaCamera
 from unflat.geometry.scene import Layer, Role, Scene
@@ -18,6 +19,8 @@ from unflat.options import Options
 from unflat.panoramas.overlap import Overlap
 from unflat.panoramas.splitting import INVERSE_DEPTH, PictureMesh, U, V, at_value
 from unflat.photo import Photo
+
+Ends = tuple[np.ndarray, np.ndarray]  # a value at the start and at the end of each edge
 
 FEWEST_FACES = 2000
 MESHED_SHARE = 0.7  # of the face budget; the rest is for following the projection
@@ -73,16 +76,10 @@ def _layer(layer: Layer, mesh: PictureMesh, camera: PanoramaCamera, scene: Scene
     return replace(layer, vertices=vertices, faces=faces, uv=texture_uv.astype(np.float32), picture_uv=uv)
 
 
-def _poles(panorama: Panorama) -> tuple[float, float]:
-    """Their v. A cylinder never gets there."""
-    north, south = panorama.v_of(np.radians([90, -90])).tolist()
-    return north, south
-
-
 def _trimmed(mesh: PictureMesh, panorama: Panorama, beyond: float = 0.0) -> PictureMesh:
     """Margins go on only until they would come round again, behind the camera or over a pole."""
     half_turn = 180 / panorama.degrees + beyond
-    return mesh.clipped(U, 0.5 - half_turn, 0.5 + half_turn).clipped(V, *_poles(panorama))
+    return mesh.clipped(U, 0.5 - half_turn, 0.5 + half_turn).clipped(V, *panorama.poles)
 
 
 def _tucked(fill: PictureMesh, panorama: Panorama) -> PictureMesh:
@@ -100,7 +97,7 @@ def _welded(mesh: PictureMesh, panorama: Panorama) -> PictureMesh:
     if panorama.is_ring:
         mesh = _matched(mesh)
     u, v, inverse_depth = mesh.vertices[:, :3].T
-    shared = np.flatnonzero((np.isin(u, (0, 1)) & panorama.is_ring) | np.isin(v, _poles(panorama)))
+    shared = np.flatnonzero((np.isin(u, (0, 1)) & panorama.is_ring) | np.isin(v, panorama.poles))
     if len(shared):
         shared = shared[np.lexsort((inverse_depth[shared], v[shared]))]
         depths = inverse_depth[shared]
@@ -151,22 +148,40 @@ def _middles(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 
 def _errors(mesh: PictureMesh, panorama: Panorama, strictness: np.ndarray) -> np.ndarray:
     """(m, 3), in tolerances: how far the middle of each edge is from the middle of its line in the picture."""
-    longitudes = mesh.ends(panorama.longitude(mesh.vertices[:, U]))
-    first, last = mesh.ends(panorama.latitude(mesh.vertices[:, V]).astype(np.float32))
-    across, upwards = np.abs(longitudes[0] - longitudes[1]).astype(np.float32), np.abs(first - last)
+    longitudes = mesh.ends(panorama.longitude(mesh.vertices[:, U]).astype(np.float32))
+    latitudes = mesh.ends(panorama.latitude(mesh.vertices[:, V]).astype(np.float32))
+    bends = _fisheye_bends if isinstance(panorama, Fisheye) else partial(_bends, panorama)
+    slide, sag = bends(longitudes, latitudes)
+    strictness = np.where(np.maximum(*latitudes) > 0, strictness[:, :1], strictness[:, 1:])
+    return np.maximum(slide * strictness, sag / np.float32(SAG))
+
+
+def _bends(panorama: Panorama, longitudes: Ends, latitudes: Ends) -> tuple[np.ndarray, np.ndarray]:
+    """To second order: the radians by which each edge's middle slides, and the share by which it sags."""
+    first, last = latitudes
+    across, upwards = np.abs(longitudes[0] - longitudes[1]), np.abs(first - last)
     latitude = np.abs(first + last) / 2 + upwards / 4
     sine, cosine = np.sin(latitude), np.cos(latitude)
     northwards = sine * cosine * across * across
     if panorama.projection == CYLINDRICAL:
         northwards += 2 * sine / cosine * upwards * upwards
     slide = np.hypot(2 * sine * across * upwards, northwards) / 8
-    sag = (np.square(across * np.cos((first + last) / 2)) + upwards * upwards) / 8
-    strictness = np.where(np.maximum(first, last) > 0, strictness[:, :1], strictness[:, 1:])
-    return np.maximum(slide * strictness, sag / np.float32(SAG))
+    return slide, (np.square(across * np.cos((first + last) / 2)) + upwards * upwards) / 8
+
+
+def _fisheye_bends(x: Ends, y: Ends) -> tuple[np.ndarray, np.ndarray]:
+    """The same, from each edge's parts outwards from the middle of the picture and round it."""
+    middle_x, middle_y, step_x, step_y = (x[0] + x[1]) / 2, (y[0] + y[1]) / 2, x[1] - x[0], y[1] - y[0]
+    angle = np.hypot(middle_x, middle_y).clip(0.01)
+    outwards, around = (step_x * middle_x + step_y * middle_y) / angle, (step_y * middle_x - step_x * middle_y) / angle
+    angle = angle.clip(max=math.pi / 2)  # or margins behind the camera would take most of the faces
+    radial = (angle - np.sin(2 * angle) / 2) * np.square(around / angle)
+    tangential = 2 * (1 / angle - 1 / np.tan(angle)) * outwards * around
+    return np.hypot(radial, tangential) / 8, (step_x * step_x + step_y * step_y) / 8
 
 
 def _collapsed(mesh: PictureMesh, panorama: Panorama) -> np.ndarray:
     """bool (m,): the faces that have two corners at one point of a pole."""
     first_v, last_v = mesh.ends(mesh.vertices[:, V])
     first, last = mesh.ends(mesh.vertices[:, INVERSE_DEPTH])
-    return (np.isin(first_v, _poles(panorama)) & (first_v == last_v) & (first == last)).any(axis=1)
+    return (np.isin(first_v, panorama.poles) & (first_v == last_v) & (first == last)).any(axis=1)

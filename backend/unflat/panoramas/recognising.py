@@ -6,10 +6,10 @@ import math
 import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.imaging import size_of
-from unflat_models.projection import CYLINDRICAL, Panorama
+from unflat_models.projection import CYLINDRICAL, EQUIRECTANGULAR, Panorama
 
 from unflat.options import Options, Projection
-from unflat.panoramas.spheres import are_two_eyes, looks_like_sphere
+from unflat.panoramas.spheres import are_two_eyes, looks_like_ring, looks_like_sphere
 from unflat.photo import Photo
 from unflat.photo.panorama_tags import SAME_SHAPE, equirectangular, sweep
 from unflat.photo.window import WHOLE, Window, halves
@@ -18,7 +18,8 @@ SURVEY_SIDE = 1024
 SMALLEST_SPHERE = 128  # pixels across; a smaller picture has too few to tell by
 # A file's shape with two eyes side by side, and one above the other. In a 2:1 file, each eye is squeezed to fit.
 STEREO_SHAPES = ((4, 2), (1, 2))
-LIKELY_SWEEP = 3  # times as wide as high
+SHORTEST_RING, LIKELY_SWEEP = 2.05, 3  # times as wide as high
+SHORTEST_CYLINDER = 3  # a ring that is less long than this is more often a sphere without its poles
 OVERRULE = "If it is not, choose the Perspective projection (--projection perspective)."
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,6 @@ def recognise(photo: Photo, options: Options) -> tuple[Panorama, Window] | None:
     eye = WHOLE if options.whole_picture or options.projection == Projection.CYLINDRICAL else first_eye(photo)
     panorama = _found(photo, eye, options)
     if panorama is None:
-        _note_sweep(photo, options)
         return None
     if eye != WHOLE:
         log.warning("%s is a stereo panorama, so the first of its two eyes is used.", photo.name)
@@ -57,6 +57,9 @@ def _found(photo: Photo, eye: Window, options: Options) -> Panorama | None:
     if eye != WHOLE:
         return Panorama()
     stated = photo.panorama_tags.panorama(photo.size)
+    is_reckoned = stated is None or (stated.projection == CYLINDRICAL and not photo.panorama_tags.crop)
+    if is_reckoned and (ring := _ring(photo, stated, options)):
+        return ring
     if stated and options.projection in (Projection.AUTO, stated.projection):
         return stated
     if options.projection == Projection.EQUIRECTANGULAR:
@@ -66,6 +69,16 @@ def _found(photo: Photo, eye: Window, options: Options) -> Panorama | None:
     if photo.width >= SMALLEST_SPHERE and _has_shape(photo, 2) and looks_like_sphere(_survey(photo)):
         return Panorama()
     return None
+
+
+def _ring(photo: Photo, stated: Panorama | None, options: Options) -> Panorama | None:
+    """Ends that join outrank a width that is only reckoned from the lens."""
+    is_long = photo.width >= max(SMALLEST_SPHERE, SHORTEST_RING * photo.height)
+    if options.projection == Projection.EQUIRECTANGULAR or not is_long or not looks_like_ring(_survey(photo)):
+        return None
+    is_cylinder = stated or options.projection == Projection.CYLINDRICAL
+    projection = CYLINDRICAL if is_cylinder or photo.width >= SHORTEST_CYLINDER * photo.height else EQUIRECTANGULAR
+    return Panorama.of_square_pixels(projection, 360.0, photo.size)
 
 
 def _with_chosen_width(panorama: Panorama, photo: Photo, eye: Window, options: Options) -> Panorama:
@@ -79,7 +92,10 @@ def _with_chosen_width(panorama: Panorama, photo: Photo, eye: Window, options: O
     return Panorama.of_square_pixels(panorama.projection, options.fov, size)
 
 
-def _note_sweep(photo: Photo, options: Options) -> None:
+def note_sweep(photo: Photo, options: Options) -> None:
+    """For a picture that is taken as an ordinary photo."""
+    if options.projection != Projection.AUTO:
+        return
     if photo.panorama_tags.is_sweep:
         log.warning("%s is an upward sweep, which is taken as an ordinary photo. Its shapes will bend.", photo.name)
     elif photo.width >= LIKELY_SWEEP * photo.height and not (options.fov or options.focal):

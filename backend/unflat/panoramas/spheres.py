@@ -1,10 +1,12 @@
-"""Tells a whole sphere from an ordinary picture by its pixels: its ends join, and its poles converge."""
+"""Tells a whole turn from an ordinary picture by its pixels: its ends join, and a sphere's poles converge."""
 
 import cv2
 import numpy as np
 from unflat_models.imaging import resize_area
 
-SURVEY = (512, 256)
+from unflat.photo.tiling import repeats
+
+SURVEY, RING_SURVEY = (512, 256), (1024, 256)
 ASIDE = (6, 12, 25, 50)  # columns from the join, at which the picture has moved on
 JOIN_SHARE = 0.45  # the step across the join, at most, over the difference between such columns on its two sides
 DETAIL = 31  # rows: what changes more slowly down a column is a backdrop's shading
@@ -19,6 +21,11 @@ ALIKE = 0.35  # of their variation, the most that two eyes' thumbnails differ
 def looks_like_sphere(rgb: np.ndarray) -> bool:
     survey = resize_area(rgb, SURVEY).astype(np.float32)
     return _ends_join(survey) and _poles_converge(survey) and not _has_bars(survey)
+
+
+def looks_like_ring(rgb: np.ndarray) -> bool:
+    survey = resize_area(rgb, RING_SURVEY).astype(np.float32)
+    return _ends_join(survey) and not repeats(rgb, axis=0)
 
 
 def are_two_eyes(first: np.ndarray, second: np.ndarray) -> bool:

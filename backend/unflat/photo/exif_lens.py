@@ -1,4 +1,4 @@
-"""The lens that a photo's tags state, where they can be believed."""
+"""The lens and the pitch that a photo's tags state, where they can be believed."""
 
 import math
 import re
@@ -15,6 +15,21 @@ SAME_SHAPE = 0.015
 CROP_THAT_MATTERS = 0.95  # share of a side that is left
 DIGITAL_ZOOM = (1.1, 30)  # some phones write 100 for no zoom
 MM_PER_UNIT = {2: 25.4, 3: 10.0, 4: 1.0, 5: 0.001}
+# Nikon's and Olympus's fisheyes are named by their numbers alone.
+FISHEYE_NAME = re.compile(r"fish[- ]?eye|\b10\.5 ?mm f/2\.8|\b8(\.0)?-15(\.0)? ?mm|\bM\.8mm F1\.8", re.IGNORECASE)
+XMP_VALUE = rb"""\s*(?:=\s*["']|>)\s*"""
+XMP_LENS = re.compile(rb"\b(?:aux:Lens|exifEX:LensModel)" + XMP_VALUE + rb"""([^"'<]*)""")
+STRAIGHTENED = re.compile(rb"crs:LensProfileEnable" + XMP_VALUE + rb"1")
+KEPT_BENT = re.compile(rb"crs:LensProfileDistortionScale" + XMP_VALUE + rb"0")
+# DJI's and Autel's, Parrot's, and Skydio's. The aircraft's own pitch has other names.
+XMP_PITCH = re.compile(
+    rb"(?::GimbalPitchDegree|:CameraPitchDegree|:CameraOrientationNED[\s>](?:(?!OrientationNED).){0,400}?:Pitch)"
+    + XMP_VALUE
+    + rb"([-+]?\d{1,3}(?:\.\d*)?)",
+    re.DOTALL,
+)
+CAMERA_ELEVATION = 0x9405
+STEEP = -60  # degrees; any part of such a picture looks down more steeply than the model would guess
 
 # Long sides of real sensors, in mm. An editor that shrinks a picture often rewrites its size but not the pixel pitch,
 # which then implies a sensor that nobody makes.
@@ -24,7 +39,7 @@ OTHER_SENSORS = ((12.8, 13.5), (17.0, 19.0), (20.5, 24.5), (26.5, 29.5), (35.0, 
 
 def stated_fov(tags: Mapping[int, Any], xmp: bytes, width: int, height: int) -> float | None:
     """Degrees across the upright picture, or None if the tags are missing, absurd or no longer true of it."""
-    if _was_cropped(tags, xmp, width, height) or _was_zoomed(tags):
+    if _was_cropped(tags, xmp, width, height) or _was_zoomed(tags) or _names_fisheye(tags, xmp):
         return None
     equivalent = _positive(tags, Tag.FocalLengthIn35mmFilm)
     if equivalent and SHORTEST_RECTILINEAR_MM <= equivalent <= LONGEST_FOCAL:
@@ -35,12 +50,40 @@ def stated_fov(tags: Mapping[int, Any], xmp: bytes, width: int, height: int) -> 
     return math.degrees(2 * math.atan(sensor * width / max(width, height) / 2 / focal))
 
 
-def _positive(tags: Mapping[int, Any], tag: int) -> float | None:
+def equivalent_mm(tags: Mapping[int, Any]) -> float | None:
+    """The focal length on a full-frame camera, whatever the kind of lens."""
+    focal, sensor = _positive(tags, Tag.FocalLength), _sensor_long_side(tags)
+    return _positive(tags, Tag.FocalLengthIn35mmFilm) or (focal * 36 / sensor if focal and sensor else None)
+
+
+def is_fisheye(tags: Mapping[int, Any], xmp: bytes) -> bool:
+    """Lightroom and Camera Raw straighten one by its profile."""
+    return _names_fisheye(tags, xmp) and not (STRAIGHTENED.search(xmp) and not KEPT_BENT.search(xmp))
+
+
+def stated_pitch(tags: Mapping[int, Any], xmp: bytes, width: int, height: int) -> float | None:
+    """Degrees above the horizon. Some drones write 0 wherever they look."""
+    found = XMP_PITCH.search(xmp)
+    pitch = float(found[1]) if found else _number(tags, CAMERA_ELEVATION)
+    if not pitch or not -100 <= pitch <= 90 or (pitch > STEEP and _was_cropped(tags, xmp, width, height)):
+        return None
+    return max(pitch, -90)
+
+
+def _names_fisheye(tags: Mapping[int, Any], xmp: bytes) -> bool:
+    return bool(FISHEYE_NAME.search(f"{tags.get(Tag.LensModel)} {XMP_LENS.findall(xmp)}"))
+
+
+def _number(tags: Mapping[int, Any], tag: int) -> float | None:
     try:
-        value = float(tags[tag])
+        return float(tags[tag])
     except (KeyError, TypeError, ValueError, ZeroDivisionError):
         return None
-    return value if 0 < value < math.inf else None
+
+
+def _positive(tags: Mapping[int, Any], tag: int) -> float | None:
+    value = _number(tags, tag)
+    return value if value and 0 < value < math.inf else None
 
 
 def _size_as_shot(tags: Mapping[int, Any]) -> tuple[float, float] | None:

@@ -1,4 +1,4 @@
-"""What a file's tags say about its being a panorama: Google's GPano tags, and Apple's mark for a sweep."""
+"""What a file's tags say about its being a panorama: Google's GPano tags, Apple's mark for a sweep, a fisheye."""
 
 import math
 import re
@@ -11,6 +11,7 @@ from unflat_models.imaging import Size
 from unflat_models.projection import CYLINDRICAL, EQUIRECTANGULAR, Panorama
 
 from unflat.lens import FULL_FRAME_DIAGONAL_MM
+from unflat.photo import exif_lens
 
 PROJECTION = re.compile(rb"ProjectionType\s*(?:=\s*[\"']|>)\s*(equirectangular|cylindrical)", re.IGNORECASE)
 CROP = re.compile(rb"\b((?:CroppedArea|FullPano)\w+)Pixels\s*(?:=\s*[\"']|>)\s*(-?\d{1,9})")
@@ -29,16 +30,18 @@ class PanoramaTags:
     projection: str | None = None  # GPano's
     crop: Mapping[str, int] = field(default_factory=dict)  # GPano's, by their names less "Pixels"
     is_sweep: bool = False
-    focal_mm: float = PHONE_FOCAL_MM
+    is_fisheye: bool = False
+    focal_mm: float | None = None  # 35 mm equivalent
 
     @classmethod
     def read(cls, tags: Mapping[int, Any], xmp: bytes) -> "PanoramaTags":
-        projection, focal = PROJECTION.search(xmp), tags.get(Tag.FocalLengthIn35mmFilm)
+        projection = PROJECTION.search(xmp)
         return cls(
             projection[1].decode().lower() if projection else None,
             {name.decode(): int(value) for name, value in CROP.findall(xmp)},
             tags.get(Tag.Make) == "Apple" and tags.get(Tag.CustomRendered) == APPLE_SWEEP,
-            focal if isinstance(focal, int) and focal > 0 else PHONE_FOCAL_MM,
+            exif_lens.is_fisheye(tags, xmp),
+            exif_lens.equivalent_mm(tags),
         )
 
     def panorama(self, size: Size) -> Panorama | None:
@@ -79,7 +82,7 @@ def equirectangular(size: Size) -> Panorama:
     return Panorama()
 
 
-def sweep(size: Size, focal_mm: float) -> Panorama:
+def sweep(size: Size, focal_mm: float | None) -> Panorama:
     """The picture's height is what the lens took in, and that gives the angle of each pixel."""
-    degrees = math.degrees(SWEEP_KEPT * SENSOR_LONG_SIDE_MM / focal_mm * size[0] / size[1])
+    degrees = math.degrees(SWEEP_KEPT * SENSOR_LONG_SIDE_MM / (focal_mm or PHONE_FOCAL_MM) * size[0] / size[1])
     return Panorama.of_square_pixels(CYLINDRICAL, min(degrees, 360.0), size)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+import cv2
 import numpy as np
 from PIL import Image
 from unflat_models.base import UnflatError
@@ -51,6 +52,7 @@ class Photo:
         self.width, self.height = image.size[::-1] if orientation in SIDEWAYS else image.size
         self.fov_x_degrees: float | None = None  # as its EXIF states
         self.fov_of_part: Callable[[int, int], float | None] = lambda width, height: None  # if it describes only that
+        self.pitch_degrees: float | None = None  # upwards, as a drone states
         self.panorama_tags = PanoramaTags()
         self.panorama: Panorama | None = None  # once it is known to be one
         self.data = data
@@ -84,12 +86,17 @@ class Photo:
         image.format = "PNG" if self._image.format in LOSSLESS_FORMATS else None
         return Photo(self.name, b"", image, orientation=1, to_srgb=None)
 
-    def cropped(self, window: Window) -> "Photo":
-        """A part is opaque, and has the lens that the EXIF states if that describes a picture of this shape."""
+    def cropped(self, window: Window, stretch: bool = False) -> "Photo":
+        """A part is opaque, and has the lens that the EXIF states if that describes a picture of this shape.
+
+        `stretch` gives it this photo's size.
+        """
         if window == WHOLE:
             return self
-        part = self.with_pixels(window.crop(self.rgb()))
+        rgb = window.crop(self.rgb())
+        part = self.with_pixels(cv2.resize(rgb, self.size, interpolation=cv2.INTER_CUBIC) if stretch else rgb)
         part.fov_x_degrees, part.fov_of_part = self.fov_of_part(*part.size), self.fov_of_part
+        part.pitch_degrees = self.pitch_degrees
         return part
 
     def as_panorama(self, panorama: Panorama) -> "Photo":

@@ -16,7 +16,7 @@ from unflat.files import read_file
 from unflat.photo.colour import conversion_for
 from unflat.photo.decoding import check_pixels, decoding, hushed, open_image
 from unflat.photo.deep import TIFF_SIGNATURES, decode_deep, is_deep_png, is_deep_tiff, tiff_tags
-from unflat.photo.exif_lens import stated_fov
+from unflat.photo.exif_lens import stated_fov, stated_pitch
 from unflat.photo.floating import decode_light, is_light
 from unflat.photo.jpeg import with_its_end
 from unflat.photo.panorama_tags import PanoramaTags
@@ -53,6 +53,7 @@ def read_photo(data: bytes, name: str) -> Photo:
     photo.panorama_tags = PanoramaTags.read(tags, xmp)
     photo.fov_of_part = partial(stated_fov, tags, xmp)
     photo.fov_x_degrees = photo.fov_of_part(*photo.size)
+    photo.pitch_degrees = stated_pitch(tags, xmp, *photo.size)
     return photo
 
 

@@ -29,7 +29,7 @@ def scene(kind: SceneKind, inputs: Inputs, progress: Progress, with_picture: boo
         return replace(
             built, scene=replace(built.scene, splats=splats_of(built.scene, inputs.options.splats, progress))
         )
-    layout = lay_out(inputs, progress)
+    layout = lay_out(inputs, progress, building.needing_a_photo(kind, inputs.options))
     building.check(kind, layout, inputs)
     effort = EFFORTS[inputs.options.quality]
     sizes = (effort.surface_size, effort.rim_texture) if kind is SceneKind.MESH and not layout.inside.panorama else ()
@@ -43,11 +43,11 @@ def scene(kind: SceneKind, inputs: Inputs, progress: Progress, with_picture: boo
 
 
 def depth_map(kind: MapKind, inputs: Inputs, progress: Progress) -> maps.DepthMap:
-    layout = lay_out(inputs, progress)
     if kind not in (MapKind.SSI_LOW, MapKind.SSI_BOOSTED):
+        layout = lay_out(inputs, progress)
         edited = edit(layout, analyse(layout, inputs, progress), inputs, progress)
         return building.build_map(kind, edited, inputs.options, progress)
-    layout.require_photo(f"the {kind} map")
+    layout = lay_out(inputs, progress, f"the {kind} map")
     if inputs.depth_file:
         raise UnflatError(f"The {kind} map comes from a model, so it cannot be made from a depth file.")
     coarse, low, boosted = estimating.ssi_maps(layout.inside, inputs.options, progress)
@@ -56,8 +56,7 @@ def depth_map(kind: MapKind, inputs: Inputs, progress: Progress) -> maps.DepthMa
 
 
 def layers(inputs: Inputs, progress: Progress) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    layout = lay_out(inputs, progress)
-    layout.require_photo("layer pictures")
+    layout = lay_out(inputs, progress, "layer pictures")
     edited = edit(layout, analyse(layout, inputs, progress), inputs, progress)
     return building.build_layers(edited, inputs.options, progress)
 

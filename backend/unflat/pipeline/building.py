@@ -29,13 +29,16 @@ class Built:
     depth: np.ndarray | None = None  # of a displaced grid
 
 
+def needing_a_photo(kind: SceneKind, options: Options) -> str | None:
+    """What to call the product, if no panorama can give it."""
+    if kind is SceneKind.MESH and options.subject:
+        return "picked objects"
+    return {SceneKind.RELIEF: "a relief", SceneKind.DISPLACED: "a displaced grid"}.get(kind)
+
+
 def check(kind: SceneKind, layout: Layout, inputs: Inputs) -> None:
     """Refuses before any network has run what cannot be built."""
     options_inside(inputs.options, layout.window)
-    if kind in (SceneKind.RELIEF, SceneKind.DISPLACED):
-        layout.require_photo("a relief" if kind is SceneKind.RELIEF else "a displaced grid")
-    if kind is SceneKind.MESH and inputs.options.subject:
-        layout.require_photo("picked objects")
     if kind is SceneKind.MESH and layout.inside.panorama:
         closing.meshing_options(inputs.options)
 

@@ -8,6 +8,7 @@ from unflat_models.estimate import Estimate
 from unflat_models.imaging import size_of
 
 from unflat.analysis import Analysis, estimating, painting
+from unflat.analysis.pitch import pitched
 from unflat.borders.whole import off_centre
 from unflat.geometry.camera import Camera
 from unflat.objects import mending, plates, removing, retouching, tracing
@@ -59,6 +60,8 @@ def edit(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress)
         raise UnflatError(f"{photo.name} is all sky: there is nothing in it to give a depth.")
     fov, _ = analysis.lens(inputs.options)
     estimate = off_centre(painted.through_lens(fov), layout.window, photo.size)
+    if analysis.pitch_degrees is not None:
+        estimate = pitched(estimate, analysis.pitch_degrees)
     estimate = mending.mended(estimate, kept, Camera.of(estimate, photo.size))
     return Edited(replace(layout, inside=photo, plate=plate), analysis, painted, estimate, kept, retouched, removed)
 

@@ -5,20 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from unflat_models.base import Progress, UnflatError
+from unflat_models.projection import Fisheye
 
 from unflat.analysis import Analysis, estimating
 from unflat.analysis.painting import Paintings
 from unflat.borders.finding import SURVEY_SIDE, find_window
-from unflat.borders.pairs import Pair, find_pair
+from unflat.borders.pairs import find_pair
 from unflat.depth_maps.evidence import Evidence
 from unflat.depth_maps.reading import DepthFile, check_shape, has_shape, picture_depth
 from unflat.objects.picks import Pick, Use
-from unflat.options import Options
-from unflat.panoramas.recognising import first_eye, recognise
+from unflat.options import Options, PairSize, Projection
+from unflat.panoramas import fisheyes
+from unflat.panoramas.recognising import first_eye, note_sweep, recognise
 from unflat.photo import Photo
 from unflat.photo.window import WHOLE, Window
 
 KEEP = "Ask for the whole picture (--whole-picture) to keep"
+EYE_SHAPES = (1.25, 2.0)  # of a half that is plainly not squeezed
 
 log = logging.getLogger(__name__)
 
@@ -49,12 +52,10 @@ class Layout:
     depth_beside: DepthFile | None = None  # the other half, if that is its depth
     plate: Photo | None = None  # the clean plate's view of `inside`
 
-    def require_photo(self, product: str) -> None:
-        if self.inside.panorama:
-            raise UnflatError(f"{self.inside.name} is a panorama, and {product} can be made only of a photo.")
-
     def of_whole(self, inside: Analysis) -> Analysis:
-        return replace(inside, width=self.whole.width, height=self.whole.height, window=self.window, half=self.half)
+        pitch = None if self.inside.panorama else self.inside.pitch_degrees
+        width, height = self.whole.size
+        return replace(inside, width=width, height=height, window=self.window, half=self.half, pitch_degrees=pitch)
 
     def depth_inside(self, file: DepthFile) -> DepthFile:
         for window in self.windows_for(file.name, file.values.shape):
@@ -68,6 +69,8 @@ class Layout:
 
     def plate_inside(self, plate: Photo) -> Photo:
         """It may have a border of its own, such as the page of a screenshot."""
+        if self.half != WHOLE and has_shape((plate.height, plate.width), self.whole.size) and find_pair(plate):
+            plate = plate.cropped(self.half, stretch=True)  # a squeezed pair has the shape of its own picture
         shares_window = self.window != WHOLE and has_shape((plate.height, plate.width), self.whole.size)
         own = plate.cropped(WHOLE if shares_window or self.inside.panorama else find_window(plate))
         is_the_view = own is not plate and has_shape((own.height, own.width), self.inside.size)
@@ -85,24 +88,34 @@ class Layout:
         return []
 
 
-def lay_out(inputs: Inputs, progress: Progress) -> Layout:
+def lay_out(inputs: Inputs, progress: Progress, product: str | None = None) -> Layout:
+    """`product` names what is to be made, if that needs an ordinary photo."""
     progress("Reading the photo", 0)
-    layout = _stored(inputs.file, inputs.stored) if inputs.stored else _found(inputs.file, inputs.options, progress)
-    if inputs.picks:
-        layout.require_photo("picked objects")
+    file, options, product = inputs.file, inputs.options, "picked objects" if inputs.picks else product
+    if product and not inputs.stored and options.projection == Projection.AUTO and fisheyes.is_fisheye(file, options):
+        log.warning("%s is from a fisheye lens. For %s it is taken as straight, so its lines bend.", file.name, product)
+        options = replace(options, projection=Projection.PERSPECTIVE)
+    layout = _stored(file, inputs.stored) if inputs.stored else _found(file, options, progress)
+    if product and (panorama := layout.inside.panorama):
+        kind = "a fisheye's picture" if isinstance(panorama, Fisheye) else "a panorama"
+        raise UnflatError(f"{file.name} is {kind}, and {product} can be made only of a photo.")
     return replace(layout, plate=inputs.clean_plate and layout.plate_inside(inputs.clean_plate))
 
 
 def _found(photo: Photo, options: Options, progress: Progress) -> Layout:
     photo.rgb(SURVEY_SIDE)  # a damaged file is refused before a network is loaded for it
+    if fisheyes.is_fisheye(photo, options):
+        picture, circle = fisheyes.fisheye_picture(photo, options)
+        return Layout(picture, WHOLE, picture, circle)
     if found := recognise(photo, options):
         panorama, eye = found
         picture = photo.cropped(eye).as_panorama(panorama)
         return Layout(picture, WHOLE, picture, eye)
     if options.whole_picture:
+        note_sweep(photo, options)
         return Layout(photo, WHOLE, photo)
-    half, depth = _one_of_a_pair(photo, options, progress)
-    whole = photo.cropped(half)
+    whole, half, depth = _one_of_a_pair(photo, options, progress)
+    note_sweep(whole, options)
     window = find_window(whole)
     inside = whole.cropped(window)
     if window != WHOLE:
@@ -118,32 +131,38 @@ def _stored(photo: Photo, analysis: Analysis) -> Layout:
     shape = analysis.height, analysis.width
     if panorama := analysis.estimate.panorama:
         eye = first_eye(photo) if panorama.is_sphere and not has_shape(shape, photo.size) else WHOLE
-        picture = photo.cropped(eye).as_panorama(panorama)
+        picture, eye = fisheyes.within_circle(photo) if isinstance(panorama, Fisheye) else (photo.cropped(eye), eye)
+        picture = picture.as_panorama(panorama)
         check_shape("The stored depth", shape, picture)
         return Layout(picture, WHOLE, picture, analysis.half if eye == WHOLE else eye)
-    pair = None if has_shape(shape, photo.size) else find_pair(photo)
+    is_same_shape = has_shape(shape, photo.size)  # as a squeezed pair's file is too
+    pair = None if is_same_shape and analysis.half == WHOLE else find_pair(photo)
     half = Window.of(pair.photo, photo.size) if pair else WHOLE
-    whole = photo.cropped(half)
+    whole = photo.cropped(half, stretch=is_same_shape)
     inside = whole.cropped(analysis.window)
     check_shape("The stored depth", analysis.estimate.sky.shape, inside)
     return Layout(whole, analysis.window, inside, half if pair else analysis.half)
 
 
-def _one_of_a_pair(photo: Photo, options: Options, progress: Progress) -> tuple[Window, DepthFile | None]:
-    pair = find_pair(photo)
-    depth = _depth_beside(photo, pair, options, progress) if pair else None
-    if not pair or (pair.depth and not depth):
-        return WHOLE, None
+def _one_of_a_pair(photo: Photo, options: Options, progress: Progress) -> tuple[Photo, Window, DepthFile | None]:
+    """The picture, where it lies in the file, and any depth beside it."""
+    if not (pair := find_pair(photo)):
+        return photo, WHOLE, None
+    stretch = pair.is_squeezed if options.pair == PairSize.AUTO else options.pair == PairSize.HALF
+    half = Window.of(pair.photo, photo.size)
+    picture, depth = photo.cropped(half, stretch), None
+    if pair.depth:
+        beside = photo.cropped(Window.of(pair.depth, photo.size), stretch)
+        depth = picture_depth(beside.rgb(), f"The depth in {photo.name}")
+        own = estimating.draft_estimate(picture, options, progress)
+        if not Evidence(depth.values, own, picture.rgb(max(own.sky.shape))).is_strong:
+            return photo, WHOLE, None
     content = "a photo and its depth" if depth else "a stereo pair"
     use = "they are used as one picture" if depth else "the first of them is used"
-    log.warning("%s holds %s, %s, so %s. %s both halves.", photo.name, content, pair.arrangement, use, KEEP)
-    return Window.of(pair.photo, photo.size), depth
-
-
-def _depth_beside(photo: Photo, pair: Pair, options: Options, progress: Progress) -> DepthFile | None:
-    if pair.depth is None:
-        return None
-    half, beside = (photo.cropped(Window.of(box, photo.size)) for box in (pair.photo, pair.depth))
-    depth = picture_depth(beside.rgb(), f"The depth in {photo.name}")
-    own = estimating.draft_estimate(half, options, progress)
-    return depth if Evidence(depth.values, own, half.rgb(max(own.sky.shape))).is_strong else None
+    note = f"{photo.name} holds {content}, {pair.arrangement}, so {use}. {KEEP} both halves."
+    if options.pair == PairSize.AUTO and stretch:
+        note += " It is stretched back to the file's shape; if it was not squeezed, choose Full Size (--pair full)."
+    elif options.pair == PairSize.AUTO and not EYE_SHAPES[0] <= picture.width / picture.height <= EYE_SHAPES[1]:
+        note += " If it looks squeezed, choose Half Size (--pair half)."
+    log.warning(note)
+    return picture, half, depth

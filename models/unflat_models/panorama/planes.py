@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from unflat_models.imaging import fit_size, resize_linear, size_of
-from unflat_models.projection import Panorama
+from unflat_models.projection import Fisheye, Panorama
 
 SURVEY_SIZE = 256
 MOST_PLANES, TRIALS, REFITS = 14, 48, 3
@@ -91,6 +91,6 @@ def _smoothed(values: np.ndarray, panorama: Panorama, size: tuple[int, int]) -> 
     mode = cv2.BORDER_WRAP if panorama.is_ring else cv2.BORDER_REPLICATE
     tripled = cv2.GaussianBlur(cv2.copyMakeBorder(values, 0, 0, width, width, mode), (0, 0), SPREAD)
     from_pole = 90 - np.abs(np.degrees(panorama.latitude((np.arange(height, dtype=np.float32) + 0.5) / height)))
-    own = np.minimum(from_pole / POLE_DEGREES, 1)[:, None]
+    own = 1 if isinstance(panorama, Fisheye) else np.minimum(from_pole / POLE_DEGREES, 1)[:, None]
     tripled = own * tripled + (1 - own) * tripled.mean(axis=1, keepdims=True)
     return cv2.resize(tripled, (3 * size[0], size[1]))[:, size[0] : 2 * size[0]]

@@ -18,7 +18,7 @@ from unflat_models.panorama.joining import Sightings, joined
 from unflat_models.panorama.planes import straightened
 from unflat_models.panorama.sky import agreed_sky
 from unflat_models.panorama.views import View, sharpening_views, survey_views
-from unflat_models.projection import Panorama
+from unflat_models.projection import Fisheye, Panorama
 from unflat_models.refinement.upsample import continue_under_sky
 from unflat_models.store.catalogue import AUTO
 
@@ -85,7 +85,7 @@ def coarse_estimate(
         progress("Estimating depth", done / len(views))
         seen = view.take(picture, panorama, view.size_within(SURVEY_SIDE), cv2.INTER_CUBIC)
         estimates.append(source(seen).through_lens(view.fov_x))
-    up = _up(views, estimates) if panorama.is_ring else AXIS
+    up = _up(panorama, views, estimates)
     size = fit_size(size_of(rgb), round(COARSE_SIDE * panorama.size_factor))
     sightings = Sightings.of(views, estimates, panorama, size, up)
     sky = agreed_sky(sightings.joined_sky, picture, panorama, up)
@@ -122,9 +122,13 @@ def sharpened(
     )
 
 
-def _up(views: list[View], estimates: list[Estimate]) -> np.ndarray:
-    """The mean of what the level views say. Round a whole turn, the model's own leanings cancel."""
+def _up(panorama: Panorama, views: list[View], estimates: list[Estimate]) -> np.ndarray:
+    """The mean of what the level views say. Round a whole turn, the model's own leanings cancel.
+
+    A sweep is taken to be level, and a fisheye to be held as freely as any camera.
+    """
     least = min(abs(view.pitch) for view in views)
     ups = [each.up @ view.axes for view, each in zip(views, estimates, strict=True) if abs(view.pitch) == least]
     mean = np.mean(ups, axis=0) / np.linalg.norm(np.mean(ups, axis=0))
-    return AXIS if mean @ AXIS > math.cos(LEAST_TILT) else mean.astype(np.float32)
+    is_tilted = isinstance(panorama, Fisheye) or (panorama.is_ring and mean @ AXIS <= math.cos(LEAST_TILT))
+    return mean.astype(np.float32) if is_tilted else AXIS

@@ -101,11 +101,11 @@ class Footprint:
 
 
 def survey_views(panorama: Panorama) -> list[View]:
-    return _views(panorama, SURVEY_ROWS, SURVEY_OVERLAP)
+    return _views(panorama.bounds, SURVEY_ROWS, SURVEY_OVERLAP)
 
 
 def sharpening_views(panorama: Panorama) -> list[View]:
-    return _views(panorama, CUBE_ROWS, SHARPENING_OVERLAP)
+    return _views(panorama.bounds, CUBE_ROWS, SHARPENING_OVERLAP)
 
 
 def _views(panorama: Panorama, rows: tuple[Row, ...], overlap: float) -> list[View]:

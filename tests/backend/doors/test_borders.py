@@ -6,18 +6,23 @@ import pytest
 import unflat
 from PIL import Image, ImageDraw, ImageFont
 from unflat import UnflatError
+from unflat.analysis import Analysis
 from unflat.analysis.lens_check import believed_lens
 from unflat.borders.captions import find_captions
 from unflat.borders.finding import find_window
 from unflat.borders.pairs import find_pair
 from unflat.lens import fov_from_focal
+from unflat.options import Options
 from unflat.photo import open_photo
 from unflat.photo.window import WHOLE, Window
+from unflat.pipeline.layouts import Inputs, lay_out
+from unflat_models.base import silent
 from unflat_models.checks.self_test import render_room
 from unflat_models.estimate import Estimate
 
 DRAFT = {"model": "builtin", "quality": "draft"}
 WIDTH, HEIGHT = 480, 270
+SLOPE = np.arange(HEIGHT)[:, None] / 15  # the parallax of a floor
 BORDERS = {  # left, top, right, bottom; colour
     "letterbox": ((0, 45, 0, 45), 0),
     "pillarbox": ((120, 0, 120, 0), 16),
@@ -155,12 +160,55 @@ def test_padding_a_map_can_be_undone():
         assert np.array_equal(window.unpad(window.pad(grid), grid.shape[::-1]), grid)
 
 
+def stereo(picture, parallax):
+    rows, columns = np.indices(picture.shape[:2], np.float32)
+    shifted = columns + np.float32(parallax)
+    return picture, cv2.remap(picture, shifted, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+
+
+def laid_out(file, analysis=None, plate=None, **options):
+    return lay_out(Inputs(open_photo(file), Options(**options), clean_plate=plate, stored=analysis), silent)
+
+
 @pytest.mark.parametrize(("stack", "words"), [(np.hstack, "side by side"), (np.vstack, "one above the other")])
 def test_a_stereo_pair_gives_its_first_half(stack, words, otter, saved, caplog):
-    rows, columns = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
-    right = cv2.remap(otter, columns + rows / 15, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-    metres = unflat.depth(saved(stack([otter, right]), "a.png"), **DRAFT).values
+    metres = unflat.depth(saved(stack(stereo(otter, SLOPE)), "a.png"), **DRAFT).values
     assert np.array_equal(metres, unflat.depth(saved(otter, "b.png"), **DRAFT).values) and words in caplog.text
+    assert "sweep" not in caplog.text and "--pair" not in caplog.text
+
+
+@pytest.mark.parametrize("stack", [np.hstack, np.vstack])
+def test_a_squeezed_pair_is_stretched_back_also_in_a_rebuild_and_a_plate(stack, otter, saved, caplog):
+    file = saved(cv2.resize(stack(stereo(otter, SLOPE)), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), "a.png")
+    layout, ones = laid_out(file, plate=open_photo(file)), np.ones((9, 16), np.float32)
+    assert cv2.PSNR(layout.inside.rgb(), otter) > 27 and "--pair full" in caplog.text
+    analysis = layout.of_whole(Analysis(Estimate(ones, 0 * ones, 60, np.array([0, 1, 0]), "any"), 1, 1, 60, "model"))
+    again = [laid_out(each, analysis).inside for each in (file, saved(layout.inside.rgb(), "b.png"))]
+    assert all(np.array_equal(photo.rgb(), layout.inside.rgb()) for photo in (*again, layout.plate))
+    assert laid_out(file, pair="full").inside.rgb().size == otter.size // 2
+
+
+def test_two_upright_photos_are_stretched_only_when_asked(otter, saved, caplog):
+    file = saved(np.hstack([eye[:, 150:350] for eye in stereo(otter, SLOPE)]))
+    assert laid_out(file).inside.size == (200, HEIGHT) and "--pair half" in caplog.text
+    assert laid_out(file, pair="half").inside.size == (400, HEIGHT)
+
+
+@pytest.mark.parametrize(("relief", "is_pair"), [(0, False), (2.5, True), (30, False)])
+@pytest.mark.parametrize("backdrop", [255, 0])
+def test_a_thing_on_a_backdrop_is_a_pair_only_with_a_little_parallax(relief, is_pair, backdrop, otter, saved):
+    from_middle = np.hypot(*np.mgrid[-200:200, -200:200]) / 55
+    thing = np.where(from_middle[..., None] < 1, cv2.resize(otter, (400, 400)) // 2 + 60, np.uint8(backdrop))
+    file = saved(np.hstack(stereo(thing, 9 + relief * np.maximum(1 - from_middle**2, 0))))
+    assert bool(find_pair(open_photo(file))) == is_pair
+
+
+@pytest.mark.parametrize(
+    ("name", "size"), [("half_sbs", (1024, 577)), ("pair_on_white", (1024, 1024)), ("pair_16x9", (800, 450))]
+)
+def test_real_pairs(name, size, shared_data, caplog):
+    assert laid_out(shared_data / f"misread/reported/{name}.jpg").inside.size == size
+    assert len(caplog.messages) == 1 and "side by side" in caplog.text
 
 
 @pytest.mark.parametrize("order", [1, -1])

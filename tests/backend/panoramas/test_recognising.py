@@ -11,7 +11,8 @@ from unflat.options import Options
 from unflat.panoramas.recognising import recognise
 from unflat.photo import open_photo, read_photo
 from unflat.photo.window import WHOLE, Window
-from unflat_models.base import UnflatError
+from unflat.pipeline.layouts import Inputs, lay_out
+from unflat_models.base import UnflatError, silent
 from unflat_models.projection import Panorama
 
 
@@ -25,10 +26,18 @@ def otter(sample_photo):
     return np.asarray(Image.open(sample_photo).resize((512, 256)))
 
 
-def found(pixels, tags=None, **options):
+def opened(pixels, tags=None):
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", quality=85, **tags or {})
-    return recognise(read_photo(file.getvalue(), "a.jpg"), Options(**options))
+    return read_photo(file.getvalue(), "a.jpg")
+
+
+def found(pixels, tags=None, **options):
+    return recognise(opened(pixels, tags), Options(**options))
+
+
+def is_laid_out_as_a_photo(pixels, tags=None):
+    return lay_out(Inputs(opened(pixels, tags), Options()), silent).inside.panorama is None
 
 
 def gpano(projection, elements=False, **crop):
@@ -93,11 +102,26 @@ def test_a_view_cut_from_a_sphere_stays_a_photo(otter):
 def test_apples_sweep_is_a_cylinder_unless_it_goes_upwards(otter, caplog):
     panorama = found(otter[:160], apple_sweep())[0]
     assert panorama.projection == "cylindrical" and 190 < panorama.degrees < 230
-    assert found(otter[:, :100], apple_sweep()) is None and "upward sweep" in caplog.text
+    assert is_laid_out_as_a_photo(otter[:, :100], apple_sweep()) and "upward sweep" in caplog.text
 
 
 def test_a_very_wide_picture_with_no_mark_gets_a_note(otter, caplog):
-    assert found(otter[:150]) is None and "--projection cylindrical" in caplog.text
+    assert is_laid_out_as_a_photo(otter[:150]) and "--projection cylindrical" in caplog.text
+
+
+@pytest.mark.parametrize("turn", [0, 77, 300])
+def test_a_ring_is_known_by_its_ends(sphere, turn):
+    band = np.roll(sphere, turn, axis=1)
+    for tags, options in (({}, {}), (apple_sweep(), {}), ({}, {"projection": "cylindrical"})):
+        assert found(band[64:192], tags, **options)[0] == Panorama.of_square_pixels("cylindrical", 360, (512, 128))
+    assert found(band[24:232])[0] == Panorama.of_square_pixels("equirectangular", 360, (512, 208))
+    assert found(band[64:192, :440]) is None
+
+
+def test_long_pictures_whose_ends_are_alike_stay_photos(otter):
+    strip = otter[60:188]
+    mirrored, tiled = np.hstack([strip[:, :256], strip[:, 255::-1]]), np.tile(strip[:, 200:264], (1, 8, 1))
+    assert not any(map(found, (mirrored, tiled, np.pad(strip, ((0, 0), (20, 20), (0, 0))))))
 
 
 def test_a_stereo_sphere_uses_one_eye(sphere, caplog):
@@ -118,6 +142,7 @@ def test_a_sphere_has_no_lens_to_set(sphere, lens):
     [
         *((f"pano360_{place}", "equirectangular", 360) for place in ("courtyard", "garden", "hotel_room")),
         ("gpano_90deg", "equirectangular", 90),
+        ("../reported/cylinder_360", "cylindrical", 360),
         ("gpano_cyl", "cylindrical", 200),
         ("sweep200_hotel", "cylindrical", pytest.approx(200, abs=15)),
     ],
