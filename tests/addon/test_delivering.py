@@ -68,14 +68,18 @@ def test_a_panoramas_page_plays_look_around(browser, work, panorama_room, tmp_pa
     browser.open(page, (128, 72), is_still=False).until(lambda: abs(browser.pose()["quaternion"][1]) > 0.3)
 
 
-@pytest.mark.parametrize(("mode", "is_refused"), [("DISPLACED", False), ("POINTS", True)])
-def test_a_page_needs_faces(mode, is_refused, work, tmp_path):
-    work.start(mode=mode)
-    if is_refused:
-        with pytest.raises(RuntimeError, match="Rebuild it as a mesh"):
-            work.export(tmp_path / "room.html")
-    else:
-        assert 4 < data_of(work.export(tmp_path / "room.html"))["pivot"] < 10
+def test_a_page_needs_faces(work, tmp_path):
+    work.start(mode="POINTS")
+    with pytest.raises(RuntimeError, match="Rebuild it as a mesh"):
+        work.export(tmp_path / "room.html")
+
+
+def test_no_blank_page_shows_through_a_grids_gaps(browser, work, tmp_path):
+    work.start(mode="DISPLACED")
+    page = work.export(tmp_path / "room.html")
+    assert 4 < data_of(page)["pivot"] < 10
+    browser.open(page, (96, 64)).mouse(1, 0.3)
+    assert browser.settled()["position"]["x"] > 0.1 and browser.picture()[..., 2].max() < 220
 
 
 def test_a_glbs_export_gives_the_backends_attributes(addon, work, tmp_path):
@@ -153,3 +157,11 @@ def test_a_video_of_splats_takes_few_samples(addon, work):
     bpy.context.scene.frame_end = 2
     addon("video.sampling").economise(bpy.context.scene, has_gpu=False)
     assert bpy.context.scene.cycles.samples == addon("video.sampling").GENERAL_SAMPLES
+
+
+@has_splats
+def test_splats_stay_as_they_are_under_matched_light(work, room, render):
+    work.start(room, mode="SPLATS")
+    before = render(8)
+    bpy.ops.unflat.match_light()
+    assert np.abs(before.astype(int) - render(8)).mean() < 2

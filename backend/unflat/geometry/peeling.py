@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from unflat_models.imaging import resize_area, scale_size, size_of
+from unflat_models.imaging import nearest_fill, resize_area, scale_size, size_of
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.meshing.rasterise import rasterise
 from unflat.geometry.scene import Layer
-from unflat.textures import decoded
+from unflat.textures import Texture, decoded
 
 MAX_PARALLAX = 0.07  # of the picture's longer side, between near and far things, in a move to one side
 OUTLIER_PERCENT = 3
@@ -37,7 +37,7 @@ class Peeler:
     def __init__(self, layers: Sequence[Layer]) -> None:
         textures = list(dict.fromkeys(layer.texture for layer in layers))
         numbers = np.array([textures.index(layer.texture) for layer in layers], np.int16)
-        self.textures = {texture: decoded(texture, "RGBA") for texture in textures}
+        self.textures = {texture: _bled(texture) for texture in textures}
         self._texture_of = numbers.repeat([len(layer.faces) for layer in layers])
         self._corners = np.concatenate([layer.vertices[layer.faces] for layer in layers])
         self._uv = np.concatenate([layer.uv[layer.faces] for layer in layers]) * (1, -1) + (0, 1)
@@ -63,6 +63,14 @@ class Peeler:
                 cv2.copyTo(_looked_up(filtered, shown, planes, faces, inverse_depth), shown.view(np.uint8), rgba)
         steepness = np.append(np.hypot(*planes[:, :2, 2].T), np.float32(0))
         return Peel(camera, inverse_depth, rgba, steepness[faces])
+
+
+def _bled(texture: Texture) -> np.ndarray:
+    """RGBA. Clear texels take the nearest colour, or filtering would give a rim dark and bright fringes."""
+    rgba = decoded(texture, "RGBA")
+    if not texture.has_alpha:
+        return rgba
+    return np.dstack([nearest_fill(rgba[..., :3], rgba[..., 3] > 0), rgba[..., 3]])
 
 
 def _areas(triangles: np.ndarray) -> np.ndarray:

@@ -77,7 +77,7 @@ def test_without_webgl_it_shows_the_still_picture(browser, page, yard):
 
 @pytest.mark.parametrize("size", [(200, 40), (40, 160)])
 def test_it_fills_any_frame_wherever_the_mouse_is(size, browser, page):
-    browser.open(page, size).run("document.documentElement.style.background = '#0f0'")
+    browser.open(page, size).run("document.documentElement.style.background = '#0f0'; document.images[0].remove()")
     for u, v in ((0, 0), (1, 0.5), (0.5, 1)):
         browser.mouse(u, v)
         x, y, _ = browser.settled()["position"].values()

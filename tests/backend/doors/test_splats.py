@@ -7,6 +7,10 @@ import unflat
 from PIL import Image
 from unflat.cli import run_command
 from unflat.geometry.camera import Camera
+from unflat.geometry.scene import Layer, Role, Scene
+from unflat.geometry.splats import splats_of
+from unflat.textures import encoded
+from unflat_models.base import silent
 
 
 def read(path):
@@ -50,6 +54,15 @@ def test_the_command_keeps_to_the_budget(budget, yard, tmp_path):
     assert run_command(list(map(str, words))) == 0
     assert budget / 2 < len(read(tmp_path / "a.ply")[0]) <= budget
     assert b"SECRET" not in (tmp_path / "a.ply").read_bytes()
+
+
+def test_a_rim_keeps_its_colour_beside_clear_texels():
+    rim = np.zeros((512, 512, 4), np.uint8)
+    rim[:, 250:263] = 200
+    uv, faces = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32), np.array([(0, 1, 2), (0, 2, 3)])
+    card = Layer(Role.WISPS, np.column_stack([uv - 0.5, -np.ones(4, np.float32)]), faces, uv, encoded(rim))
+    colours = splats_of(Scene(Camera(512, 512, 60, np.eye(4)), (card,)), 10_000, silent).colours
+    assert len(colours) > 100 and np.abs(255 * colours[:, :3] - 200).max() < 2
 
 
 def test_another_format_or_count_is_refused(yard, tmp_path):

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from unflat_models.imaging import fit_size, resize_area, size_of
+from unflat_models.imaging import dilate, fit_size, nearest_fill, resize_area, size_of
 
 from unflat.failures import printable
 from unflat.geometry.camera import Camera, PanoramaCamera
@@ -74,7 +74,8 @@ def _range(scene: Scene, front: Peel, peeler: Peeler) -> dict[str, Any]:
 def _still(front: Peel, peeler: Peeler) -> np.ndarray:
     behind = peeler.peel(front.camera, front.inverse_depth * (front.rgba[..., 3] < 255))
     still = np.asarray(Image.alpha_composite(Image.fromarray(behind.rgba), Image.fromarray(front.rgba)))
-    return still[..., :3] if (still[..., 3] > 0).all() else still
+    is_whole = dilate(still[..., 3], 1).all()  # but for cracks between faces
+    return nearest_fill(still[..., :3], still[..., 3] > 0) if is_whole else still
 
 
 def _layer(layer: Layer, camera: Camera, texture: int) -> dict[str, Any]:

@@ -22,6 +22,7 @@ const RISE = 0.6; // of the reach
 const HEAD_ROOM = 0.15; // metres that a head can move in VR; a scene with less reach is enlarged
 
 const [still, canvas, button] = document.querySelectorAll("img, canvas, button");
+const isCutOut = !still.src.startsWith("data:image/jpeg"); // any other still stays behind, to show through gaps
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 const lean = new Vector2(); // where the reader asks to be, in the unit disc
 const gaze = new Vector2(); // in a panorama, radians to the left and up
@@ -222,7 +223,7 @@ async function show() {
     [shown, isStale] = [JSON.stringify(pose), false];
     place(camera, pose);
     renderer.render(scene, camera);
-    [canvas.hidden, still.hidden] = [false, true];
+    [canvas.hidden, still.hidden] = [false, isCutOut];
     canvas.dataset.pose = shown;
   });
   canvas.addEventListener("webglcontextlost", () => ([canvas.hidden, still.hidden] = [true, false]));
