@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from unflat_models.base import Quality
@@ -73,8 +74,11 @@ def test_a_window_that_covers_the_picture_changes_nothing(in_bf16):
     assert (found - attention(tokens)).norm() < (0.02 if in_bf16 else 1e-5) * found.norm()
 
 
-def test_windows_keep_the_high_resolution_depth_and_best_does_without(monkeypatch):
+@needs_int8
+def test_windows_keep_the_high_resolution_depth_and_best_and_full_precision_do_without(monkeypatch):
     monkeypatch.setattr(high_resolution, "content_size", lambda *_: 640)
-    run, rgb = high_resolution.HighResolutionPass(REFERENCE), render_room(640, 320).rgb
+    run, rgb = high_resolution.HighResolutionPass(replace(REFERENCE, has_int8=True)), render_room(640, 320).rgb
     found, exact = (run(rgb, quality).log_inverse_depth.numpy() for quality in (Quality.STANDARD, Quality.BEST))
     assert 0 < agreement.disagreement(found, exact) < 0.1
+    run.device = REFERENCE
+    assert np.array_equal(*(run(rgb, each).log_inverse_depth for each in (Quality.STANDARD, Quality.BEST)))

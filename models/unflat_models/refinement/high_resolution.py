@@ -33,7 +33,8 @@ class HighResolutionPass:
         tokens = min(max(tokens_at_r20, 16), BUDGETS[quality].high_resolution_tokens)
         rows, columns = token_grid(width / height, round(tokens))
         pixels = as_pixels(resize_photo(rgb, (CELL * columns, CELL * rows))).to(self.device.torch)
-        is_exact = self.device.is_gpu or BUDGETS[quality].is_thorough or not self.decoder.config.is_transformer
+        # Windows go with int8: a GPU needs neither, and the CPU that it is held against must do as it does.
+        is_exact = not self.device.has_int8 or BUDGETS[quality].is_thorough or not self.decoder.config.is_transformer
         backbone = self.backbone if is_exact else partial(self.backbone, is_windowed=True)
         with self.device.autocast():
             return self.decoder(normalise(pixels), backbone)
