@@ -52,7 +52,7 @@ def is_allowed(module, name):
         return within(module, f"{TRAINING}.scenes")
     if within(name, TRAINING):
         return within(module, TRAINING)
-    return not within(name, "addon", "unflat")
+    return not within(name, "addon", "unflat") or module == "unflat_models.photo_check"  # it checks the backend
 
 
 def breaches(module, source):

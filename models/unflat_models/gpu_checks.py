@@ -1,6 +1,7 @@
-"""Checks a device: agreement with the CPU in fp32, speed, running out of memory, and idling.
+"""Checks a device: agreement with the CPU in fp32, speed, a whole photo, running out of memory, and idling.
 
-Run as `python -m unflat_models.gpu_checks`. It needs only torch and numpy, and no network.
+Run as `python -m unflat_models.gpu_checks`. It needs no network, and only torch and numpy; the whole photo needs the
+backend too.
 """
 
 import argparse
@@ -64,6 +65,18 @@ def check_network(name: str, device: Device, pictures: Sequence[np.ndarray]) -> 
     return agrees
 
 
+def check_photo(name: str, device: Device, size: tuple[int, int]) -> bool:
+    try:
+        from unflat_models import photo_check
+
+        findings = photo_check.check(name, device, size)
+    except ImportError as missing:
+        print(f"A whole photo was not checked: {missing.name} is not installed.\n")
+        return True
+    print(*(f"{finding}: {_verdict(passed)}" for finding, passed in findings.items()), "", sep="\n", flush=True)
+    return all(findings.values())
+
+
 def check_memory(device: Device, picture: np.ndarray) -> bool:
     """Caps only this process's share of the GPU, and lifts the cap again."""
     runner = Runner(IDLE_SECONDS)
@@ -101,7 +114,8 @@ def _verdict(passed: bool) -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m unflat_models.gpu_checks", description=__doc__)
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--networks", nargs="+", choices=checked_networks.OURS, default=checked_networks.OURS)
+    parser.add_argument("--networks", nargs="*", choices=checked_networks.OURS, default=list(checked_networks.OURS))
+    parser.add_argument("--no-photo", action="store_true", help="leave the whole photo out")
     parser.add_argument("--side", type=int, default=1024, help="the pictures' long side")
     options = parser.parse_args(arguments)
     try:
@@ -112,9 +126,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     pictures = [self_test.render_room(*size).rgb for size in sizes]
 
     print(f"{device}, torch {torch.__version__}\n")
+    width, height = sizes[0]
+    results = [options.no_photo or check_photo(options.device, device, (width, height))]  # first, so that it is cold
     print("| network | off CPU fp32 | cold, s | warm, s | authors' cold, s | authors' warm, s | times as fast |")
     print("|---" * 7 + "|")
-    results = [check_network(name, device, pictures) for name in options.networks]
+    results += [check_network(name, device, pictures) for name in options.networks]
     print()
     if device.is_gpu:
         results.append(check_memory(device, pictures[0]))
