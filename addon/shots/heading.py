@@ -69,6 +69,7 @@ def _widest_longitude(photo: bpy.types.Collection) -> float:
 def _kept_inside(photo: bpy.types.Collection, longitude: float, latitude: float) -> tuple[float, float]:
     _, top, bottom = photo.unflat.panorama_degrees
     half_height, widest = math.atan(optics.extent_of(photo)[1] / 2), _widest_longitude(photo)
-    highest = STEEPEST if top >= 90 else math.radians(top) - half_height
-    lowest = -STEEPEST if bottom <= -90 else math.radians(bottom) + half_height
+    has_poles = not panoramas.is_fisheye(photo)
+    highest = STEEPEST if top == 90 and has_poles else math.radians(min(top, 90)) - half_height
+    lowest = -STEEPEST if bottom == -90 and has_poles else math.radians(max(bottom, -90)) + half_height
     return min(max(longitude, -widest), widest), min(max(latitude, lowest), highest)

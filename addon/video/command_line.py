@@ -13,6 +13,7 @@ from .. import connection
 from ..backend.files import disk_errors_explained
 from ..backend.jobs import POLL_SECONDS, Job, JobError, Steps
 from ..blender.file_choice import PICTURE_SUFFIXES
+from ..importing.operators import PAIR_SIZES, PROJECTIONS
 from ..photo import options
 from ..setup import preferences
 from ..shots import shot_properties
@@ -20,6 +21,7 @@ from . import formats
 
 LOG_EVERY_SECONDS = 5
 INTERRUPTED = 130
+READING = ("whole_picture", "projection", "pair")  # the options that say how a file is laid out
 
 _handles: list[Any] = []
 
@@ -67,6 +69,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--format", choices=[suffix[1:] for suffix in formats.SUFFIXES], default="mp4", help="where OUT has no suffix")
     add("--quality", **_choice(options.QUALITIES), default="standard", help="of the depth")
     add("--whole-picture", action="store_true", help="keep a border or bars that are part of the file")
+    add("--projection", choices=[name.lower() for name, *_ in PROJECTIONS], default="auto", help="the kind of picture")
+    add("--pair", choices=[name.lower() for name, *_ in PAIR_SIZES], default="auto", help="half if a pair is squeezed")
     add("--overwrite", action="store_true", help="replace videos that exist")
     return parser
 
@@ -126,7 +130,9 @@ def _make_videos(arguments: argparse.Namespace, fail: Callable[[str], None]) -> 
     shot = {"shape": _identifier(arguments.shape), "use_fit": arguments.fit, "seconds": arguments.seconds}
     videos = _videos(arguments)
     recipe = batch.Recipe(
-        choices=importing.Choices(values, {**preferences.request_defaults(), "whole_picture": arguments.whole_picture}),
+        choices=importing.Choices(
+            values, preferences.request_defaults() | {name: getattr(arguments, name) for name in READING}
+        ),
         shot=shot | ({"preset": _identifier(arguments.move)} if arguments.move else {}),
         dissolve_seconds=arguments.dissolve,
         short_side=arguments.size,

@@ -78,7 +78,8 @@ function limit(turn) {
   const [, , across, upwards] = fitted(frame).map(Math.atan);
   const [side, top, bottom] = [panorama.degrees / 2, panorama.top, panorama.bottom].map(MathUtils.degToRad);
   if (panorama.degrees < 360) turn.x = MathUtils.clamp(turn.x, across - side, side - across);
-  turn.y = MathUtils.clamp(turn.y, bottom + upwards * (panorama.bottom > -90), top - upwards * (panorama.top < 90));
+  const inset = (degrees) => (Math.abs(degrees) === 90 && panorama.projection !== "fisheye" ? 0 : upwards); // none at a pole
+  turn.y = MathUtils.clamp(turn.y, bottom + inset(panorama.bottom), top - inset(panorama.top));
   return turn;
 }
 
