@@ -12,7 +12,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
-from unflat.geometry.disocclusion.inpainting import FINE, inpaint
 from unflat.photo import open_photo
 from unflat_models.imaging import erode
 from unflat_models.inpainting.holes import Holes
@@ -44,7 +43,6 @@ def main() -> None:
     arguments = parser.parse_args()
     painter = Painter(arguments.model)
     ways = {
-        "PatchMatch": lambda picture, hole: inpaint(picture, hole, care=FINE),
         "Network": lambda picture, hole: painter.paint(picture, Holes.on_a_plane(hole), SIZE),
         "Blend": lambda picture, hole: painter.paint(picture, Holes.on_a_plane(hole), 0),
     }

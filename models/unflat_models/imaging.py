@@ -68,6 +68,11 @@ def erode(grid: np.ndarray, radius: int) -> np.ndarray:
     return cv2.erode(grid, np.ones((2 * radius + 1,) * 2, np.uint8))
 
 
+def greatest_channel(picture: np.ndarray) -> np.ndarray:
+    red, green, blue = cv2.split(picture)
+    return cv2.max(cv2.max(red, green), blue)
+
+
 def nearest_fill(grid: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Every pixel takes the value of the nearest known one."""
     if known.all() or not known.any():
@@ -89,7 +94,7 @@ def damping_of(inverse_depth: np.ndarray, sky: np.ndarray) -> np.float32:
 
 
 def push_pull_fill(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """float32 (h, w, channels): the known pixels as they are, running smoothly into the rest."""
+    """float32 (h, w, channels): the known pixels, running smoothly into the rest. Some may be partly known."""
 
     def complete(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
         if weight.size == 1:

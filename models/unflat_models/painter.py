@@ -58,5 +58,8 @@ class Painter:
         return loaded.runner().run(work, loaded.trusted_device(self.device), Quality.STANDARD)
 
 
+BUILTIN_PAINTER = Painter()
+
+
 def _blended(picture: np.ndarray, holes: Holes) -> np.ndarray:
     return cv2.convertScaleAbs(surface_blend(picture, holes.known, holes.depth).clip(min=0))

@@ -25,6 +25,7 @@ def prepare(model: str, quality: Quality, device: str) -> None:
         loaded.builtin(located, place).pass_for(quality if located.path is None else Quality.DRAFT)
         if not BUDGETS[quality].is_hurried:
             loaded.refiner(located, place).load()
+            loaded.inpainting(located.stages, place)
         if BUDGETS[quality].coverage_size:
             loaded.matting(located.stages, place)
 

@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from unflat_models.base import Progress, silent
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import resize_linear, size_of
+from unflat_models.imaging import paste_where, resize_linear, resize_nearest, size_of
+from unflat_models.painter import BUILTIN_PAINTER, Painter
 
-from unflat.geometry.disocclusion.atlas import TexturedSheet, pack_atlas
+from unflat.geometry.disocclusion.atlas import pack_atlas
+from unflat.geometry.disocclusion.clean_plate import retouched
 from unflat.geometry.disocclusion.fill import Disocclusion
-from unflat.geometry.disocclusion.pages import paint_pages
+from unflat.geometry.disocclusion.pages import clean_background, paint_pages
 from unflat.geometry.disocclusion.sky import SKY_FACES, sky_backdrop
 from unflat.geometry.effort import effort_for
 from unflat.geometry.meshing.clearance import kept_behind
@@ -24,10 +27,9 @@ from unflat.geometry.points import surface_points
 from unflat.geometry.relief import plaque
 from unflat.geometry.rims.layering import Layering, hard_layering, soft_layering
 from unflat.geometry.rims.sides import side_depths
-from unflat.geometry.rims.unmixing import unmixed
+from unflat.geometry.rims.unmixing import lift_rim
 from unflat.geometry.scene import EDGE_MARGIN, Layer, Role, Scene
 from unflat.geometry.surface.clean import clean_surface
-from unflat.geometry.surface.defocus import with_smooth_background
 from unflat.photo import Photo
 from unflat.textures import Texture, encoded
 
@@ -52,6 +54,7 @@ def mesh_scene(
     *,
     clean_plate: Photo | None = None,
     objects: Mapping[int, np.ndarray] | None = None,
+    painter: Painter = BUILTIN_PAINTER,
 ) -> Scene:
     """The visible surface, cut along its outlines, with the fill and the sky behind it.
 
@@ -59,41 +62,40 @@ def mesh_scene(
     """
     progress("Finding outlines", 0)
     effort, placed = effort_for(options.quality, estimate.panorama), placement_of(photo, estimate, options)
-    surface = clean_surface(photo, placed, effort.surface_size)
-    is_soft = effort.rim_texture is not None and options.faces >= FACES_FOR_WISPS and not photo.has_alpha
-    if is_soft and not placed.measured:
-        surface = with_smooth_background(surface, photo)
+    is_soft = effort.has_rims and options.faces >= FACES_FOR_WISPS and not photo.has_alpha
+    surface = clean_surface(photo, placed, effort.surface_size, effort.has_rims and not placed.measured)
     cutouts = cutting.cutouts_of(objects or {}, placed, surface, is_soft)
     surface = cutting.vacated(surface, cutouts)
     sides = side_depths(surface, cutting.away_from(estimate.rim, [cutout.body for cutout in cutouts]))
-    layering, subject = cutting.with_holes((soft_layering if is_soft else hard_layering)(surface, sides), cutouts)
-    back = layering.back
+    layering = cutting.with_holes((soft_layering if is_soft else hard_layering)(surface, sides), cutouts)
+    plated = None if clean_plate is None else retouched(photo, clean_plate, size_of(layering.taken))
+    if plated is not None:
+        layering = replace(layering, taken=layering.taken | plated & ~layering.under_rim)
 
     progress("Building the mesh", 0)
     fill_budget = int(FILL_SHARE * options.faces)
     meshing = Meshing(layering.cut_jump, effort.tolerance, effort.rounds)
     budget = options.faces - fill_budget - SKY_FACES
     with ThreadPoolExecutor(1) as pool:  # both halves spend most of their time outside Python's lock
-        continued = pool.submit(Disocclusion, photo, back, placed.camera, effort, subject, clean_plate)
         visible = pool.submit(_visible_sheets, layering, cutouts, budget, meshing)
-        hidden = pool.submit(lambda: continued.result().sheets(fill_budget))
-        background, wisps = _lifted_rims(photo, effort.rim_texture, layering, cutouts, pool)
-        disocclusion = continued.result()
-        has_sky = (back.inverse_depth == back.sky).any()
-
-        def backdrop() -> TexturedSheet:
-            shown = disocclusion.with_gaps_as_sky(hidden.result()) if estimate.panorama else back
-            return sky_backdrop(background, shown, placed.camera, effort, clean_plate)
-
-        sky = pool.submit(backdrop) if has_sky else None
-        pages = paint_pages(disocclusion, background, progress)
+        alpha, rgb = photo.alpha(effort.surface_size), photo.rgb(effort.fill_texture)
+        disocclusion = Disocclusion(layering, placed.camera, effort, None if alpha is None else alpha == 255)
+        hidden = pool.submit(disocclusion.sheets, fill_budget)
+        progress("Filling hidden places", 0)
+        background = clean_background(disocclusion, rgb, painter)
+        if clean_plate is not None and plated is not None:
+            paste_where(background, resize_linear(clean_plate.rgb(effort.fill_texture), size_of(rgb)), plated)
+        wisps = _lifted_rims(rgb, background, layering, cutouts, pool)
+        has_sky = (layering.back.inverse_depth == surface.sky).any()
+        sky = pool.submit(sky_backdrop, photo, background, disocclusion, placed.camera) if has_sky else None
+        pages = paint_pages(disocclusion, rgb, background, painter)
         fill = pack_atlas(disocclusion.grid, hidden.result(), pages)
 
     layers, sheets = [], list(visible.result().values())
     for number, whole in visible.result().items():
         if len((sheet := whole.only(whole.parts == 0)).faces):
             layers.append(_layer(Role.of_owner(number), placed, sheet, sheet.uv, photo.texture(), number))
-        if len((sheet := whole.only(whole.parts == 1)).faces):
+        if len((sheet := whole.only(whole.parts == 1)).faces) and number in wisps:
             layers.append(_layer(Role.WISPS, placed, sheet, sheet.uv, wisps[number].result(), number))
     if len(fill.sheet.faces):
         sheet = kept_behind(fill.sheet, joined(sheets), disocclusion.grid.inner, surface.jump, bool(estimate.panorama))
@@ -136,20 +138,28 @@ def _visible_sheets(
     objects = {cutout.number: cutout.sheet(share, meshing) for cutout, share in shares}
     left = max(budget - sum(len(sheet.faces) for sheet in objects.values()), cutting.FEWEST_FACES)
     front = layering.front
-    return {None: mesh_sheet(front.inverse_depth * front.land, left, meshing, layering.rim.view(np.uint8))} | objects
+    return {
+        None: mesh_sheet(front.inverse_depth * front.land, left, meshing, layering.matte.rim.view(np.uint8))
+    } | objects
 
 
 def _lifted_rims(
-    photo: Photo, longest: int | None, layering: Layering, cutouts: Sequence[cutting.Cutout], pool: ThreadPoolExecutor
-) -> tuple[Photo, dict[int | None, Future[Texture]]]:
-    """The photo without its rims, which come off from front to back, and their textures by their owners' numbers."""
-    rims = {cutout.number: cutout.layering() for cutout in cutouts} | {None: layering}
-    background, textures = photo, {}
-    for owner, each in rims.items():
-        if each.rim.any():
-            pictures = unmixed(background.rgb(longest), each)
-            background, textures[owner] = photo.with_pixels(pictures.background), pool.submit(encoded, pictures.rim)
-    return background, textures
+    rgb: np.ndarray,
+    background: np.ndarray,
+    layering: Layering,
+    cutouts: Sequence[cutting.Cutout],
+    pool: ThreadPoolExecutor,
+) -> dict[int | None, Future[Texture]]:
+    """By their owners' numbers. They come off from front to back, and the `background` is given what they leave."""
+    is_open = layering.front.inverse_depth == 0
+    mattes = {cutout.number: cutout.matte(is_open) for cutout in cutouts} | {None: layering.matte}
+    rest, is_left, textures = rgb.copy(), np.zeros_like(is_open), {}
+    for owner, matte in mattes.items():
+        if matte.rim.any():
+            textures[owner] = pool.submit(encoded, lift_rim(rest, background, matte))
+            is_left |= matte.rim
+    cv2.copyTo(rest, resize_nearest(is_left, size_of(rgb)).view(np.uint8), background)
+    return textures
 
 
 def _close_behind(sky: Sheet, land: list[Sheet]) -> Sheet:

@@ -15,27 +15,27 @@ class Effort:
     tolerance: Tolerance
     rounds: int  # of refining the surface's mesh
     hidden_size: int  # of the grid on which the Fill is made
-    page_block: int  # the sides of that grid are multiples of this
-    fill_textures: tuple[int, ...]  # one for each hidden layer
+    fill_texture: int  # of the curtain's page, and of the rims
+    painted_size: int  # at which the network paints it; 0 for a plain blend
     sky_texture: int
-    rim_texture: int | None  # None leaves outlines hard
+    has_rims: bool  # or outlines are hard
 
 
 EFFORTS = {
     Quality.DRAFT: Effort(
-        surface_size=512, points_size=1024, rounds=3, hidden_size=192, page_block=4,
+        surface_size=512, points_size=1024, rounds=3, hidden_size=256,
         tolerance=Tolerance(outline=0.5, depth=0.008, uv_error=0.2, span=20),
-        fill_textures=(512, 256), sky_texture=1024, rim_texture=None,
+        fill_texture=512, painted_size=0, sky_texture=1024, has_rims=False,
     ),
     Quality.STANDARD: Effort(
-        surface_size=1024, points_size=2048, rounds=7, hidden_size=768, page_block=8,
+        surface_size=1024, points_size=2048, rounds=7, hidden_size=512,
         tolerance=Tolerance(outline=0.35, depth=0.002, uv_error=0.05, span=24),
-        fill_textures=(2048, 1024, 512), sky_texture=2048, rim_texture=2048,
+        fill_texture=2048, painted_size=1024, sky_texture=2048, has_rims=True,
     ),
     Quality.BEST: Effort(
-        surface_size=1536, points_size=4096, rounds=9, hidden_size=1024, page_block=16,
+        surface_size=1536, points_size=4096, rounds=9, hidden_size=768,
         tolerance=Tolerance(outline=0.3, depth=0.001, uv_error=0.04, span=24),
-        fill_textures=(3072, 1536, 768, 768), sky_texture=4096, rim_texture=4096,
+        fill_texture=4096, painted_size=1536, sky_texture=4096, has_rims=True,
     ),
 }  # fmt: skip
 
@@ -54,7 +54,7 @@ def effort_for(quality: Quality, panorama: Panorama | None) -> Effort:
         surface_size=longer(effort.surface_size),
         points_size=longer(effort.points_size),
         hidden_size=longer(effort.hidden_size),
-        fill_textures=tuple(map(longer, effort.fill_textures)),
+        fill_texture=longer(effort.fill_texture),
+        painted_size=longer(effort.painted_size),
         sky_texture=longer(effort.sky_texture),
-        rim_texture=effort.rim_texture and longer(effort.rim_texture),
     )

@@ -8,6 +8,7 @@ import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import dilate, nearest_fill, resize_linear, resize_nearest, size_of
+from unflat_models.painter import Painter
 
 from unflat.geometry.disocclusion.removal import removed
 from unflat.geometry.disocclusion.shadows import contact_shadow
@@ -32,7 +33,9 @@ class Removal:
     hole: np.ndarray  # bool, of the estimate's size
 
 
-def without(photo: Photo, estimate: Estimate, plate: Photo | None, gone: Traced, kept: Sequence[Traced]) -> Removal:
+def without(
+    photo: Photo, estimate: Estimate, plate: Photo | None, gone: Traced, kept: Sequence[Traced], painter: Painter
+) -> Removal:
     """The `kept` objects lend the hole nothing, and lose nothing to it. A plate fills as much of it as it can."""
     size = size_of(estimate.sky)
     as_object = replace(gone, settings=replace(gone.settings, use=Use.OBJECT))
@@ -48,7 +51,7 @@ def without(photo: Photo, estimate: Estimate, plate: Photo | None, gone: Traced,
     hole = (hole | contact_shadow(resize_linear(photo.rgb(max(size)), size), land, thing)) & (thing | ~others)
     if hole.mean() > 1 - LEAST_LEFT or not land[~hole].any():
         raise UnflatError("That is nearly the whole photo, so there is nothing to put in its place.")
-    rgb, land = removed(photo.rgb(), land, hole, others & ~hole)
+    rgb, land = removed(photo.rgb(), land, hole, others & ~hole, painter)
     if plate is not None:
         rgb = plates.pasted(rgb, plate, hole & plates.shows_behind(plate, photo, thing))
         plate = plates.following(plate, photo.with_pixels(rgb), hole)

@@ -32,7 +32,7 @@ def scene(kind: SceneKind, inputs: Inputs, progress: Progress, with_picture: boo
     layout = lay_out(inputs, progress, building.needing_a_photo(kind, inputs.options))
     building.check(kind, layout, inputs)
     effort = EFFORTS[inputs.options.quality]
-    sizes = (effort.surface_size, effort.rim_texture) if kind is SceneKind.MESH and not layout.inside.panorama else ()
+    sizes = (effort.surface_size, effort.fill_texture) if kind is SceneKind.MESH and not layout.inside.panorama else ()
     is_textured = with_picture or kind in (SceneKind.MESH, SceneKind.RELIEF)
     if is_textured and not inputs.has_removal:
         _start_on_texture(layout.inside, *sizes)
@@ -58,7 +58,7 @@ def depth_map(kind: MapKind, inputs: Inputs, progress: Progress) -> maps.DepthMa
 def layers(inputs: Inputs, progress: Progress) -> tuple[dict[str, np.ndarray], np.ndarray]:
     layout = lay_out(inputs, progress, "layer pictures")
     edited = edit(layout, analyse(layout, inputs, progress), inputs, progress)
-    return building.build_layers(edited, inputs.options, progress)
+    return building.build_layers(edited, inputs, progress)
 
 
 def rough_mask(inputs: Inputs, progress: Progress) -> np.ndarray:

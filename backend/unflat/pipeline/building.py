@@ -77,11 +77,11 @@ def as_map(kind: MapKind, values: np.ndarray, edited: Edited, options: Options) 
     return inside.in_whole(edited.layout.window, edited.layout.whole.size)
 
 
-def build_layers(edited: Edited, options: Options, progress: Progress) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def build_layers(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Of the whole picture: uint8 RGBA from front to back, and float32 metres as the scene has them."""
     progress("Taking the photo apart", 0)
-    photo, estimate, window = edited.photo, edited.estimate, edited.layout.window
-    pictures = layers.layer_pictures(photo, estimate, tracing.apart(edited.traced), edited.layout.plate)
+    photo, estimate, window, options = edited.photo, edited.estimate, edited.layout.window, inputs.options
+    pictures = layers.layer_pictures(photo, estimate, tracing.apart(edited.traced), inputs.painter, edited.layout.plate)
     pictures = {name: window.surround(each, edited.layout.whole.size) for name, each in pictures.items()}
     placed = geometry.placement_of(photo, estimate, options_inside(options, window))
     metres = maps.fine_metres(replace(estimate, inverse_depth=placed.inverse_depth), photo)
@@ -94,15 +94,16 @@ def _mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np
     if options.subject:
         tracer = tracing.Tracer(photo, edited.layout.window, edited.painted, options.device, progress)
         traced += (tracer.subject(*options.subject, others=traced),)
-    if inputs.stored:  # a rebuild must work without the model and the GPU that the first run had
-        options = replace(options, model="builtin", device="cpu")
     estimate, coverage = edited.estimate, analysis.coverage
-    if rim := rims.find_rim(photo, analysis, options, progress):
+    if rim := rims.find_rim(photo, analysis, inputs.lasting_options, progress):
         mends = [each.mask(size_of(estimate.sky)) for each in traced if each.settings.is_mend]
         kept = away_from(rims.unpainted(rim, analysis.estimate, edited.painted), mends)
         estimate, coverage = replace(estimate, rim=kept), rim.coverage
     plate, objects = edited.layout.plate, tracing.apart(traced)
-    return geometry.mesh_scene(photo, estimate, options, progress, clean_plate=plate, objects=objects), coverage
+    scene = geometry.mesh_scene(
+        photo, estimate, options, progress, clean_plate=plate, objects=objects, painter=inputs.painter
+    )
+    return scene, coverage
 
 
 def _panorama_mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np.ndarray | None]:

@@ -49,7 +49,7 @@ def edit(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress)
     kept = tuple(each for each in traced if each.settings.use != Use.REMOVE)
     for gone in (each for each in traced if each.settings.use == Use.REMOVE):
         progress("Painting it out", 0)
-        removal = removing.without(photo, painted, plate, gone, kept)
+        removal = removing.without(photo, painted, plate, gone, kept, inputs.painter)
         unpainted = removing.carried_over(analysis.estimate, painted, removal)
         analysis = replace(analysis, estimate=unpainted, coverage=None)
         if analysis.camera_depth:  # it shows what is gone, and the estimate has taken on its shapes

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from unflat_models.base import Progress, UnflatError
+from unflat_models.painter import Painter
 from unflat_models.projection import Fisheye
+from unflat_models.store import catalogue
 
 from unflat.analysis import Analysis, estimating
 from unflat.analysis.painting import Paintings
@@ -41,6 +43,15 @@ class Inputs:
     @property
     def has_removal(self) -> bool:
         return any(pick.settings.use == Use.REMOVE for pick in self.picks)
+
+    @property
+    def lasting_options(self) -> Options:
+        """For the networks that a rebuild runs. It must work without the model and the GPU of the first run."""
+        return replace(self.options, model="builtin", device="cpu") if self.stored else self.options
+
+    @property
+    def painter(self) -> Painter:
+        return Painter(catalogue.stages_of(self.lasting_options.model), self.lasting_options.device)
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def _inpainting(device: Device) -> Pass:
     def network(pixels: Tensor) -> Tensor:
         rgb = pixels.sigmoid()
         known, doubtful, coarse = (rgb / 3).split(1, dim=1)  # any maps serve
-        return inpainting(Holed(rgb, rgb, known, doubtful, coarse, depth=known), noise=coarse)[:, :1]
+        return inpainting(Holed(rgb, rgb, rgb / 9, known, doubtful, coarse, depth=known), noise=coarse)[:, :1]
 
     return _on_device(device, network)
 

@@ -8,7 +8,9 @@ from unflat_models.imaging import resize_area, resize_linear, resize_nearest, si
 CELL = 4  # pixels
 DEPTH_BIN = 0.1  # in damped log inverse depth
 BROAD, CLOSE = 0.25, 0.06  # the weight of each level of a pyramid, against the one below
-KINSHIP_STEP = 0.04  # between two depths, over which the one's say in the other's colour falls to 1/e
+# How little say a pixel has in the colour of another depth, as a power of e. A farther one keeps some: a hole's depth
+# may be one that nothing near it has. Past the first, denormal numbers would be slow.
+LEAST_SAY, LEAST_FARTHER_SAY = 28, 4
 SEAM_FADE = 3e-6  # the weight at which the seam's correction has halved, some 16 px into a hole
 
 
@@ -26,15 +28,17 @@ def surface_blend(picture: np.ndarray, known: np.ndarray, depth: np.ndarray) -> 
         wanted = wanted.clip(shown[sums[..., 3] > 0].min(), shown[sums[..., 3] > 0].max())
     total = np.zeros_like(sums)
     for level in np.arange(wanted.min(), wanted.max() + DEPTH_BIN, DEPTH_BIN, dtype=np.float32):
-        total += _kinship(wanted, level) * _spread(_kinship(shown, level) * sums, BROAD)
+        total += _kinship(2 * (wanted - level), LEAST_SAY) * _spread(
+            _kinship(shown - level, LEAST_FARTHER_SAY) * sums, BROAD
+        )
     broad = resize_linear(_means(total, 1e-36), size_of(known))
     seam = cv2.subtract(weighted, cv2.merge([broad, np.zeros_like(depth)]), mask=known.view(np.uint8))
     return cv2.copyTo(picture.astype(np.float32), known.view(np.uint8), broad + _means(_spread(seam, CLOSE), SEAM_FADE))
 
 
-def _kinship(depth: np.ndarray, level: float) -> np.ndarray:
-    apart = np.minimum(np.abs(depth - level) / np.float32(KINSHIP_STEP), 28)  # no farther: denormal numbers are slow
-    return cv2.merge([np.exp(-apart)] * 4)
+def _kinship(nearer: np.ndarray, least_farther_say: float) -> np.ndarray:
+    apart = (nearer / np.float32(DEPTH_BIN)).clip(-(least_farther_say**0.5), LEAST_SAY**0.5)
+    return cv2.merge([np.exp(-np.square(apart))] * 4)
 
 
 def _spread(sums: np.ndarray, coarser_weight: float) -> np.ndarray:

@@ -10,6 +10,7 @@ import torch
 
 from unflat_models.inpainting.blending import surface_blend
 from unflat_models.inpainting.holes import Holes
+from unflat_models.inpainting.padding import padded_detail
 from unflat_models.networks.inpainting import MULTIPLE, Holed, InpaintingNetwork
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import to_numpy
@@ -32,19 +33,21 @@ class InpaintingPass:
         blend = surface_blend(rgb, known | is_coarse, holes.depth)
         doubtful, coarse, painted = holes.doubtful & ~is_coarse, is_coarse.copy(), np.empty_like(rgb)
         for own, seen in _tiles(holes.wanted):
-            painted[seen] = self._painted(*(each[seen] for each in (rgb, blend, known, doubtful, coarse, holes.depth)))
+            padding = padded_detail(blend[seen], known[seen], holes.depth[seen])
+            maps = (each[seen] for each in (known, doubtful, coarse, holes.depth))
+            painted[seen] = self._painted(rgb[seen], blend[seen], padding, *maps)
             blend[own] = rgb[own] = painted[own]  # the next tile goes on from this one
             known[own], doubtful[own], coarse[own] = known[own] | holes.wanted[own], False, False
         return cv2.convertScaleAbs(blend.clip(min=0), alpha=255)
 
     @torch.inference_mode()
     def _painted(self, *maps: np.ndarray) -> np.ndarray:
-        """From the fields of `Holed`. The padding counts as hidden."""
+        """From the fields of `Holed`. What is added to make up the size counts as hidden."""
         height, width = maps[0].shape[:2]
-        padding = (0, -height % MULTIPLE, 0, -width % MULTIPLE)
+        added = (0, -height % MULTIPLE, 0, -width % MULTIPLE)
         borders = (cv2.BORDER_CONSTANT if each.dtype == bool else cv2.BORDER_REPLICATE for each in maps)
         padded = [
-            cv2.copyMakeBorder(each.astype(np.float32), *padding, how) for each, how in zip(maps, borders, strict=True)
+            cv2.copyMakeBorder(each.astype(np.float32), *added, how) for each, how in zip(maps, borders, strict=True)
         ]
         noise = np.random.default_rng(0).standard_normal(padded[0].shape[:2], np.float32)
         *holed, seeds = (torch.from_numpy(np.atleast_3d(each))[None].permute(0, 3, 1, 2) for each in (*padded, noise))

@@ -1,7 +1,8 @@
 """The Fill's network: a picture with holes and the depth of each pixel's surface in, the whole picture out.
 
-It is a plain gated U-Net, which predicts pixels and copies no patches. It adds them to a smooth blend of each
-surface's own colours, so that no nearer thing tints a hole, and a plain wall stays exact.
+It is a plain gated U-Net, which predicts pixels and searches for no patches. It adds them to a smooth blend of each
+surface's own colours, so that no nearer thing tints a hole, and a plain wall stays exact. It also chooses, for each
+pixel, how much of the reflection-padded fine detail to let through.
 """
 
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ from torch.nn import functional
 from unflat_models.networks.layers import Readout, resize
 
 MULTIPLE = 16  # of which a picture's sides must be
-CUES = 12
+CUES = 13
 DETAIL_GAIN = 6  # lets departures from the blend stay near 1
+GRAIN_GAIN = 30  # so does common grain, under asinh
 SLOPE_GAIN = 100  # a floor's slope and an outline's step both stay near 1 under asinh
 
 
@@ -32,6 +34,7 @@ class Holed(NamedTuple):
 
     rgb: Tensor  # in 0..1
     blend: Tensor  # the `surface_blend` of the known and the coarse pixels
+    padding: Tensor  # the `padded_detail` of the known pixels
     known: Tensor  # it shows its surface and nothing else
     doubtful: Tensor  # it may have the fringe or the strands of a nearer thing
     coarse: Tensor  # it was painted at a smaller size
@@ -67,7 +70,7 @@ class InpaintingNetwork(nn.Module):
         self.up = nn.ModuleList(
             _blocks(narrow, count) for (narrow, _), count in zip(pairs, config.up_blocks, strict=True)
         )
-        self.readout = Readout(finest, 4 * 4)
+        self.readout = Readout(finest, 6 * 4)
 
     def forward(self, holed: Holed, noise: Tensor) -> Tensor:
         """RGB in about 0..1, in which only the known pixels are unchanged. The unit `noise` seeds its grain."""
@@ -77,9 +80,11 @@ class InpaintingNetwork(nn.Module):
         features = levels.pop()
         for level, skip in reversed(list(enumerate(levels))):
             features = self.up[level](skip + resize(self.narrowers[level](features), skip.shape[2:]))
-        detail, trust = functional.pixel_shuffle(self.readout(features).contiguous(), 2).split([3, 1], dim=1)
-        kept = holed.known + holed.doubtful * (DETAIL_GAIN * trust).sigmoid()
-        return torch.lerp(holed.blend + detail / DETAIL_GAIN, holed.rgb, kept)
+        detail, gates = functional.pixel_shuffle(self.readout(features).contiguous(), 2).chunk(2, dim=1)
+        trust, fine_share, broad_share = (DETAIL_GAIN * gates).sigmoid().chunk(3, dim=1)
+        broad = functional.avg_pool2d(holed.padding, 3, 1, 1)
+        painted = holed.blend + detail / DETAIL_GAIN + fine_share * (holed.padding - broad) + broad_share * broad
+        return torch.lerp(painted, holed.rgb, holed.known + holed.doubtful * trust)
 
 
 def _blocks(width: int, count: int) -> nn.Sequential:
@@ -91,6 +96,6 @@ def _cues(holed: Holed, noise: Tensor) -> Tensor:
     detail = DETAIL_GAIN * (shown - resize(functional.avg_pool2d(holed.blend, 8), shown.shape[2:]))
     slopes = [holed.depth.diff(dim=axis, prepend=holed.depth.narrow(axis, 0, 1)) for axis in (3, 2)]
     slopes = [(SLOPE_GAIN * each).asinh() / 2 for each in slopes]
-    return torch.cat(
-        [detail, 4 * holed.blend - 2, holed.known, holed.doubtful, holed.coarse, *slopes, noise / 3], dim=1
-    )
+    grain = (GRAIN_GAIN * holed.padding[:, 1:2]).asinh() / 2
+    masks = (holed.known, holed.doubtful, holed.coarse)
+    return torch.cat([detail, 4 * holed.blend - 2, *masks, *slopes, noise / 3, grain], dim=1)

@@ -16,10 +16,9 @@ from unflat_models.networks import si
 from unflat_models.networks.dinov2 import normalise
 from unflat_models.refinement.boost import boost
 from unflat_models.refinement.high_resolution import HighResolutionPass
-from unflat_models.refinement.planes import flattened
 from unflat_models.refinement.plumb_lines import Plumb
+from unflat_models.refinement.poles import with_whole_poles
 from unflat_models.refinement.sky import anchored, chance_from
-from unflat_models.refinement.straight_edges import straightened
 from unflat_models.refinement.upsample import along_outlines, continue_under_sky
 from unflat_models.refinement.wires import with_whole_wires
 from unflat_models.runtime.devices import Device
@@ -63,7 +62,7 @@ class Refiner:
         log_inverse_depth = np.where(np.abs(linear - nearest) < si.TYPICAL_STEP / 4, linear, nearest)
         sky = resize_nearest(sky, size_of(rgb))
         plumb = Plumb(size_of(rgb), coarse.fov_x_degrees, coarse.up)
-        inverse_depth, sky = straightened(rgb, flattened(np.exp(log_inverse_depth), sky), sky, plumb)
+        inverse_depth, sky = with_whole_poles(rgb, np.exp(log_inverse_depth), sky, plumb)
         inverse_depth, sky = with_whole_wires(rgb, inverse_depth, sky)
         return replace(refined, inverse_depth=inverse_depth, sky=sky)
 

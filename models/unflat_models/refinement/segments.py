@@ -9,10 +9,12 @@ from unflat_models.imaging import Size, resize_linear, scale_size, size_of
 
 SURVEY_SIZE = 1024  # the long side at which edges are found; lengths below are pixels at this size
 NARROWEST = 8
-SHORTEST, SHORTEST_SEED, SHORTEST_LINK = 50, 25, 10
+SHORTEST, SHORTEST_LINK = 50, 10
 WIDEST_GAP = 60
-MOST_SEEDS = 80
+MOST_SEEDS = 150
 OFF_LINE = 1.5  # by which a link's ends may miss the chain's line
+ANCHORS = 8  # places along an edge, pairs of which give its candidate lines
+ON_THE_LINE = 0.04  # of the damped inverse depth
 DRIFT = 0.02  # more, for each pixel that they lie past the chain
 
 
@@ -23,23 +25,41 @@ def find_segments(rgb: np.ndarray) -> np.ndarray:
 
 
 def find_chains(rgb: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """(n, 2, 2), the longest last: lines of several segments, of which one lies in the mask `where`.
+    """(n, 2, 2), the longest last: lines of one or more segments, of which one lies in the mask `where`.
 
     A pole's edge breaks wherever its background changes.
     """
     segments, scale = _surveyed(rgb)
     places = np.linspace(segments[:, 0], segments[:, 1], 5)[1:-1] / scale
     x, y = places.astype(int).clip(0, np.subtract(size_of(where), 1)).T
-    is_seed = where[y, x].all(axis=1) & (_lengths(segments) >= SHORTEST_SEED)
+    is_seed = where[y, x].all(axis=1) & (_lengths(segments) >= SHORTEST / 3)
     is_free, chains = np.ones(len(segments), bool), []
     for seed in np.flatnonzero(is_seed)[::-1][:MOST_SEEDS]:
         if is_free[seed]:
             is_free[seed] = False
             chain = _grown(segments[seed], segments, is_free)
-            if _lengths(chain) > max(_lengths(segments[seed]) + SHORTEST_LINK, SHORTEST):
+            if _lengths(chain) > SHORTEST / 2 + SHORTEST_LINK:
                 chains.append(chain)
     found = np.array(chains).reshape(-1, 2, 2)
     return (found[np.argsort(_lengths(found))] + 0.5) / scale - 0.5
+
+
+def fitted_lines(edges: np.ndarray, weights: np.ndarray, damping: float) -> np.ndarray:
+    """(n, 2): the ends of the line that each row of inverse depths mostly follows.
+
+    RANSAC over fixed candidates, then least squares on all of a wave about the best, and not only its crests.
+    """
+    along = np.linspace(0, 1, edges.shape[1])
+    anchors = np.linspace(0, len(along) - 1, ANCHORS + 2)[1:-1].astype(int)
+    first, second = (anchors[each] for each in np.triu_indices(ANCHORS))
+    slopes = (edges[:, second] - edges[:, first]) / np.maximum(along[second] - along[first], along[1])
+    lines = edges[:, first, None] + slopes[..., None] * (along - along[first, None])
+    nearer = (edges[:, None] - lines) / (ON_THE_LINE * (np.maximum(lines, edges[:, None]) + damping))
+    # Melting only ever takes an edge back, so an outlier before the line costs more.
+    best = np.einsum("nck,nk->nc", np.minimum(nearer**2, 1 + (nearer > 0)), weights).argmin(axis=1)
+    each = np.arange(len(edges))
+    trusted = np.where(np.abs(nearer[each, best]) < 2, edges, lines[each, best])
+    return np.polyfit(along, trusted.T, 1).T @ np.array([(0, 1), (1, 1)])
 
 
 def _grown(chain: np.ndarray, segments: np.ndarray, is_free: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ A clear sky has no thin lines of its own, so each one that leads to land is land
 import cv2
 import numpy as np
 
-from unflat_models.imaging import dilate, erode, masked_blur
+from unflat_models.imaging import dilate, erode, greatest_channel, masked_blur
 from unflat_models.refinement.segments import SURVEY_SIZE
 
 # Lengths are pixels at SURVEY_SIZE.
@@ -54,18 +54,13 @@ def with_whole_wires(rgb: np.ndarray, inverse_depth: np.ndarray, sky: np.ndarray
 
 def _lines(rgb: np.ndarray, is_sky: np.ndarray, radius: int, window: int) -> np.ndarray:
     """bool: the sky's pixels that are lighter or darker than both their sides (a top-hat), and unlike the sky."""
-    ridges = _greatest_channel(cv2.subtract(erode(dilate(rgb, radius), radius), dilate(erode(rgb, radius), radius)))
+    ridges = greatest_channel(cv2.subtract(erode(dilate(rgb, radius), radius), dilate(erode(rgb, radius), radius)))
     is_plain = erode(is_sky & (ridges < 2 * LEAST_CONTRAST), 1)
-    unlike = _greatest_channel(cv2.absdiff(rgb, masked_blur(rgb, is_plain, window)))
+    unlike = greatest_channel(cv2.absdiff(rgb, masked_blur(rgb, is_plain, window)))
     grain = masked_blur(unlike, is_plain, window)
     is_line = is_sky & dilate(is_plain, 2 * radius)
     is_line &= np.minimum(ridges, unlike) > LEAST_CONTRAST + GRAIN_FACTOR * grain.astype(np.int16)
     return is_line & (masked_blur(is_line * np.uint8(255), is_sky, window) < 255 * BUSIEST)
-
-
-def _greatest_channel(picture: np.ndarray) -> np.ndarray:
-    red, green, blue = cv2.split(picture)
-    return cv2.max(cv2.max(red, green), blue)
 
 
 def _on_planes(

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 from PIL import Image
 from unflat.geometry.build import mesh_scene
-from unflat.geometry.disocclusion.fill import _land_of
-from unflat.geometry.disocclusion.layered_depth import OUTSIDE, VisibleLayer
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.scene import COVERED_MOVE
 from unflat_models.base import Quality
@@ -95,12 +93,3 @@ def test_a_hidden_surface_leaves_no_line_on_the_one_behind_it(as_photo, as_estim
     for move in covered_moves(scene):
         depth, colour = look(scene, move)
         assert colour[erode(depth > 7, 4), :3].min() > 200
-
-
-def test_the_strip_along_a_skyline_never_comes_before_an_earlier_layer():
-    sky, first = 0.01, np.full((40, 40), 0.05, np.float32)
-    second = np.where(np.arange(40) < 20, np.float32(sky), np.float32(0.5)) * np.ones_like(first)
-    outside, nowhere = np.full_like(first, OUTSIDE), np.zeros(first.shape, bool)
-    past_edge = VisibleLayer(outside, outside, nowhere, nowhere, jump=0.03, sky=sky, farthest_land=0.05)
-    assert _land_of(second, [], past_edge)[:, :20].any()
-    assert not _land_of(second, [first], past_edge)[:, :20].any()

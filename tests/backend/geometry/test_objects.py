@@ -11,6 +11,7 @@ from unflat.objects.mending import mended
 from unflat.objects.picks import PickSettings, Use
 from unflat.objects.tracing import Traced, apart, held_to
 from unflat_models.imaging import dilate, erode
+from unflat_models.painter import Painter
 
 REST = ["Surface", "Wisps", "Fill", "Sky"]
 
@@ -122,7 +123,7 @@ def test_sky_is_mended_both_ways(yard, mend):
 
 
 def test_layer_pictures_stack_up_to_the_photo(yard, as_photo, as_estimate):
-    pictures = layer_pictures(as_photo(yard.rgb), as_estimate(yard.depth), {1: coverage(yard.post)})
+    pictures = layer_pictures(as_photo(yard.rgb), as_estimate(yard.depth), {1: coverage(yard.post)}, Painter())
     front, back = (pictures[name].astype(float) for name in ("Subject", "Background"))
     alpha = front[..., 3:] / 255
     assert np.abs(front[..., :3] * alpha + back[..., :3] * (1 - alpha) - yard.rgb).mean() < 0.5

@@ -128,4 +128,4 @@ def test_the_last_pixels_of_a_rounded_thing_stay_with_its_rim():
     layering = soft_layering(
         surface, SideDepths(surface, np.where(columns < 30, rounded, np.float32(0.447)), wall, coverage)
     )
-    assert layering.is_near[:, 26:31].all()
+    assert layering.matte.is_near[:, 26:31].all()

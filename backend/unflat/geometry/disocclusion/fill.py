@@ -1,167 +1,140 @@
-"""The Fill: the surfaces behind the cuts and past the photo's edge, as sheets. `pages.py` paints them."""
+"""The Fill's three sheets, which `pages.py` paints.
+
+The curtain goes on behind each cut, the margin past the photo's edge, and the backstop behind both. Where two hidden
+surfaces meet, one is stretched into the other: a cut there would be a guess with a hard edge.
+"""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
-from unflat_models.imaging import (
-    dilate,
-    erode,
-    max_pool,
-    min_pool,
-    nearest_fill,
-    resize_linear,
-    resize_nearest,
-    size_of,
-)
+from unflat_models.imaging import dilate, erode, max_pool, resize_linear, resize_nearest, size_of
 
-from unflat.geometry.camera import Camera
-from unflat.geometry.disocclusion.backstop import backstop_sheet, deepest_surface
-from unflat.geometry.disocclusion.clean_plate import retouched
+from unflat.geometry.camera import Camera, gentler_slope
+from unflat.geometry.disocclusion.continuation import TAKEN, continued
 from unflat.geometry.disocclusion.grid import PaddedGrid
-from unflat.geometry.disocclusion.layered_depth import HIDDEN_CUT, OUTSIDE, REACH, VisibleLayer, hidden_layers
 from unflat.geometry.disocclusion.skirt import with_skirt
 from unflat.geometry.effort import Effort
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.outlines import Tolerance
-from unflat.geometry.meshing.rasterise import rasterise
 from unflat.geometry.meshing.sheet import NO_SHEET, Sheet
-from unflat.geometry.surface.clean import Surface
+from unflat.geometry.rims.layering import Layering
+from unflat.geometry.scene import COVERED_MOVE
+from unflat.geometry.surface.cuts import find_cuts
 from unflat.geometry.surface.steps import is_step
-from unflat.photo import Photo
 
-SETBACK = 0.004  # of its distance: how far the fill lies behind a surface that it overlaps
+REACH = 1.4 * COVERED_MOVE  # a move forwards or a turn uncovers more than one sideways
+SETBACK, BACKSTOP_SETBACK = 0.004, 0.02  # of their distance: how far sheets lie behind what they overlap
 TOLERANCE = Tolerance(outline=0.6, depth=0.01, uv_error=0.2, span=16)
-FEWEST_FACES = 10  # worth spending on a hidden layer
-LAYER_SHARE = 0.6  # of the faces still left, for any layer but the last
-SKIRT_SHARE = 0.1  # of a layer's faces
-BACKSTOP_SHARE = 0.125
-SKYLINE_OVERLAP = 0.02  # of the longer side
-RIM_WIDTH = 3  # pixels of a layer's map
-RIM_STEP = 3  # jumps
-COARSEST = 256  # pixels: a grid no longer than this is not halved
+OVERLAP = 2  # pixels to either side of a hidden step, over which it is stretched
+KEPT = 3  # pixels of a cut's far side that the curtain shows too, and is painted from
+FEWEST_FACES = 10  # worth spending on a sheet
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """A sheet's surface, before its steps are stretched."""
+
+    inverse_depth: np.ndarray  # float32 (h, w)
+    is_invented: np.ndarray  # bool (h, w): the picture before it does not show this
 
 
 class Disocclusion:
-    """All that lies behind a surface. The `subject` mask is filled behind entirely, and lends the fill nothing."""
+    """Its maps are coarser than the layering's. `opaque` is bool, of any size, for a photo with transparency."""
 
-    def __init__(
-        self,
-        photo: Photo,
-        surface: Surface,
-        camera: Camera,
-        effort: Effort,
-        subject: np.ndarray | None = None,
-        clean_plate: Photo | None = None,
-    ) -> None:
-        self.surface, self.clean_plate, self.photo, self._effort = surface, clean_plate, photo, effort
-        self.grid = grid = PaddedGrid(size_of(surface.inverse_depth), effort.hidden_size, effort.page_block)
-        self.zooms = [grid.zoom_for(photo, longest) for longest in effort.fill_textures]
-        # Hidden depth is smooth, and half the grid is enough for it, unless the grid has the photo's own pixels.
-        self.pooling = 2 if max(grid.inner) > COARSEST and self.zooms[0] > 1 else 1
-        if camera.size_factor > 1 and max(grid.inner) == max(surface.inverse_depth.shape):
-            self.pooling = 1  # a small panorama, of which a camera sees each pixel large
-        self._parallax = REACH * camera.focal * grid.inner[0]
+    def __init__(self, layering: Layering, camera: Camera, effort: Effort, opaque: np.ndarray | None) -> None:
+        self.layering, self.effort = layering, effort
+        self._pooling = math.ceil(max(layering.back.inverse_depth.shape) / effort.hidden_size)
+        shown = self._pooled(layering.back.inverse_depth)
+        self._is_cut_out = opaque is not None
+        if opaque is not None:  # nothing may show through or beside the outline that the photo's own alpha draws
+            shown = shown * erode(resize_linear(opaque * np.uint8(255), size_of(shown)) == 255, 2)
+        self.surface = surface = replace(layering.back, inverse_depth=shown)
+        self.grid = PaddedGrid(size_of(shown))
+        self._parallax = REACH * camera.focal * self.grid.inner[0]
 
-        nowhere = np.zeros(surface.inverse_depth.shape, bool)
-        self.under_rim = nowhere if surface.under_rim is None else surface.under_rim
-        self.subject = nowhere if subject is None else subject & ~self.under_rim
-        self.retouched = None if clean_plate is None else retouched(photo, clean_plate, grid.inner)
-        self.nearest, self.farthest = self._pooled_depths()
+        taken = self._pooled(layering.taken) & (shown > 0)
+        first = continued(surface, self._parallax, taken)
+        over_far_sides = self._over_far_sides()
+        kept, self._overlap = (
+            is_step(dilate(over_far_sides, width), shown, surface.jump / 2) & ~taken for width in (KEPT, KEPT + 1)
+        )
+        self._band = first.is_uncovered & ~self._overlap
+        # Painted a little past the band, so that no nearer colour gets onto its edge and stays behind.
+        is_invented = dilate(self._band, OVERLAP) & ~kept & (taken | (first.inverse_depth < shown))
+        self.curtain = Hidden(np.where(is_invented, first.inverse_depth, shown), is_invented)
 
-        visible = self._visible_layer()
-        layers = hidden_layers(visible, self._parallax / self.pooling, len(self.zooms))
-        self.with_rims = self._pooled_rims()
-        layers = self._with_rims_past_edge(layers)
-        self.layers = [_land_of(layer, layers[:index], visible) for index, layer in enumerate(layers)]
-        self.hidden_skies = [layer == surface.sky for layer in layers]
-        self.deepest, self.is_unreached = deepest_surface(visible, layers)
+        peeled = np.where(first.is_passed & ~kept, first.inverse_depth, self.curtain.inverse_depth)
+        second = continued(replace(surface, inverse_depth=peeled), self._parallax, np.zeros_like(taken))
+        deepest = erode(np.where(second.is_uncovered, second.inverse_depth, peeled), OVERLAP)
+        self.backstop = Hidden(deepest, dilate(is_step(self.curtain.inverse_depth, deepest, 2 * surface.jump), 1))
+
+        is_far = layering.under_rim & ~layering.matte.is_near
+        front = self._pooled(np.where(is_far, layering.back.inverse_depth, layering.front.inverse_depth))
+        self.margin = Hidden(self._past_edge(np.where(front > 0, front, peeled)), self.grid.beyond())
+
+    @property
+    def extent(self) -> np.ndarray:
+        """bool: all that the curtain may cover."""
+        return (self._band | self._overlap) & (self.surface.inverse_depth > 0)
+
+    @property
+    def clear_sky(self) -> np.ndarray:
+        """bool: the sky, shown or hidden, but for where the curtain's skyline may be painted."""
+        is_sky = self.curtain.inverse_depth <= self.surface.sky
+        clear = erode(is_sky, 2 * OVERLAP)
+        return clear if clear.any() else is_sky
 
     def sheets(self, budget: int) -> list[Sheet]:
-        """Over the grid: the backstop, and then one for each page, which may be empty."""
-        sheets = [self._backstop(int(BACKSTOP_SHARE * budget))] + [NO_SHEET] * len(self.zooms)
-        meshing = Meshing(HIDDEN_CUT * self.surface.jump, TOLERANCE, (self._effort.rounds + 1) // 3)
-        for number, layer in enumerate(self.layers, 1):
-            left = budget - sum(len(sheet.faces) for sheet in sheets)
-            share = left if number == len(self.layers) or left < 10 * FEWEST_FACES else int(LAYER_SHARE * left)
-            if share >= FEWEST_FACES:
-                set_back = layer / np.float32(1 + SETBACK * number)
-                sheet = mesh_sheet(set_back, int(share * (1 - SKIRT_SHARE)), meshing)
-                sheets[number] = with_skirt(sheet, set_back, self.grid, self._parallax, share)
-        return sheets
+        """The curtain over the photo, and the margin and the backstop over the padded grid. Any may be empty."""
+        sky, jump = self.surface.sky, 2 * self.surface.jump
+        deepest = self._past_edge(self.backstop.inverse_depth)
+        deepest = cv2.blur(deepest, (2 * OVERLAP + 1,) * 2) * erode(deepest > sky, OVERLAP)
+        backstop = self._padded_sheet(deepest[::2, ::2] / (1 + BACKSTOP_SETBACK), budget // 4, np.inf)
+        land = self.margin.inverse_depth * (self.margin.inverse_depth > sky) * (not self._is_cut_out)
+        margin = self._padded_sheet(land * self.grid.beyond(1) / (1 + SETBACK), budget // 4, jump)
+        left = budget - len(backstop.faces) - len(margin.faces)
+        return [self._sheet(self._stretched_curtain() / (1 + SETBACK), left, jump), margin, backstop]
 
-    def with_gaps_as_sky(self, sheets: list[Sheet]) -> Surface:
-        """Specks of land behind a rim can be too small for any sheet. The Sky is seen there, and must show them."""
-        surface, covered = self.surface, np.zeros_like(self.under_rim)
-        for sheet in sheets:
-            corners = self.grid.to_picture(sheet.uv)[sheet.faces] * size_of(covered)
-            covered.put(rasterise(corners, sheet.inverse_depth[sheet.faces], covered.shape).pixels, True)
-        is_gap = dilate(self.under_rim, 1) & ~erode(covered, 1)
-        return replace(surface, inverse_depth=np.where(is_gap, np.float32(surface.sky), surface.inverse_depth))
+    def _sheet(self, inverse_depth: np.ndarray, budget: int, jump: float) -> Sheet:
+        meshing = Meshing(jump, TOLERANCE, self.effort.rounds // 2)
+        return mesh_sheet(inverse_depth, budget, meshing) if budget >= FEWEST_FACES else NO_SHEET
 
-    def _backstop(self, budget: int) -> Sheet:
-        if self.photo.has_alpha:
-            return NO_SHEET
-        sheet = backstop_sheet(self.deepest, self.surface.sky, budget)
-        return with_skirt(sheet, self.deepest, self.grid, self._parallax, budget)
+    def _padded_sheet(self, inverse_depth: np.ndarray, budget: int, jump: float) -> Sheet:
+        sheet = self._sheet(inverse_depth, max(budget * 3 // 4, min(budget, FEWEST_FACES)), jump)
+        return with_skirt(sheet, inverse_depth, self.grid, self._parallax, budget)
 
-    def _pooled_depths(self) -> tuple[np.ndarray, np.ndarray]:
-        """The greatest and the least inverse depth in each pixel of the grid."""
-        grid, inverse_depth = self.grid, self.surface.inverse_depth
-        outside = 0.0 if self.photo.has_alpha else float(OUTSIDE)
-        nearest, farthest = grid.greatest(inverse_depth, outside), grid.least(inverse_depth, outside)
-        if (alpha := self.photo.alpha(max(grid.inner))) is not None:
-            # Nothing may show through or beside the outline that the photo's own alpha draws.
-            opaque = erode(grid.padded(resize_linear(alpha, grid.inner), 0) == 255, 2)
-            nearest, farthest = nearest * opaque, farthest * opaque
-        nearest[dilate(grid.greatest(self.subject, False), 1) & (nearest > 0)] = OUTSIDE
-        return nearest, farthest
+    def _pooled(self, grid: np.ndarray) -> np.ndarray:
+        """A pixel goes with the nearest surface in it: what travels with a thing shows less than what stays behind."""
+        whole = tuple(self._pooling * max(round(side / self._pooling), 1) for side in size_of(grid))
+        return max_pool(resize_nearest(grid, (whole[0], whole[1])), self._pooling)
 
-    def _pooled_rims(self) -> np.ndarray:
-        """As `nearest`, with the rims; and 0 under that of an object, which has been taken out."""
-        surface = self.surface
-        if surface.with_rims is None:
-            return self.nearest
-        is_foreign = self.under_rim & ~is_step(surface.with_rims, surface.inverse_depth, surface.jump)
-        pooled = np.maximum(self.nearest, self.grid.greatest(surface.with_rims, 0))
-        return pooled * ~self.grid.greatest(is_foreign, False)
+    def _over_far_sides(self) -> np.ndarray:
+        """The inverse depth of the rims, and of the near side of each cut. Elsewhere 0."""
+        layering, shown, jump = self.layering, self.surface.inverse_depth, self.surface.jump
+        front = layering.front.inverse_depth
+        over_rims = self._pooled(np.where(front > 0, front, TAKEN) * (layering.under_rim | layering.taken))
+        return np.maximum(over_rims, shown * find_cuts(shown, jump).near_side(shown))
 
-    def _with_rims_past_edge(self, layers: list[np.ndarray]) -> list[np.ndarray]:
-        """A thing that the photo's edge cuts goes on at its full width, and a thin one, which is all rim, at all."""
-        if not layers or self.surface.with_rims is None:
-            return layers
-        grid, first = self.grid, layers[0]
-        at_edge = np.pad(grid.cropped(self.with_rims), np.reshape(grid.borders(), (2, 2)), mode="edge")
-        at_edge = max_pool(at_edge * (at_edge < OUTSIDE), self.pooling)
-        begins = min_pool(grid.continued(resize_nearest(first, grid.size)), self.pooling)
-        is_skyline = (begins <= self.surface.sky) & (at_edge > self.surface.sky)
-        is_rim = is_step(at_edge, begins, RIM_STEP * self.surface.jump) | is_skyline
-        is_rim &= max_pool(grid.is_margin, self.pooling) & (at_edge > first)
-        second = layers[1] if len(layers) > 1 else np.zeros_like(first)
-        return [np.where(is_rim, at_edge, first), np.where(is_rim, first, second), *layers[2:]]
+    def _stretched_curtain(self) -> np.ndarray:
+        """Hidden sky is left to the Sky, but for the slope that leads down to it."""
+        sharp, sky = self.curtain.inverse_depth, self.surface.sky
+        weight = self.curtain.is_invented.astype(np.float32)
+        sums = (cv2.GaussianBlur(each, (0, 0), OVERLAP) for each in (sharp * weight, weight))
+        smooth = np.minimum(next(sums) / np.maximum(next(sums), np.finfo(np.float32).tiny), self.surface.inverse_depth)
+        sharp = np.where(self._band, sharp, self.surface.inverse_depth)
+        is_land = sharp > sky
+        is_slope = self._band & dilate(is_land & self._band, 2 * OVERLAP)
+        return np.where(self._band, np.maximum(smooth, sky), sharp) * (self.extent & is_land | is_slope)
 
-    def _visible_layer(self) -> VisibleLayer:
-        fill_whole = self.nearest == OUTSIDE
-        if self.retouched is not None:
-            fill_whole |= self.grid.padded(self.retouched, False)
-        return VisibleLayer(
-            nearest=max_pool(self.nearest, self.pooling),
-            farthest=min_pool(self.farthest, self.pooling),
-            under_rim=max_pool(self.grid.greatest(self.under_rim, False), self.pooling),
-            fill_whole=max_pool(fill_whole, self.pooling),
-            jump=self.surface.jump,
-            sky=self.surface.sky,
-            farthest_land=self.surface.farthest_land,
-        )
-
-
-def _land_of(layer: np.ndarray, before: list[np.ndarray], visible: VisibleLayer) -> np.ndarray:
-    """Hidden sky is left to the Sky, but for a strip along the land: a painted skyline can be soft."""
-    is_land = layer > visible.sky
-    nearby = nearest_fill(layer, is_land)
-    strip = (layer == visible.sky) & dilate(is_land, math.ceil(SKYLINE_OVERLAP * max(layer.shape)))
-    cover = np.where(visible.under_rim, dilate(visible.nearest, RIM_WIDTH), visible.farthest)
-    for earlier in before:
-        cover = np.where(earlier > 0, np.minimum(cover, earlier), cover)
-    is_covered = is_step(cover, nearby, 2 * HIDDEN_CUT * visible.jump)
-    return nearby * (is_land | (strip & is_covered))
+    def _past_edge(self, inverse_depth: np.ndarray) -> np.ndarray:
+        """Over the padded grid. Floors and side walls go on coming nearer."""
+        grid = self.grid
+        padded = grid.padded(inverse_depth)
+        gain = np.zeros_like(padded)
+        for axis, side in enumerate(inverse_depth.shape):
+            places = np.arange(side + 2 * grid.margin, dtype=np.float32) - grid.margin
+            slope = cv2.blur(gentler_slope(inverse_depth, axis), (grid.margin,) * 2)
+            gain += grid.padded(slope) * np.expand_dims(places - places.clip(0, side - 1), 1 - axis)
+        return padded + gain.clip(0, padded) * (padded > self.surface.sky)

@@ -1,56 +1,45 @@
 """The Sky: one flat backdrop behind everything, with the photo's sky continued behind the land."""
 
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
-from unflat_models.imaging import erode, fit_size, paste_where, resize_linear, size_of
+from unflat_models.imaging import fit_size, paste_where, resize_linear, size_of
+from unflat_models.inpainting.holes import Holes
+from unflat_models.painter import BUILTIN_PAINTER
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.disocclusion.atlas import TexturedSheet
-from unflat.geometry.disocclusion.backstop import grid_sheet
-from unflat.geometry.disocclusion.clean_plate import retouched
-from unflat.geometry.disocclusion.inpainting import QUICK, inpaint
-from unflat.geometry.disocclusion.layered_depth import REACH
-from unflat.geometry.effort import Effort
+from unflat.geometry.disocclusion.fill import REACH, Disocclusion
+from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.scene import EDGE_MARGIN
-from unflat.geometry.surface.clean import Surface
 from unflat.photo import Photo
 from unflat.textures import encoded
 
 SKY_FACES = 18
 SKIRT = 0.3  # of its size, at least: past its picture, the sky goes on in the colours of that picture's edge
 LOSSLESS_PIXELS = 1_500_000  # a larger PNG costs megabytes, and ten times a JPEG's time
-GLOW = 0.004  # of the longer side: how far from an outline the sky is taken to be tinted by the land
 
 
-def sky_backdrop(
-    photo: Photo, surface: Surface, camera: Camera, effort: Effort, clean_plate: Photo | None
-) -> TexturedSheet:
-    shown = photo.rgb(effort.sky_texture)
-    inner = inpaint(shown, ~_clear_sky(surface, effort.hidden_size // 3), care=QUICK)
-    if clean_plate is not None:
-        plate = resize_linear(clean_plate.rgb(max(size_of(shown))), size_of(shown))
-        paste_where(inner, plate, retouched(photo, clean_plate, fit_size(size_of(surface.land), effort.hidden_size)))
-    paste_where(inner, shown, ~surface.land)  # what the photo shows of the sky keeps the photo's own pixels
+def sky_backdrop(photo: Photo, background: np.ndarray, fill: Disocclusion, camera: Camera) -> TexturedSheet:
+    """`background` has the sky as far behind the land as a move uncovers it. A plain blend does for the rest."""
+    layering, longest = fill.layering, fill.effort.sky_texture
+    shown, is_sky = photo.rgb(longest), fill.clear_sky
+    painted = resize_linear(background, size_of(shown))
+    holes = Holes.on_a_plane(~is_sky).resized(fit_size(size_of(is_sky), fill.effort.hidden_size // 2))
+    inner = BUILTIN_PAINTER.paint(painted, holes, 0)
+    paste_where(inner, painted, is_sky)
+    paste_where(inner, painted, layering.under_rim & ~layering.back.land)
+    paste_where(inner, shown, layering.front.inverse_depth == layering.front.sky)
     margin = math.ceil(EDGE_MARGIN * max(size_of(shown)))
     picture = cv2.copyMakeBorder(inner, margin, margin, margin, margin, cv2.BORDER_REFLECT)
 
-    flat = grid_sheet(np.full((4, 4), surface.sky, np.float32))
     skirt = max(SKIRT, REACH * camera.focal * photo.width / min(photo.width, photo.height))
-    uv = np.interp(flat.uv, np.linspace(0, 1, 4), (-skirt, 0, 1, 1 + skirt))
-    is_unreduced = max(photo.width, photo.height) <= effort.sky_texture
+    uv = np.stack(np.meshgrid(*[(-skirt, 0, 1, 1 + skirt)] * 2), axis=-1).reshape(-1, 2)
+    top_left = np.arange(len(uv)).reshape(4, 4)[:-1, :-1].reshape(-1, 1)
+    faces = (top_left + np.array([0, 4, 1, 1, 4, 4 + 1])).reshape(-1, 3)
+    depth, parts = np.full(len(uv), layering.back.sky, np.float32), np.zeros(len(faces), np.uint8)
+    is_unreduced = max(photo.size) <= longest
     texture = encoded(picture, lossless=is_unreduced and math.prod(size_of(picture)) <= LOSSLESS_PIXELS)
-    return TexturedSheet(
-        replace(flat, uv=(uv * size_of(picture) - margin) / size_of(shown)), np.clip(uv, 0, 1), texture
-    )
-
-
-def _clear_sky(surface: Surface, longest: int) -> np.ndarray:
-    """A small mask of the pixels that hold nothing but sky."""
-    is_sky = surface.inverse_depth == surface.sky
-    clear = erode(is_sky, math.ceil(GLOW * max(is_sky.shape)))
-    cover = (clear if clear.any() else is_sky) * np.uint8(255)
-    cover = resize_linear(cover, fit_size(size_of(cover), longest))
-    return cover == cover.max()
+    sheet = Sheet((uv * size_of(picture) - margin) / size_of(shown), depth, faces, parts)
+    return TexturedSheet(sheet, np.clip(uv, 0, 1), texture)

@@ -16,7 +16,7 @@ from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.sheet import Sheet
 from unflat.geometry.objects.depth import halo_pixels, own_depth, without_halo
 from unflat.geometry.placement import Placement
-from unflat.geometry.rims.layering import MARGIN, SURROUNDINGS, Layering
+from unflat.geometry.rims.layering import MARGIN, Layering, Matte
 from unflat.geometry.rims.sides import DENSEST, FAINTEST, HALF
 from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.steps import is_step
@@ -44,11 +44,9 @@ class Cutout:
         sheet = mesh_sheet(self.inverse_depth[box] * extent, budget, meshing, rim, extent)
         return replace(sheet, uv=(sheet.uv * (width, height) + (left, top)) / size_of(self.extent))
 
-    def layering(self) -> Layering:
-        """What unmixing its rim needs."""
-        zone = dilate(self.rim, SURROUNDINGS)
-        flat = Surface(np.ones_like(self.inverse_depth), sky=0, jump=0, stray=0)  # its outline meets no other
-        return Layering(flat, flat, self.rim, zone, zone & self.body, zone, self.coverage)
+    def matte(self, is_shown: np.ndarray) -> Matte:
+        """Of as much of its rim as nothing nearer hides."""
+        return Matte(self.rim & is_shown, self.body, np.ones_like(self.body), self.coverage)
 
 
 def cutouts_of(coverages: Mapping[int, np.ndarray], placed: Placement, surface: Surface, is_soft: bool) -> list[Cutout]:
@@ -97,28 +95,28 @@ def away_from(rim: Rim | None, masks: Sequence[np.ndarray]) -> Rim | None:
     return replace(rim, mask=rim.mask & ~(taken | taken.take(rim.near_at) | taken.take(rim.far_at)))
 
 
-def with_holes(layering: Layering, cutouts: Sequence[Cutout]) -> tuple[Layering, np.ndarray | None]:
-    """The vacated scene, open where they stand, and the mask of what they hide. Their rims look onto the fill."""
+def with_holes(layering: Layering, cutouts: Sequence[Cutout]) -> Layering:
+    """The vacated scene, open where they stand. Their rims look onto the Fill."""
     if not cutouts:
-        return layering, None
+        return layering
     front, back = layering.front.inverse_depth, layering.back.inverse_depth
-    holes, hidden = np.zeros((2, *front.shape), bool)
+    holes, hidden, bodies = np.zeros((3, *front.shape), bool)
     for cutout in reversed(cutouts):
         is_in_front = is_step(front, cutout.inverse_depth, layering.front.jump)
         hole = cutout.body | (cutout.extent & ~is_in_front)
         back = np.where(hole & ~hidden, np.minimum(back, cutout.inverse_depth), back)
         back = np.where(hole & cutout.opaque, cutout.inverse_depth, back)
         holes, hidden = holes | hole, hidden | (hole & cutout.opaque)
-    under_rim = layering.back.under_rim
-    kept = {name: getattr(layering, name) & ~holes for name in ("rim", "zone", "is_near")}
-    return replace(
-        layering,
-        front=replace(layering.front, inverse_depth=front * ~holes),
-        back=replace(
-            layering.back, inverse_depth=back, under_rim=None if under_rim is None else (under_rim | holes) & ~hidden
-        ),
-        **kept,
-    ), hidden
+        bodies |= cutout.body
+    matte, is_soft = layering.matte, any(cutout.rim.any() for cutout in cutouts)
+    return Layering(
+        replace(layering.front, inverse_depth=front * ~holes),
+        replace(layering.back, inverse_depth=back),
+        replace(matte, rim=matte.rim & ~holes, is_near=matte.is_near & ~holes),
+        under_rim=(layering.under_rim | holes) & ~hidden & is_soft,
+        is_covered=layering.is_covered | (dilate(bodies, 1) & holes),
+        taken=hidden,
+    )
 
 
 def face_budgets(cutouts: Sequence[Cutout], budget: int) -> list[int]:

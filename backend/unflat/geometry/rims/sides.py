@@ -9,7 +9,6 @@ from unflat_models.matting.rim import Rim
 
 from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.steps import is_step
-from unflat.geometry.surface.terraces import CLIFF
 
 FAINTEST, HALF, DENSEST = 2, 127, 232  # coverage, of 255; past the first and the last it is none, or all
 LEAST_MEASURED = 160  # coverage of the last pixel that a measured depth gives to the near side
@@ -63,10 +62,17 @@ def side_depths(surface: Surface, rim: Rim | None) -> SideDepths:
     near, far = (resize_nearest(as_estimated.take(at), size_of(own)) for at in (rim.near_at, rim.far_at))
     # Cleaning may have given the pixel that stands for the near side to the far one.
     close_by = dilate(own, LOST_SIDE_REACH)
-    near = np.where(~is_step(near, far, surface.jump) & is_step(close_by, near, CLIFF * surface.jump), close_by, near)
+    near = np.where(~is_step(near, far, surface.jump) & is_step(close_by, near, 3 * surface.jump), close_by, near)
     is_near = 2 * own > near + far
     near, far = np.where(is_near, own, near), np.where(is_near, far, own)
     has_coverage = resize_nearest(rim.mask, size_of(own)) & (np.minimum(far, own) > 0)  # a cut-out has its own alpha
+    if surface.outlines is not None:
+        close = resize_nearest(surface.outlines, size_of(rim.mask))
+        has_coverage &= resize_nearest(
+            close.take(rim.near_at) & close.take(rim.far_at)
+            | close.take(np.where(resize_nearest(is_near, size_of(rim.mask)), rim.far_at, rim.near_at)),
+            size_of(own),
+        )
     coverage = rim.coverage
     if not surface.stray:  # a measured depth may lack strands, but what it has is there
         least = np.where(erode(is_near, 1), np.uint8(255), is_near * np.uint8(LEAST_MEASURED))

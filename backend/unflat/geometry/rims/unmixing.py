@@ -1,6 +1,6 @@
 """Solves the compositing equation along the rims: photo = opacity * near + (1 - opacity) * background.
 
-One step of Bayesian matting (Chuang et al. 2001) shares out what the guessed colours and the coverage leave
+One step of Bayesian matting (Chuang et al. 2001) shares out what the painted background and the coverage leave
 unexplained. The background takes only as much as its own texture hides, and the rim the rest: a trace of an outline
 that stays behind is seen at once, and a trace of background that travels is hardly seen at all.
 Colours mix in linear light, as renderers blend them.
@@ -8,11 +8,11 @@ Colours mix in linear light, as renderers blend them.
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from unflat_models.imaging import resize_nearest, size_of
+from unflat_models.imaging import dilate, push_pull_fill, resize_linear, resize_nearest, size_of
 
-from unflat.geometry.rims.guesses import TAIL_TINT, Guess, guessed
-from unflat.geometry.rims.layering import Layering
+from unflat.geometry.rims.layering import Matte
 from unflat.geometry.rims.sides import DENSEST
 from unflat.srgb import LIGHT_OF_CODE, codes_from_light
 
@@ -26,24 +26,53 @@ COLOUR_SLACK = 80  # how far a rim's colour may depart from its guess before it 
 
 
 @dataclass(frozen=True)
-class Unmixed:
-    rim: np.ndarray  # uint8 (H, W, 4), over the whole photo, and empty away from the rims
-    background: np.ndarray  # uint8 (H, W, 3): the photo, with the near sides taken out of the rims
+class Guess:
+    """uint8 (n, channels), for some pixels of the rims."""
+
+    shown: np.ndarray
+    coverage: np.ndarray
+    near: np.ndarray
+    far: np.ndarray
+    far_deviation: np.ndarray  # the mean, of its texture
+
+    def only(self, chosen: np.ndarray) -> "Guess":
+        return Guess(*(values.take(chosen, axis=0) for values in vars(self).values()))
 
 
-def unmixed(rgb: np.ndarray, layering: Layering) -> Unmixed:
-    pixels, guess = guessed(rgb, layering)
-    texels, behind = np.column_stack([guess.shown, np.full(len(pixels), 255, np.uint8)]), guess.far.copy()
-    mixed = np.flatnonzero(guess.coverage < DENSEST)
-    guess = Guess(*(values.take(mixed, axis=0) for values in vars(guess).values()))
-    opacity, behind[mixed] = _explained(guess)
-    texels[mixed] = _lifted(guess, opacity, behind[mixed])
+def lift_rim(rgb: np.ndarray, background: np.ndarray, matte: Matte) -> np.ndarray:
+    """uint8 RGBA, empty away from the rim. `rgb` is left with what is seen through it, which is about `background`."""
+    pixels = np.flatnonzero(resize_nearest(dilate(matte.rim, 1), size_of(rgb)))
+    is_inside = resize_nearest(matte.rim, size_of(rgb)).take(pixels)
+    guess = _guessed(rgb, background, matte, pixels)
+    is_opaque = guess.coverage >= DENSEST
+    texels = np.hstack([np.where(is_opaque, guess.shown, guess.near), is_opaque * np.uint8(255)])
+    behind = np.where(is_opaque & is_inside[:, None], guess.far, guess.shown)
 
-    rim, background = np.zeros((*rgb.shape[:2], 4), np.uint8), rgb.copy()
-    rim.reshape(-1, 4)[pixels] = texels
-    is_replaced = resize_nearest(layering.rim | layering.is_near, size_of(rgb)).take(pixels)
-    background.reshape(-1, 3)[pixels[is_replaced]] = behind[is_replaced]
-    return Unmixed(rim, background)
+    departure = cv2.absdiff(guess.shown, guess.far)
+    departure = np.maximum.reduce([*departure.T])[:, None]
+    is_mixed = (guess.coverage > 0) | (is_inside[:, None] & (departure > guess.far_deviation + np.int16(GRAIN)))
+    mixed = np.flatnonzero(is_mixed & ~is_opaque)
+    guess = guess.only(mixed)
+    opacity, explained = _explained(guess)
+    texels[mixed] = _lifted(guess, opacity, explained)
+    behind[mixed] = np.where(is_inside[mixed, None], explained, guess.shown)
+
+    rim = np.zeros((*rgb.shape[:2], 4), np.uint8)
+    rim.reshape(-1, 4)[pixels], rgb.reshape(-1, 3)[pixels] = texels, behind
+    return rim
+
+
+def _guessed(rgb: np.ndarray, background: np.ndarray, matte: Matte, pixels: np.ndarray) -> Guess:
+    """The near side's colour is the mean of its pure pixels close by (as in blur fusion, Forte 2021)."""
+    size, half = size_of(rgb), size_of(matte.rim[::2, ::2])
+    coverage = matte.opacity(size)
+    purity = (resize_linear(coverage, half) / np.float32(255)) ** 16
+    near = cv2.convertScaleAbs(push_pull_fill(resize_linear(rgb, half), purity))
+    grey = cv2.cvtColor(background, cv2.COLOR_RGB2GRAY)
+    texture = cv2.absdiff(grey, resize_linear(resize_linear(grey, half), size))
+    deviation = cv2.blur(resize_linear(texture, half), (3, 3))
+    maps = rgb, coverage, resize_linear(near, size), background, resize_linear(deviation, size)
+    return Guess(*(each.reshape(size[0] * size[1], -1).take(pixels, axis=0) for each in maps))
 
 
 def _explained(guess: Guess) -> tuple[np.ndarray, np.ndarray]:
@@ -62,9 +91,7 @@ def _explained(guess: Guess) -> tuple[np.ndarray, np.ndarray]:
 
     unexplained = shown - far - opacity * contrast
     deviations = np.clip(unexplained * precision * (1 - opacity) * far_deviation, -KEPT_DEVIATIONS, KEPT_DEVIATIONS)
-    behind = codes_from_light(far + deviations * far_deviation)
-    behind = np.clip(behind, guess.shown - guess.tint.astype(np.int16), guess.shown + guess.tint.astype(np.int16))
-    return opacity * (guess.tint > TAIL_TINT), behind.astype(np.uint8)
+    return opacity, codes_from_light(far + deviations * far_deviation)
 
 
 def _lifted(guess: Guess, opacity: np.ndarray, behind: np.ndarray) -> np.ndarray:

@@ -8,8 +8,10 @@ from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_
 
 from unflat.geometry.placement import ALL_SKY, Placement
 from unflat.geometry.surface.cuts import find_cuts, sharpened, without_crumbs
-from unflat.geometry.surface.terraces import without_terraces
-from unflat.geometry.surface.thin import steadied
+from unflat.geometry.surface.evidence import weighed
+from unflat.geometry.surface.lines import line_targets
+from unflat.geometry.surface.planes import flattened
+from unflat.geometry.surface.solve import solved
 from unflat.photo import Photo
 
 MEASURED_JUMP, ESTIMATED_JUMP = 0.025, 0.04  # in log inverse depth; an estimate has more noise
@@ -25,9 +27,9 @@ class Surface:
     sky: float
     jump: float
     stray: int  # pixels by which its outlines may miss the photo's
-    under_rim: np.ndarray | None = None  # bool (h, w): what is seen only through a rim, and so is part of the fill
-    with_rims: np.ndarray | None = None  # the inverse depth with those rims on it
     fixed: np.ndarray | None = None  # bool (h, w): the artist's own
+
+    outlines: np.ndarray | None = None
 
     def tidied(self, inverse_depth: np.ndarray) -> "Surface":
         """With this depth wherever the artist has set none."""
@@ -44,7 +46,7 @@ class Surface:
         return self.sky * SKY_DISTANCE
 
 
-def clean_surface(photo: Photo, placed: Placement, longest: int) -> Surface:
+def clean_surface(photo: Photo, placed: Placement, longest: int, is_solved: bool = False) -> Surface:
     """Edges are one pixel sharp and nothing flies or crumbles."""
     size = fit_size(size_of(placed.solid), longest)
     solid, is_sky = resize_nearest(placed.solid, size), resize_nearest(placed.sky, size)
@@ -61,9 +63,18 @@ def clean_surface(photo: Photo, placed: Placement, longest: int) -> Surface:
     sky = float(inverse_depth.min() / np.float32(SKY_DISTANCE))
 
     land = sharpened(inverse_depth, jump, ramp) * ~is_sky
-    if not placed.measured:
-        land = without_terraces(steadied(land, jump), jump, 2 * ramp // 3)
     land = without_crumbs(land, find_cuts(land, jump), max(round((CRUMB * long_side) ** 2), 3))
+    is_sky = land == 0
+    outlines = None
+    if is_solved:
+        rgb = resize_linear(photo.rgb(max(size)), size)
+        own = np.maximum(flattened(np.maximum(land, sky), is_sky.astype(np.float32)) * ~is_sky, np.float32(sky))
+        problem = weighed(rgb, own, is_sky, long_side)
+        cuts = problem.cuts
+        land = solved(own, problem, lambda depth: line_targets(rgb, depth))
+        land *= ~is_sky | (land > 1.1 * sky)
+        land = np.maximum(land, 1.1 * sky) * (land > 0)
+        outlines = dilate(cuts.beside(), ramp // 2)
     if fixed.any():  # a brush's own edge is as sharp as a measured one
         land = np.where(fixed, sharpened(inverse_depth, jump, SHARP_RAMP) * ~is_sky, land)
     if not land.any():
@@ -71,4 +82,4 @@ def clean_surface(photo: Photo, placed: Placement, longest: int) -> Surface:
     inverse_depth = np.maximum(land, np.float32(sky))
     if (alpha := photo.alpha(max(size))) is not None:
         inverse_depth *= dilate(resize_linear(alpha, size) > 0, 2)  # the texture's alpha draws the outline
-    return Surface(inverse_depth, sky, jump, stray, fixed=fixed)
+    return Surface(inverse_depth, sky, jump, stray, fixed=fixed, outlines=outlines)

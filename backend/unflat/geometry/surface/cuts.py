@@ -22,6 +22,9 @@ class Cuts:
     vertical: np.ndarray  # bool (h, w + 1): on the left of each pixel
     horizontal: np.ndarray  # bool (h + 1, w): above each pixel
 
+    def __or__(self, other: "Cuts") -> "Cuts":
+        return Cuts(self.vertical | other.vertical, self.horizontal | other.horizontal)
+
     def beside(self) -> np.ndarray:
         """bool (h, w): the pixels that touch a cut."""
         return self.vertical[:, :-1] | self.vertical[:, 1:] | self.horizontal[:-1] | self.horizontal[1:]
@@ -66,35 +69,43 @@ def find_cuts(
 
     Steps inside the mask `whole` are not cut.
     """
-    log_inverse_depth, solid = damped_log(inverse_depth), inverse_depth > 0
-    height, width = solid.shape
-    open_to_cuts = solid if whole is None else solid & ~whole
-    vertical, horizontal = np.zeros((height, width + 1), np.float32), np.zeros((height + 1, width), np.float32)
-    vertical[:, 1:-1] = _excess(np.diff(log_inverse_depth, axis=1) * (open_to_cuts[:, 1:] & open_to_cuts[:, :-1]), 1, 3)
-    horizontal[1:-1] = _excess(np.diff(log_inverse_depth, axis=0) * (open_to_cuts[1:] & open_to_cuts[:-1]), 0, 3)
+    solid = inverse_depth > 0
+    cuts = traced_cuts(damped_log(inverse_depth), solid, np.float32(jump), SHORTEST_CUT * jump, whole)
+    return cuts if parts is None else cuts | borders_of(parts * solid)
 
-    borders = _borders(solid)
-    weak = Cuts(
-        borders.vertical | (vertical > WEAK_SHARE * jump), borders.horizontal | (horizontal > WEAK_SHARE * jump)
+
+def traced_cuts(
+    heights: np.ndarray,
+    solid: np.ndarray,
+    jumps: np.ndarray | np.float32,
+    least: float,
+    whole: np.ndarray | None = None,
+) -> Cuts:
+    """By hysteresis. The `jumps` may differ from pixel to pixel, and those of one cut add up to at `least` this."""
+    is_open, jumps = solid if whole is None else solid & ~whole, np.broadcast_to(jumps, solid.shape)
+    across = _excess(np.diff(heights, axis=1) * (is_open[:, 1:] & is_open[:, :-1]), 1, 3)
+    down = _excess(np.diff(heights, axis=0) * (is_open[1:] & is_open[:-1]), 0, 3)
+    borders = borders_of(solid)
+    weak = borders | Cuts(
+        np.pad(across > WEAK_SHARE * jumps[:, 1:], ((0, 0), (1, 1))),
+        np.pad(down > WEAK_SHARE * jumps[1:], ((1, 1), (0, 0))),
     )
     count, lines = cv2.connectedComponents(weak.drawn(), connectivity=4)
     vertical_line, horizontal_line = lines[1::2, ::2], lines[::2, 1::2]
-    strong = np.concatenate(
-        [vertical_line[borders.vertical | (vertical > jump)], horizontal_line[borders.horizontal | (horizontal > jump)]]
-    )
-    kept = np.bincount(strong, minlength=count) >= SHORTEST_CUT
+    sums = np.zeros(count)
+    for line, steps, jump in ((vertical_line[:, 1:-1], across, jumps[:, 1:]), (horizontal_line[1:-1], down, jumps[1:])):
+        is_strong = steps > jump
+        sums += np.bincount(line[is_strong], steps[is_strong], count)
+    kept = sums >= least
+    kept[vertical_line[borders.vertical]] = kept[horizontal_line[borders.horizontal]] = True
     weak.vertical[weak.vertical] = kept[vertical_line[weak.vertical]]
     weak.horizontal[weak.horizontal] = kept[horizontal_line[weak.horizontal]]
 
     joined = weak.meeting() > 1  # loose ends a pixel long are noise
-    cuts = Cuts(weak.vertical & joined[:-1] & joined[1:], weak.horizontal & joined[:, :-1] & joined[:, 1:])
-    if parts is None:
-        return cuts
-    between = _borders(parts * solid)
-    return Cuts(cuts.vertical | between.vertical, cuts.horizontal | between.horizontal)
+    return Cuts(weak.vertical & joined[:-1] & joined[1:], weak.horizontal & joined[:, :-1] & joined[:, 1:])
 
 
-def _borders(regions: np.ndarray) -> Cuts:
+def borders_of(regions: np.ndarray) -> Cuts:
     padded = np.pad(regions, 1)
     return Cuts(padded[1:-1, 1:] != padded[1:-1, :-1], padded[1:, 1:-1] != padded[:-1, 1:-1])
 

@@ -19,9 +19,10 @@ from unflat_models.training.views import read_view
 PHOTO_FILES = "photos/*/*.[jJpP][pPnN][gG]"  # each folder in photos/ is drawn from equally often
 VIEW_SHARE = 0.25
 PATTERN_SHARE = 0.22  # of the rest
+PLAIN_SHARE = 0.1  # of all textures become a wall or a sky, which shows the least tint
 LONGEST_KEPT = 2400  # pixels
 SEEN_SIDE = 1500  # the longer side at which a picture is seen, at most
-MOST_ZOOM, ZOOM_RANGE = 3, 2.5  # the second is from the least zoom of one picture to its most
+MOST_ZOOM, ZOOM_RANGE = 2.2, 2.6  # the second is from the least zoom of one picture to its most
 AS_SHOT_SHARE = 0.5  # of the photographs get no blur, noise or compression beside their own
 
 
@@ -51,6 +52,9 @@ class Backdrops:
             return self._from_view(rng, side).rgb
         photo = _photo(rng.pick(rng.pick(self.photo_sets)))
         (rgb,) = _crops(rng, side, photo)
+        if rng.chance(PLAIN_SHARE):
+            colour = np.full_like(rgb, 255 * np.array(rng.colour(darkest=0.03)))
+            rgb = cv2.addWeighted(cv2.blur(rgb, (side // 2,) * 2), share := rng.random() ** 2, colour, 1 - share, 0)
         return augment(rgb, rng, blur=rng.pick([0.5, 1, 4]), art_share=0.08) if not rng.chance(AS_SHOT_SHARE) else rgb
 
     def _from_view(self, rng: Rng, side: int) -> Backdrop:

@@ -5,6 +5,7 @@ import numpy as np
 
 from unflat_models.imaging import dilate, resize_area, scale_size, size_of
 from unflat_models.inpainting.blending import surface_blend
+from unflat_models.inpainting.padding import padded_detail
 from unflat_models.training.art import smooth_noise
 from unflat_models.training.inpainting import occluders
 from unflat_models.training.inpainting.backdrops import Backdrop, Backdrops, plane
@@ -12,7 +13,7 @@ from unflat_models.training.rng import Rng
 
 SECOND_SURFACE_SHARE = 0.15
 EDGE_SHARE, POLE_SHARE, LATTICE_SHARE = 0.1, 0.25, 0.05  # the rest are cut-outs
-ROUGH_SHARE = 0.35
+ROUGH_SHARE = 0.5
 INSIDE_SHOWN_SHARE = 0.25  # of the things keep their middle in the picture, as the background of nearer ones
 COARSE_SHARE = 0.2
 STEPS = (0.12, 1.5)  # in damped log inverse depth, between two surfaces
@@ -42,7 +43,8 @@ def example(backdrops: Backdrops, cutouts: np.ndarray, rng: Rng, side: int) -> d
     known, depth = ~hole & ~doubtful, _estimated(depth, rng).astype(np.float32)
     weight = ~known / (1 + np.square(reach * ~coarse / SEEN_REACH))
     planes = {"known": known, "doubtful": doubtful, "coarse": coarse, "depth": depth, "weight": weight}
-    pictures = {"rgb": shown, "blend": surface_blend(shown, known | coarse, depth), "truth": truth}
+    blend = surface_blend(shown, known | coarse, depth)
+    pictures = {"rgb": shown, "blend": blend, "padding": padded_detail(blend, known, depth), "truth": truth}
     return {
         name: np.moveaxis(np.atleast_3d(each), 2, 0).astype(np.float32) for name, each in (pictures | planes).items()
     }

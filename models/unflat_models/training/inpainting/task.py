@@ -20,9 +20,9 @@ from unflat_models.training.samples import Batch
 CROP = 160
 JUDGED_SIDE = CROP - 16  # at a random offset, so that no pattern can lock onto the frozen network's strides
 GRAIN_GAIN = 40  # one level of 255 is then well clear of zero
-LEAST_HARDNESS = 0.03
+LEAST_HARDNESS = 0.015
 TEXTURE_CELLS = 9  # across a crop
-LOSS_WEIGHTS = {"colour": 0.5, "cleaning": 0.5, "features": 0.25, "texture": 0.1, "realism": 0.16, "critic": 0.3}
+LOSS_WEIGHTS = {"colour": 0.35, "cleaning": 0.5, "features": 0.25, "texture": 0.4, "realism": 0.35, "critic": 0.3}
 CRITIC_FROM = 0.015  # of the training
 
 

@@ -1,8 +1,9 @@
 import cv2
 import numpy as np
 import pytest
-from unflat.geometry.disocclusion.inpainting import Depths, inpaint
 from unflat_models.imaging import dilate, erode
+from unflat_models.inpainting.holes import Holes
+from unflat_models.painter import Painter
 
 ROWS, COLUMNS = np.mgrid[:192, :256]
 DISC = np.hypot(ROWS - 96, COLUMNS - 128) < 40
@@ -11,6 +12,12 @@ RED = (255, 0, 0)
 
 def as_picture(grey):
     return np.dstack([np.clip(grey, 0, 255)] * 3).astype(np.uint8)
+
+
+def inpaint(picture, hole, sources=None, inverse_depth=None):
+    known = ~hole if sources is None else ~hole & sources
+    depth = np.zeros(hole.shape, np.float32) if inverse_depth is None else np.log(inverse_depth + np.float32(0.3))
+    return Painter().paint(picture, Holes(hole, known, np.zeros_like(hole), depth), 1024)
 
 
 def painted_over(picture, hole, *arguments):
@@ -57,7 +64,7 @@ def test_nothing_is_copied_from_a_nearer_thing():
     nearer = (COLUMNS > 100) & (COLUMNS < 190)
     noise = np.random.default_rng(0).normal(0, 10, (192, 256, 1))
     picture = (np.where(nearer[..., None], (200, 50, 50), (50, 50, 200)) + noise).astype(np.uint8)
-    depths = Depths(np.where(nearer, 2, 1).astype(np.float32), DISC.astype(np.float32), jump=0.04)
+    depths = np.where(nearer & ~DISC, 2, 1).astype(np.float32)
     painted, _ = painted_over(picture, DISC, None, depths)
     assert painted[DISC, 0].max() < 100
 
@@ -66,7 +73,7 @@ def test_floorboards_go_on_in_perspective():
     inverse_depth = ((ROWS + 60) / 150).astype(np.float32)
     picture = as_picture(128 + 70 * np.sin((COLUMNS - 60) / inverse_depth / 2.5))
     post = (np.abs(COLUMNS - 128) < 14) & (np.abs(ROWS - 96) < 60)
-    painted, _ = painted_over(picture, post, None, Depths(inverse_depth, inverse_depth, jump=0.04))
+    painted, _ = painted_over(picture, post, None, inverse_depth)
     assert np.corrcoef(painted[post, 1], picture[post, 1])[0, 1] > 0.85
 
 

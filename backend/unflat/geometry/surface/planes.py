@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-
 from unflat_models.imaging import fit_size, resize_linear, size_of
 
 SURVEY_SIZE = 160
