@@ -19,6 +19,7 @@ MULTIPLE = 16  # of which a picture's sides must be
 CUES = 13
 DETAIL_GAIN = 6  # lets departures from the blend stay near 1
 GRAIN_GAIN = 30  # so does common grain, under asinh
+PLAIN_CONTRAST = 0.5 / 255
 SLOPE_GAIN = 100  # a floor's slope and an outline's step both stay near 1 under asinh
 
 
@@ -83,12 +84,21 @@ class InpaintingNetwork(nn.Module):
         detail, gates = functional.pixel_shuffle(self.readout(features).contiguous(), 2).chunk(2, dim=1)
         trust, fine_share, broad_share = (DETAIL_GAIN * gates).sigmoid().chunk(3, dim=1)
         broad = functional.avg_pool2d(holed.padding, 3, 1, 1)
-        painted = holed.blend + detail / DETAIL_GAIN + fine_share * (holed.padding - broad) + broad_share * broad
+        padding = fine_share * (holed.padding - broad) + broad_share * broad
+        painted = holed.blend + _freedom(holed) * detail / DETAIL_GAIN + padding
         return torch.lerp(painted, holed.rgb, holed.known + holed.doubtful * trust)
 
 
 def _blocks(width: int, count: int) -> nn.Sequential:
     return nn.Sequential(*(Gated(width, dilation=1 + index % 2 * (count > 2)) for index in range(count)))
+
+
+def _freedom(holed: Holed) -> Tensor:
+    """0..1: how far the network may leave the blend. On a plain wall or sky, anything that it added would show."""
+    grain, colours = (functional.avg_pool2d(each, MULTIPLE) for each in (holed.padding.abs(), holed.blend))
+    slope = colours - functional.avg_pool2d(functional.pad(colours, (1, 1, 1, 1), "replicate"), 3, 1)
+    contrast = functional.max_pool2d((grain + slope.abs()).float().mean(dim=1, keepdim=True), 3, 1, 1)
+    return resize(contrast / (contrast + PLAIN_CONTRAST), holed.blend.shape[2:])
 
 
 def _cues(holed: Holed, noise: Tensor) -> Tensor:
