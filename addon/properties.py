@@ -89,6 +89,7 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     lens_from: props.StringProperty()  # user, exif or model
     units_per_metre: props.FloatProperty(default=1, min=1e-9)
     covered_move: props.FloatProperty()  # how far a camera can leave the photo's before a hole shows; 0 if unknown
+    risks: props.FloatVectorProperty(size=4)  # left, down, right and up: how much such a move uncovers
     built_request: props.StringProperty()  # JSON
 
     # What the backend needs to rebuild, so that neither the photo's file nor a network is needed again.

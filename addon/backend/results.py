@@ -88,6 +88,7 @@ class SceneResult:
     clean_plate: bytes  # without its metadata; empty if there is none
     subject_distance: float
     covered_move: float  # how far a camera can leave the photo's before a hole shows; 0 if unknown
+    risks: list[float]  # left, down, right and up: how much a move uncovers; 0 if unknown
     notes: list[str]
     panorama: Panorama | None
     light: bytes  # a Radiance file with the whole range of an EXR or HDR sphere; else empty
@@ -143,6 +144,7 @@ def scene_result(manifest: Manifest, arrays: Arrays) -> SceneResult:
         clean_plate=arrays["clean_plate"].tobytes() if "clean_plate" in arrays else b"",
         subject_distance=manifest["subject_distance"],
         covered_move=manifest.get("covered_move", 0) * manifest["subject_distance"],
+        risks=manifest.get("risks") or [0, 0, 0, 0],
         notes=manifest["notes"],
         panorama=_record(Panorama, manifest["panorama"]) if "panorama" in manifest else None,
         light=arrays["light"].tobytes() if "light" in arrays else b"",

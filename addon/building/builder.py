@@ -48,6 +48,7 @@ class Builder:
         has_new_lens = not math.isclose(self.settings.fov_x_degrees, self.result.camera.fov_x_degrees, rel_tol=1e-6)
         self._record_lens()
         self.settings.covered_move = self.result.covered_move * self.scale
+        self.settings.risks = self.result.risks
         self.parts.ensure(roles.ROOT, Matrix(), lambda name: None).empty_display_size = ROOT_SIZE_METRES * self.scale
         builders = {kinds.POINTS: self._points, kinds.DISPLACED: self._displaced}
         self._camera(builders.get(kinds.named(self.result.kind), self._layers)(), has_new_lens)

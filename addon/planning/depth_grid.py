@@ -45,6 +45,8 @@ class DepthGrid:
     outer_edges: np.ndarray | None = None  # like `edges`, but out in the filled margin, where there is one
     centre: np.ndarray = field(default_factory=lambda: np.zeros(2))  # (2,), tangents of the photo's middle
     whole_half_tangents: np.ndarray | None = None  # of the file, if the photo has a border round it
+    # (4,), how much of the picture the covered move uncovers where it shows: going left, down, right and up.
+    risks: np.ndarray = field(default_factory=lambda: np.zeros(4))
 
     @cached_property
     def tangents(self) -> np.ndarray:

@@ -15,8 +15,8 @@ from .subject import Subject
 HEADROOM = 0.05  # of the frame's height
 GENEROUS_HEADROOM = 0.15  # depth can miss a thin tip, so a frame rises this far in the photo where that crops nothing
 ROOM = np.array([(0.02, 0.02), (0.02, HEADROOM)])  # on each side, of the frame's width or height
-KEPT_ROOM, TIGHT_ROOM = 0.6, 0.025  # of the photo's own room, all of which would take the margin; and at least
-ADDED_ROOM = np.array([(0.004, 0.004), (0.004, 0.01)])  # to what the photo itself has, where that is less
+KEPT_ROOM = 0.35  # of the photo's own room; the rest pays for the move
+TOUCHING = 0.015  # of the frame: what is this close to the photo's edge stays cut as the photographer cut it
 HEAD_WIDTH = 0.4  # of the frame's width, kept round the highest point where not all heads fit
 TOO_TALL = 1.2  # times the frame's height
 FACE_SHARES = (0.95, 0.85, 0.7)  # of the frame's height, that so tall a subject keeps from its top down
@@ -27,6 +27,7 @@ OPEN_SIDE = 2.0  # times the photo's size, how far a frame may reach where the p
 OUTWARDS = np.array([[-1.0], [1.0]])
 
 Keep = tuple[np.ndarray, np.ndarray]  # the points (n, 3) that must stay within the frame's width, and its height
+Wishes = tuple[list[np.ndarray], list[np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,6 @@ class Fit:
     frame: np.ndarray
     zoom: float  # that keeping inside the photo alone takes
     holds: np.ndarray  # bool (2,), whether the frame keeps what it was asked to, across and up
-    uses_margin: bool
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Framer:
         is_close_up = np.ptp(aside[below_top < 0.5]) > CLOSE_UP
         return [whole[below_top < share] for share in (FACE_SHARES if is_close_up else FACE_SHARES[-1:])]
 
-    def wishes(self, picked: np.ndarray | None) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    def wishes(self, picked: np.ndarray | None) -> Wishes:
         """What to keep across and what to keep up and down, each from the most to the least."""
         subject = self.subject
         if not len(subject.whole):
@@ -86,11 +86,11 @@ class Framer:
         return [*across, picked[None]], [*upwards, picked[None]]
 
     def fit(self, shot: Shot, keep: Keep) -> Fit:
-        """The frame leaves the photo for its filled margin only as far as `keep` forces it to."""
+        """The frame leaves the photo only to show the whole of it, or where the photo is transparent."""
         needed = self.needed(shot, keep)
         bounds = self._bounds(keep)
         inner = self._inside(shot, self.grid.edges, bounds)
-        outer = self._with_margin(shot, inner, bounds)
+        outer = self._outer(shot, inner, bounds)
         least = np.max(np.ptp(needed, axis=0) / self.full_size) * self.full_size
         wanted = np.maximum(self.full_size if self.shows_whole else self._largest_in(inner), least)
         size = np.minimum(wanted, self._largest_in(outer))
@@ -99,8 +99,7 @@ class Framer:
         holds = (OUTWARDS * (frame - needed) >= -slack).all(axis=0)
         usable = outer if self.shows_whole else inner
         zoom = self.full_size[0] / max(self._largest_in(usable)[0], 1e-9)
-        uses_margin = bool((OUTWARDS * (frame - inner) > slack).any())
-        return Fit(self._raised(shot, frame, needed, inner), zoom, holds, uses_margin)
+        return Fit(self._raised(shot, frame, needed, inner), zoom, holds)
 
     def crown(self) -> np.ndarray:
         """(1, 3), a point well above the subject's top, but still in the photo."""
@@ -122,8 +121,8 @@ class Framer:
         at_rest = _extent([tangents_of(points) for points in keep])
         extent = at_rest if shot is None else _extent([shot.project(points) for points in keep])
         own_room = OUTWARDS * (self.photo - at_rest) / self.full_size
-        room = np.minimum(ROOM, np.maximum(KEPT_ROOM * own_room, TIGHT_ROOM))
-        return extent + OUTWARDS * np.minimum(room, own_room + ADDED_ROOM) * self.full_size
+        room = np.where(own_room < TOUCHING, -2 * TOUCHING, np.minimum(ROOM, KEPT_ROOM * (own_room - TOUCHING)))
+        return extent + OUTWARDS * room * self.full_size
 
     def _aim(self) -> np.ndarray:
         """Where the frame's centre would best be."""
@@ -137,12 +136,9 @@ class Framer:
         still = _placed(self.full_size, self._aim(), self.photo, self.needed(None, keep), self.photo)
         return still + OUTWARDS * DRIFT * self.full_size
 
-    def _with_margin(self, shot: Shot, inner: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        """Not below or above a subject that the photo cuts off, since the Fill would have to invent more of it."""
-        edges = self.grid.edges if self.grid.outer_edges is None else self.grid.outer_edges
-        outer = self._inside(shot, edges, bounds, OPEN_SIDE)
-        if not self.shows_whole:
-            outer[:, 1] = np.where(self.subject.is_cut[[1, 3]], inner[:, 1], outer[:, 1])
+    def _outer(self, shot: Shot, inner: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        filled = self.grid.outer_edges if self.shows_whole else None
+        outer = self._inside(shot, self.grid.edges if filled is None else filled, bounds, OPEN_SIDE)
         return np.where(OUTWARDS * (outer - inner) < 0, inner, outer)
 
     def _inside(self, shot: Shot, edges: np.ndarray, bounds: np.ndarray, reach: float = 1.0) -> np.ndarray:

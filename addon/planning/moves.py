@@ -33,6 +33,7 @@ class Move:
     is_loop: bool = False
     pushes: bool = False  # the subject grows or shrinks in the frame
     turns: bool = False  # right is the share of a turn on the spot, for which only a panorama has room
+    swing: int | None = None  # the axis along which it goes to both sides of the photo's own view
     easing: str = "SMOOTH"
     is_reversed: bool = False
     push: float = 0.0  # towards the pivot, on top of the path
@@ -50,9 +51,9 @@ class Move:
 MOVES = {
     "PUSH_IN": Move(lambda share: (0, 0, share), keys=2, pushes=True),
     "PULL_OUT": Move(lambda share: (0, 0, 1 - share), keys=2, pushes=True),
-    "SLIDE": Move(lambda share: (_swing(share), 0, 0), keys=3),
-    "ORBIT": Move(lambda share: (-_swing(share), 0.35 * (1 - _swing(share) ** 2), 0), keys=5, orbits=True),
-    "CRANE": Move(lambda share: (0, _swing(share), 0), keys=3),
+    "SLIDE": Move(lambda share: (_swing(share), 0, 0), keys=3, swing=0),
+    "ORBIT": Move(lambda share: (-_swing(share), 0.35 * (1 - _swing(share) ** 2), 0), keys=5, orbits=True, swing=0),
+    "CRANE": Move(lambda share: (0, _swing(share), 0), keys=3, swing=1),
     "DOLLY_ZOOM": Move(lambda share: (0, 0, _swing(share)), keys=2, is_dolly_zoom=True),
     "LOOP": Move(
         lambda share: (np.sin(2 * np.pi * share), 0.5 * np.cos(2 * np.pi * share), 0),
@@ -60,7 +61,7 @@ MOVES = {
         orbits=True,
         is_loop=True,
     ),
-    "SWAY": Move(lambda share: (-np.cos(2 * np.pi * share), 0, 0), keys=5, orbits=True, is_loop=True),
+    "SWAY": Move(lambda share: (-np.cos(2 * np.pi * share), 0, 0), keys=5, orbits=True, is_loop=True, swing=0),
     "LOOK_AROUND": Move(lambda share: (share, 0, 0), keys=13, turns=True),
 }
 
@@ -85,6 +86,7 @@ class Shot:
     # Tangents (2,) of the frame's centre and of half its sides, before the pose's own zoom.
     centre: np.ndarray = field(default_factory=lambda: np.zeros(2))
     half_tangents: np.ndarray = field(default_factory=lambda: np.ones(2))
+    lean: float = 0.0  # in amplitudes: how far the middle of a swing lies to the right of the photo's view, or above
     turn: float = 0.0  # radians to the right
     is_roomy: bool = True  # whether the frame holds every head, and a fair share of the subject's height
 
@@ -109,7 +111,8 @@ class Shot:
         return replace(pose, position=pose.position + pushed * ahead)
 
     def _unpushed(self, time: float) -> Pose:
-        right, rise, forward = np.array(self.move.path(self.move.share(time))) * self.amplitude
+        lean = self.lean * (np.arange(3) == self.move.swing)
+        right, rise, forward = (self.move.path(self.move.share(time)) + lean) * self.amplitude
         depth = -self.pivot[2]
         if self.move.is_dolly_zoom:  # along the view axis, so that all at the pivot's depth stands still
             return Pose(np.array([0, 0, -forward * depth]), np.eye(3), 1 - forward)
@@ -121,8 +124,8 @@ class Shot:
         sight = look_at(self.pivot, self.up)
         if self.move.orbits:
             distance = np.linalg.norm(self.pivot)
-            lean = sight @ np.array([right * depth, rise * depth, distance])
-            position = self.pivot + distance * lean / np.linalg.norm(lean)
+            arm = sight @ np.array([right * depth, rise * depth, distance])
+            position = self.pivot + distance * arm / np.linalg.norm(arm)
         else:
             level = look_at(np.array([0.0, 0.0, -1.0]), self.up)
             position = (right * level[:, 0] + rise * self.up) * depth + forward * self.pivot

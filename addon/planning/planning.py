@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .depth_grid import DepthGrid, unproject
-from .framing import Framer, Keep, clamped, tangents_of
+from .framing import Framer, Keep, Wishes, clamped, tangents_of
 from .moves import Move, Shot, Traced
 from .subject import Subject
 
@@ -16,8 +16,11 @@ MAX_ZOOM = 1.2  # zooming in is what keeps the photo's edges out of the frame
 MAX_WHOLE_ZOOM = 1.03  # where the whole photo is to show
 MAX_AMPLITUDE = 0.25  # of the pivot's distance
 
-# Shares of the usual size. How far a move shrinks before it shows the margin, crops the subject, or crops a head.
-BEFORE_MARGIN, BEFORE_CROP, BEFORE_HEADS = 0.7, 0.45, 0.3
+MAX_RISK = 0.012  # of the picture: what it uncovers, weighted by how much that draws the eye
+MAX_LEAN = 0.4  # of its amplitude, to one side of the photo's own view
+
+# Shares of the usual size. How far a move shrinks for its risk, before it crops the subject, and before a head.
+CALMEST, BEFORE_CROP, BEFORE_HEADS = 0.55, 0.45, 0.3
 
 ZOOM_CEILING = 3.0  # at any strength
 AMPLITUDE_CEILING = 0.8
@@ -36,8 +39,15 @@ class Request:
     shows_whole: bool = False
 
 
+@dataclass(frozen=True)
+class Sized:
+    shot: Shot
+    keep: Keep
+    is_cramped: bool  # it is smaller for the sake of what it keeps
+
+
 def plan(grid: DepthGrid, subject: Subject, request: Request) -> Shot:
-    """Sizes the move for the scene, then makes it smaller, then uses the filled margin, and only then crops."""
+    """Sizes the move for the scene, then makes it smaller, and only then crops."""
     framer = Framer(grid, subject, request.aspect, request.blur, request.shows_whole)
     up = grid.up if grid.up[1] > STEEPEST_UP else np.array([0.0, 1.0, 0.0])
     wishes = framer.wishes(request.pivot)
@@ -46,11 +56,11 @@ def plan(grid: DepthGrid, subject: Subject, request: Request) -> Shot:
     if request.pivot is None:
         still = replace(still, pivot=_pivot_for(framer, keep, request.move))
 
-    usual = _largest(still, 0, MAX_AMPLITUDE, lambda shot: _is_within_limits(framer, shot, keep))
-    keep = _most_that_fits(framer, replace(still, amplitude=BEFORE_CROP * usual), wishes)
-    if request.pivot is None:
-        keep = _with_heads(framer, replace(still, amplitude=BEFORE_HEADS * usual), keep)
-    amplitude = _keeping(framer, still, keep, usual)
+    sized = _sized(framer, replace(still, lean=_safest_lean(grid, request.move)), keep, wishes, request)
+    if sized.is_cramped and request.move.swing is not None:  # there may be more room on one side
+        leaning = (_sized(framer, replace(still, lean=lean), keep, wishes, request) for lean in (-MAX_LEAN, MAX_LEAN))
+        sized = max(sized, *leaning, key=lambda each: (sum(map(len, each.keep)), each.shot.amplitude))
+    still, keep, amplitude = sized.shot, sized.keep, sized.shot.amplitude
     wanted = min(amplitude * request.strength, AMPLITUDE_CEILING)
     if wanted > amplitude:
         wanted = _largest(still, amplitude, wanted, lambda shot: framer.fit(shot, keep).zoom <= ZOOM_CEILING)
@@ -75,7 +85,7 @@ def reframed(grid: DepthGrid, subject: Subject, request: Request, shot: Traced) 
     return replace(shot, centre=fit.frame.mean(axis=0) + drift, half_tangents=np.ptp(fit.frame, axis=0) / 2)
 
 
-def _most_that_fits(framer: Framer, shot: Shot, wishes: tuple[list[np.ndarray], list[np.ndarray]]) -> Keep:
+def _most_that_fits(framer: Framer, shot: Shot, wishes: Wishes) -> Keep:
     across, upwards = wishes
     upwards_kept = next((each for each in upwards if framer.fit(shot, (across[-1], each)).holds[1]), upwards[-1])
     across_kept = next((each for each in across if framer.fit(shot, (each, upwards_kept)).holds[0]), across[-1])
@@ -102,18 +112,34 @@ def _pivot_for(framer: Framer, keep: Keep, move: Move) -> np.ndarray:
     return unproject(place) * -centre[2]
 
 
-def _keeping(framer: Framer, still: Shot, keep: Keep, usual: float) -> float:
-    """The largest amplitude, up to the usual one, at which the frame keeps these points."""
+def _safest_lean(grid: DepthGrid, move: Move) -> float:
+    """At which both ends of a swing have the same risk. A risk far below the limit is no reason to lean."""
+    if move.swing is None:
+        return 0.0
+    one_side, other_side = grid.risks[move.swing :: 2] + MAX_RISK / 4
+    return float(np.clip((one_side - other_side) / (one_side + other_side), -MAX_LEAN, MAX_LEAN))
 
-    def holds(shot: Shot, may_use_margin: bool) -> bool:
-        fit = framer.fit(shot, keep)
-        return bool(fit.holds.all()) and (may_use_margin or framer.shows_whole or not fit.uses_margin)
 
-    if holds(replace(still, amplitude=BEFORE_MARGIN * usual), may_use_margin=False):
-        return _largest(still, BEFORE_MARGIN * usual, usual, lambda shot: holds(shot, may_use_margin=False))
-    if not holds(replace(still, amplitude=BEFORE_HEADS * usual), may_use_margin=True):
-        return BEFORE_CROP * usual  # a smaller move would save nothing
-    return _largest(still, BEFORE_HEADS * usual, BEFORE_MARGIN * usual, lambda shot: holds(shot, may_use_margin=True))
+def _sized(framer: Framer, still: Shot, keep: Keep, wishes: Wishes, request: Request) -> Sized:
+    """As large as the scene allows, then smaller for its risk, then smaller for what it keeps."""
+    usual = _largest(still, 0, MAX_AMPLITUDE, lambda shot: _is_within_limits(framer, shot, keep))
+    calm = _largest(still, CALMEST * usual, usual, lambda shot: _risk(framer.grid, shot) <= MAX_RISK)
+    kept = _most_that_fits(framer, replace(still, amplitude=BEFORE_CROP * usual), wishes)
+    least = replace(still, amplitude=BEFORE_HEADS * usual)
+    if request.pivot is None:
+        kept = _with_heads(framer, least, kept)
+
+    def holds(shot: Shot) -> bool:
+        return bool(framer.fit(shot, kept).holds.all())
+
+    # Where even the least move crops it, the usual one would crop too much.
+    amplitude = _largest(still, least.amplitude, calm, holds) if holds(least) else BEFORE_CROP * usual
+    return Sized(replace(still, amplitude=amplitude), kept, is_cramped=amplitude < calm)
+
+
+def _risk(grid: DepthGrid, shot: Shot) -> float:
+    sideways = np.array([pose.position[:2] for pose in shot.poses]) / grid.covered_move
+    return float((np.hstack([-sideways, sideways]).clip(min=0) @ grid.risks).max())
 
 
 def _largest(still: Shot, least: float, most: float, is_allowed: Callable[[Shot], bool]) -> float:

@@ -48,7 +48,8 @@ def depth_grid(photo: bpy.types.Collection) -> DepthGrid:
     up = np.array(heading.view_matrix(photo).to_3x3().normalized()[2])
     covered_move = photo.unflat.covered_move or UNFILLED_MOVE * float(np.median(depth[~is_empty]))
     outer_edges = _outer_edges(photo, tangents) if np.array_equal(tangents, whole) else None
-    return DepthGrid(tangents, up, depth, is_empty, covered_move, is_picked, outer_edges, centre, whole)
+    risks = np.array(photo.unflat.risks)
+    return DepthGrid(tangents, up, depth, is_empty, covered_move, is_picked, outer_edges, centre, whole, risks)
 
 
 def points_before(photo: bpy.types.Collection, grid: DepthGrid, depth: float, fineness: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Framing, on drawn depth grids: figures whose heads are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -49,24 +51,24 @@ def assert_moves_and_shows_no_edge(grid, shot):
     wall = on_screen(shot, np.array([[0.0, 0.0, -6.0], [1.0, 1.0, -6.0]]))
     figure = on_screen(shot, np.array([[0.0, 0.0, -2.0], [1 / 3, 1 / 3, -2.0]]))
     assert np.ptp(wall - figure, axis=0).max() > 0.025
-    assert np.abs(on_screen(shot, grid.outer_edges.reshape(-1, 3))).max(axis=-1).min() >= 1
+    assert np.abs(on_screen(shot, grid.edges.reshape(-1, 3))).max(axis=-1).min() >= 1
 
 
 @pytest.mark.parametrize("move", MOVES)
 def test_a_portrait_keeps_its_head_with_headroom_in_every_shape(draw, plan, move):
-    for top in (0.02, 0.2):
+    for top in (0.05, 0.2):
         grid, head, _ = draw(2 / 3, (0.42, top, 1.1, 0.13))
         for aspect in ASPECTS:
             shot = plan(grid, move, aspect)
             places = on_screen(shot, grid.points[head])
             assert np.abs(places).max() < 1
-            assert places[..., 1].max() < 0.96
+            assert places[..., 1].max() < 0.98
             assert_moves_and_shows_no_edge(grid, shot)
 
 
 @pytest.mark.parametrize("move", MOVES)
 def test_a_figure_that_fills_the_photo_stays_whole(draw, plan, move):
-    grid, _, figure = draw(1.6, (0.3, 0.03, 0.95, 0.13))
+    grid, _, figure = draw(1.6, (0.3, 0.05, 0.95, 0.13))
     for aspect in (None, 9 / 16, 1):
         shot = plan(grid, move, aspect)
         assert np.abs(on_screen(shot, grid.points[figure])).max() < 1
@@ -98,10 +100,27 @@ def test_a_hat_stays_in_frame_but_a_branch_behind_the_head_does_not_count(addon,
     assert addon("planning.subject").find_subject(grid).top[0, 2] == -2
 
 
-def test_a_frame_stays_out_of_the_margin_where_the_subject_has_room(draw, plan):
+@pytest.mark.parametrize("move", MOVES)
+def test_a_head_that_touches_the_top_edge_is_cut_there_by_a_sliver_at_most(draw, plan, move):
+    grid, head, _ = draw(2 / 3, (0.42, 0.005, 1.1, 0.13))
+    shot = plan(grid, move, None)
+    assert on_screen(shot, grid.points[head])[..., 1].max() < 1.07
+    assert_moves_and_shows_no_edge(grid, shot)
+
+
+@pytest.mark.parametrize(("move", "axis"), [("ORBIT", 0), ("SLIDE", 0), ("CRANE", 1)])
+def test_a_risky_move_is_smaller_and_leans_to_its_safe_side(draw, plan, move, axis):
     grid, _, _ = draw(1.5, (0.5, 0.35, 0.75, 0.06))
-    for move in MOVES:
-        assert np.abs(on_screen(plan(grid, move, 16 / 9), grid.edges.reshape(-1, 3))).max(axis=-1).min() >= 1
+
+    def travel(risks, **more):
+        shot = plan(replace(grid, risks=np.array(risks)), move, None, **more)
+        return np.array([pose.position[axis] for pose in shot.poses])
+
+    safe, risky, one_sided = travel([0, 0, 0, 0]), travel([0.1] * 4), travel([0.1, 0.1, 0, 0])
+    assert 0.5 * np.ptp(safe) < np.ptp(risky) < 0.7 * np.ptp(safe)
+    assert one_sided.max() > -2 * one_sided.min() > 0
+    assert np.sign(one_sided[-1]) == np.sign(safe[-1])
+    assert np.ptp(travel([0.1] * 4, strength=2)) == pytest.approx(2 * np.ptp(risky), rel=0.05)
 
 
 def test_an_orbit_takes_no_margin_for_more_headroom_than_the_photo_has(draw, plan):

@@ -15,6 +15,7 @@ from unflat.geometry.disocclusion.atlas import pack_atlas
 from unflat.geometry.disocclusion.clean_plate import retouched
 from unflat.geometry.disocclusion.fill import Disocclusion
 from unflat.geometry.disocclusion.pages import clean_background, paint_pages
+from unflat.geometry.disocclusion.risks import risks_of
 from unflat.geometry.disocclusion.sky import SKY_FACES, sky_backdrop
 from unflat.geometry.effort import effort_for
 from unflat.geometry.meshing.clearance import kept_behind
@@ -62,8 +63,8 @@ def mesh_scene(
     """
     progress("Finding outlines", 0)
     effort, placed = effort_for(options.quality, estimate.panorama), placement_of(photo, estimate, options)
-    is_soft = effort.has_rims and options.faces >= FACES_FOR_WISPS and not photo.has_alpha
-    surface = clean_surface(photo, placed, effort.surface_size, effort.has_rims and not placed.measured)
+    is_soft = effort.is_refined and options.faces >= FACES_FOR_WISPS and not photo.has_alpha
+    surface = clean_surface(photo, placed, effort.surface_size, effort.is_refined)
     cutouts = cutting.cutouts_of(objects or {}, placed, surface, is_soft)
     surface = cutting.vacated(surface, cutouts)
     sides = side_depths(surface, cutting.away_from(estimate.rim, [cutout.body for cutout in cutouts]))
@@ -104,13 +105,14 @@ def mesh_scene(
         sheet = _close_behind(sky.result().sheet, [*sheets, *([sheet] if fill else [])])
         layers.append(_layer(Role.SKY, placed, sheet, sky.result().texture_uv, sky.result().texture))
     margin = 0 if photo.has_alpha else EDGE_MARGIN
-    return Scene(placed.camera, tuple(layers), subject_distance=placed.subject_distance, margin=margin)
+    risks = () if estimate.panorama else risks_of(disocclusion.surface, background, placed.camera.focal)
+    return Scene(placed.camera, tuple(layers), subject_distance=placed.subject_distance, margin=margin, risks=risks)
 
 
 def point_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progress: Progress = silent) -> Scene:
     progress("Placing points", 0)
-    placed = placement_of(photo, estimate, options)
-    surface = clean_surface(photo, placed, effort_for(options.quality, estimate.panorama).points_size)
+    effort, placed = effort_for(options.quality, estimate.panorama), placement_of(photo, estimate, options)
+    surface = clean_surface(photo, placed, effort.fine_size, effort.is_refined)
     points = surface_points(photo, placed, surface, options.points)
     return Scene(placed.camera, points=points, subject_distance=placed.subject_distance)
 
@@ -119,7 +121,8 @@ def relief_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progre
     """One closed solid, in millimetres. The depth strength scales its height."""
     progress("Building the relief", 0)
     placed = placement_of(photo, estimate, replace(options, depth_strength=1))
-    surface = clean_surface(photo, placed, effort_for(options.quality, estimate.panorama).surface_size)
+    effort = effort_for(options.quality, estimate.panorama)
+    surface = clean_surface(photo, placed, effort.surface_size, effort.is_refined)
     return plaque(photo, surface, placed.camera, options)
 
 

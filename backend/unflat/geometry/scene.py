@@ -72,6 +72,7 @@ class Scene:
     points: Points | None = None
     subject_distance: float = 1.0  # metres along the view axis
     margin: float = 0.0  # EDGE_MARGIN, or 0 where nothing goes on past the photo's edges
+    risks: tuple[float, ...] = ()  # of a photo's mesh: see disocclusion/risks.py
     window: Window = WHOLE  # of the camera's picture
     splats: Splats | None = None  # made of the layers
 

@@ -37,8 +37,7 @@ class Overlap:
 
     def photo(self, photo: Photo, options: Options) -> Photo:
         """No larger than the geometry looks at. Its texture is still the whole picture, with nothing added."""
-        effort = effort_for(options.quality, self.panorama)
-        longest = max(effort.sky_texture, effort.fill_texture)
+        longest = effort_for(options.quality, self.panorama).fine_size
         rgb, alpha = photo.rgb(longest), photo.alpha(longest)
         pixels = rgb if alpha is None else np.dstack([rgb, alpha])
         if MAGNIFIED * max(size_of(pixels)) <= longest:  # seen magnified, rims must add up between its pixels too

@@ -11,6 +11,7 @@ from unflat.analysis import Analysis, estimating, painting
 from unflat.analysis.pitch import pitched
 from unflat.borders.whole import off_centre
 from unflat.geometry.camera import Camera
+from unflat.geometry.surface.planes import flattened
 from unflat.objects import mending, plates, removing, retouching, tracing
 from unflat.objects.picks import Pick, Use
 from unflat.photo import Photo
@@ -59,7 +60,7 @@ def edit(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress)
     if estimating.is_all_sky(photo, painted):
         raise UnflatError(f"{photo.name} is all sky: there is nothing in it to give a depth.")
     fov, _ = analysis.lens(inputs.options)
-    estimate = off_centre(painted.through_lens(fov), layout.window, photo.size)
+    estimate = off_centre(flattened(painted.through_lens(fov)), layout.window, photo.size)
     if analysis.pitch_degrees is not None:
         estimate = pitched(estimate, analysis.pitch_degrees)
     estimate = mending.mended(estimate, kept, Camera.of(estimate, photo.size))

@@ -142,7 +142,7 @@ def _facts(built: Built, options: Options) -> dict[str, Any]:
         facts["camera"] |= {"width": view.width, "height": view.height}
         facts["focal_35mm"] = focal_from_fov(view.fov_x_degrees, view.width, view.height)
     if scene.layers:
-        facts |= {"margin": float(scene.margin), "covered_move": COVERED_MOVE}
+        facts |= {"margin": float(scene.margin), "covered_move": COVERED_MOVE, "risks": scene.risks}
     return facts
 
 

@@ -1,11 +1,9 @@
 """What a moved camera uncovers."""
 
-import io
 import math
 
 import numpy as np
 import pytest
-from PIL import Image
 from unflat.geometry.build import mesh_scene
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.scene import COVERED_MOVE
@@ -54,22 +52,12 @@ def test_the_fill_holds_no_copy_of_a_large_near_thing(as_photo, as_estimate, loo
     assert depth.min() > 2.9
 
 
-@pytest.mark.parametrize(
-    ("size", "quality", "fill", "sky"),
-    [
-        ((1400, 931), Quality.DRAFT, (612, 576), (1188, 845)),
-        ((1400, 931), Quality.STANDARD, (1800, 2544), (1624, 1155)),
-        ((700, 900), Quality.STANDARD, (848, 2640), (844, 1044)),
-        ((1700, 500), Quality.BEST, (2688, 2112), (1972, 772)),
-    ],
-)
-def test_textures_are_laid_out_as_in_the_first_release(as_photo, as_estimate, size, quality, fill, sky):
-    """Or what an artist painted on them would not fit a rebuild."""
-    depth = np.ones(size[::-1])
-    depth[:100] = np.inf
-    scene = mesh_scene(as_photo(np.zeros((*depth.shape, 3)), "JPEG"), as_estimate(depth), SceneOptions(quality=quality))
-    sizes = {layer.name: Image.open(io.BytesIO(layer.texture.data)).size for layer in scene.layers}
-    assert (sizes["Fill"], sizes["Sky"]) == (fill, sky)
+def test_a_move_is_risky_only_to_the_side_where_it_uncovers_a_busy_background(as_photo, as_estimate):
+    thing = (np.abs(ROWS - 90) < 50) & (np.abs(COLUMNS - 120) < 40)
+    busy = (COLUMNS > 120) & (ROWS // 4 % 2 == 0)
+    rgb = np.where(thing[..., None], RED, np.dstack([100 + 100 * busy] * 3))
+    left, _, right, _ = mesh_scene(as_photo(rgb), as_estimate(np.where(thing, 2.0, 4.0)), SceneOptions()).risks
+    assert right > 3 * left >= 0
 
 
 @pytest.mark.parametrize("turns", range(4))

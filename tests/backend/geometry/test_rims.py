@@ -101,10 +101,10 @@ def test_a_subject_takes_its_rim(head, build, look):
 def test_only_a_background_that_is_out_of_focus_loses_its_cuts(head, as_photo, as_estimate, look, blur):
     squares = (np.indices((SIDE, SIDE)) // 40).sum(axis=0) % 2 == 0
     grey = np.where(head.disc, 40 + 60 * squares, cv2.GaussianBlur(np.where(squares, 90.0, 220.0), (0, 0), blur))
-    estimate = as_estimate(np.where(head.disc, 2.0, np.where(squares, 8.0, 12.0)), measured=False)
+    estimate = as_estimate(np.where(head.disc, 2.0, np.where(squares, 6.0, 12.0)), measured=False)
     depth = look(mesh_scene(as_photo(np.dstack([grey] * 3)), estimate, SceneOptions()))[0]
     assert np.allclose(depth[erode(head.disc, 2)], 2, rtol=0.01)
-    assert (np.abs(np.diff(np.log(depth[:80]))).max() > 0.3) == (blur < 1)
+    assert (np.abs(np.diff(np.log(depth[:80]))).max() > 0.5) == (blur < 1)
 
 
 @pytest.mark.parametrize(("gap", "goes_on"), [(2, False), (-20, True)])

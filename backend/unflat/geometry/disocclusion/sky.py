@@ -23,7 +23,7 @@ LOSSLESS_PIXELS = 1_500_000  # a larger PNG costs megabytes, and ten times a JPE
 
 def sky_backdrop(photo: Photo, background: np.ndarray, fill: Disocclusion, camera: Camera) -> TexturedSheet:
     """`background` has the sky as far behind the land as a move uncovers it. A plain blend does for the rest."""
-    layering, longest = fill.layering, fill.effort.sky_texture
+    layering, longest = fill.layering, fill.effort.fine_size
     shown, is_sky = photo.rgb(longest), fill.clear_sky
     painted = resize_linear(background, size_of(shown))
     holes = Holes.on_a_plane(~is_sky).resized(fit_size(size_of(is_sky), fill.effort.hidden_size // 2))

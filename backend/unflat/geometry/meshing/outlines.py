@@ -33,7 +33,7 @@ class Tolerance:
     outline: float  # pixels between a cut and its straight pieces
     depth: float  # in log inverse depth
     uv_error: float  # pixels by which a texture may slide, since a face interpolates it in space and not in the picture
-    span: float  # pixels: the usual longest edge
+    span: float = 24  # pixels: the usual longest edge
 
 
 def trace(cuts: Cuts) -> Outlines:

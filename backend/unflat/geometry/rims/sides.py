@@ -67,18 +67,19 @@ def side_depths(surface: Surface, rim: Rim | None) -> SideDepths:
     near, far = np.where(is_near, own, near), np.where(is_near, far, own)
     has_coverage = resize_nearest(rim.mask, size_of(own)) & (np.minimum(far, own) > 0)  # a cut-out has its own alpha
     if surface.outlines is not None:
-        close = resize_nearest(surface.outlines, size_of(rim.mask))
-        has_coverage &= resize_nearest(
-            close.take(rim.near_at) & close.take(rim.far_at)
-            | close.take(np.where(resize_nearest(is_near, size_of(rim.mask)), rim.far_at, rim.near_at)),
-            size_of(own),
-        )
+        has_coverage &= _crosses(surface.outlines, rim, is_near)
     coverage = rim.coverage
     if not surface.stray:  # a measured depth may lack strands, but what it has is there
         least = np.where(erode(is_near, 1), np.uint8(255), is_near * np.uint8(LEAST_MEASURED))
         most = (dilate(is_near, 1) | _is_deep(near, far, surface)) * np.uint8(255)
         coverage = np.clip(coverage, *(resize_nearest(limit, size_of(coverage)) for limit in (least, most)))
     return SideDepths(surface, np.where(has_coverage, near, own), np.where(has_coverage, far, own), coverage)
+
+
+def _crosses(outlines: np.ndarray, rim: Rim, is_near: np.ndarray) -> np.ndarray:
+    """bool: the pixel that stands for the rim's other side is by an outline. Where a step was closed, it is not."""
+    other_side = np.where(resize_nearest(is_near, size_of(rim.mask)), rim.far_at, rim.near_at)
+    return resize_nearest(resize_nearest(outlines, size_of(rim.mask)).take(other_side), size_of(outlines))
 
 
 def _is_deep(near: np.ndarray, far: np.ndarray, surface: Surface) -> np.ndarray:

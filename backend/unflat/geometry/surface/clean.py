@@ -1,16 +1,17 @@
 """The visible surface as a clean map, ready to be cut."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_linear, resize_nearest, size_of
 
+from unflat.geometry.camera import PanoramaCamera
 from unflat.geometry.placement import ALL_SKY, Placement
-from unflat.geometry.surface.cuts import find_cuts, sharpened, without_crumbs
+from unflat.geometry.surface.cuts import Cuts, find_cuts, sharpened, without_crumbs
 from unflat.geometry.surface.evidence import weighed
 from unflat.geometry.surface.lines import line_targets
-from unflat.geometry.surface.planes import flattened
 from unflat.geometry.surface.solve import solved
 from unflat.photo import Photo
 
@@ -19,6 +20,7 @@ SHARP_RAMP = 5  # pixels
 SOFT_RAMP = 0.014  # of the longer side: how wide an estimate's edge may be
 CRUMB = 0.004  # of the longer side: the side of a square as large as the largest crumb
 SKY_DISTANCE = 2  # as a multiple of the farthest land's
+SKY_EDGE = 1.1  # times the sky's inverse depth: where land begins
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,7 @@ class Surface:
     jump: float
     stray: int  # pixels by which its outlines may miss the photo's
     fixed: np.ndarray | None = None  # bool (h, w): the artist's own
-
-    outlines: np.ndarray | None = None
+    outlines: np.ndarray | None = None  # bool (h, w): close to the steps that the solve has left open
 
     def tidied(self, inverse_depth: np.ndarray) -> "Surface":
         """With this depth wherever the artist has set none."""
@@ -46,17 +47,16 @@ class Surface:
         return self.sky * SKY_DISTANCE
 
 
-def clean_surface(photo: Photo, placed: Placement, longest: int, is_solved: bool = False) -> Surface:
-    """Edges are one pixel sharp and nothing flies or crumbles."""
+def clean_surface(photo: Photo, placed: Placement, longest: int, is_solved: bool) -> Surface:
+    """Edges are one pixel sharp and nothing flies or crumbles. A measured depth is never solved."""
     size = fit_size(size_of(placed.solid), longest)
-    solid, is_sky = resize_nearest(placed.solid, size), resize_nearest(placed.sky, size)
+    solid, is_sky, fixed = (resize_nearest(mask, size) for mask in (placed.solid, placed.sky, placed.fixed))
     long_side = max(size) / placed.camera.size_factor
     jump = MEASURED_JUMP if placed.measured else ESTIMATED_JUMP
     ramp = SHARP_RAMP if placed.measured else max(round(SOFT_RAMP * long_side), SHARP_RAMP) | 1
     stray = 0 if placed.measured else ramp // 4
 
     # An estimate curls away towards the sky or a transparent background. Thin things are all rim, and keep theirs.
-    fixed = resize_nearest(placed.fixed, size)
     core = erode(solid, stray) | (solid & fixed)
     inverse_depth = resize_nearest(placed.inverse_depth, size) * np.float32(placed.subject_distance)
     inverse_depth = nearest_fill(inverse_depth, core | (solid & ~dilate(core, 2 * stray)))
@@ -64,22 +64,25 @@ def clean_surface(photo: Photo, placed: Placement, longest: int, is_solved: bool
 
     land = sharpened(inverse_depth, jump, ramp) * ~is_sky
     land = without_crumbs(land, find_cuts(land, jump), max(round((CRUMB * long_side) ** 2), 3))
-    is_sky = land == 0
-    outlines = None
-    if is_solved:
-        rgb = resize_linear(photo.rgb(max(size)), size)
-        own = np.maximum(flattened(np.maximum(land, sky), is_sky.astype(np.float32)) * ~is_sky, np.float32(sky))
-        problem = weighed(rgb, own, is_sky, long_side)
-        cuts = problem.cuts
-        land = solved(own, problem, lambda depth: line_targets(rgb, depth))
-        land *= ~is_sky | (land > 1.1 * sky)
-        land = np.maximum(land, 1.1 * sky) * (land > 0)
-        outlines = dilate(cuts.beside(), ramp // 2)
-    if fixed.any():  # a brush's own edge is as sharp as a measured one
-        land = np.where(fixed, sharpened(inverse_depth, jump, SHARP_RAMP) * ~is_sky, land)
+    painted = sharpened(inverse_depth, jump, SHARP_RAMP) * ~is_sky if fixed.any() else land  # a brush's edge is sharp
+    land, outlines = np.where(fixed, painted, land), None
+    if is_solved and not placed.measured:
+        land, cuts = _solved(resize_linear(photo.rgb(max(size)), size), land, sky, fixed, placed)
+        land, outlines = np.where(fixed, painted, land), dilate(cuts.beside(), ramp // 2)
     if not land.any():
         raise UnflatError(ALL_SKY)
     inverse_depth = np.maximum(land, np.float32(sky))
     if (alpha := photo.alpha(max(size))) is not None:
         inverse_depth *= dilate(resize_linear(alpha, size) > 0, 2)  # the texture's alpha draws the outline
-    return Surface(inverse_depth, sky, jump, stray, fixed=fixed, outlines=outlines)
+    return Surface(inverse_depth, sky, jump, stray, fixed, outlines)
+
+
+def _solved(
+    rgb: np.ndarray, land: np.ndarray, sky: float, fixed: np.ndarray, placed: Placement
+) -> tuple[np.ndarray, Cuts]:
+    """Sky that land has drawn towards itself is land from then on. In a panorama, straight things look bent."""
+    is_sky, own = land == 0, np.maximum(land, np.float32(sky))
+    problem = weighed(rgb, own, is_sky, fixed, max(land.shape) / placed.camera.size_factor)
+    settled = solved(own, problem, None if isinstance(placed.camera, PanoramaCamera) else partial(line_targets, rgb))
+    farthest = np.float32(SKY_EDGE * sky)
+    return np.maximum(settled, farthest) * (~is_sky | (settled > farthest)), problem.cuts

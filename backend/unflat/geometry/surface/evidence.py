@@ -15,16 +15,18 @@ from unflat.geometry.surface.solve import Problem
 SHARP_SHARE, SHARP_LEVELS = 0.15, 5
 WINDOW = 0.01  # of the longer side: the radius within which an outline's sharpness is averaged
 SURE_STEP, UNSURE_STEP = 0.1, 0.9  # in damped log inverse depth
-LEAST_TRUST = 0.2
+LEAST_TRUST, FIXED_TRUST = 0.2, 1e4
 LEAST_CUT = 0.003  # a cut's step, times its length as a share of the longer side
 
 
-def weighed(rgb: np.ndarray, inverse_depth: np.ndarray, is_sky: np.ndarray, long_side: float) -> Problem:
-    """The picture has the depth's size."""
+def weighed(
+    rgb: np.ndarray, inverse_depth: np.ndarray, is_sky: np.ndarray, fixed: np.ndarray, long_side: float
+) -> Problem:
+    """The picture has the depth's size. What the artist has `fixed` is beyond doubt."""
     heights, radius = damped_log(inverse_depth), round(WINDOW * long_side)
     rise = dilate(heights, 1) - erode(heights, 1)
     sharpness = _sharpness(rgb, radius // 2)
-    doubt = np.maximum(1 - _mean(sharpness, np.square(rise), 2 * radius), 0)
+    doubt = np.maximum(1 - _mean(sharpness, np.square(rise), 2 * radius), 0) * ~dilate(fixed, 1)
     # A lesser step beside a deep one is a shred of either side.
     jumps = np.maximum(SURE_STEP + np.square(doubt) * UNSURE_STEP, dilate(rise, radius // 2) / 3)
     cuts = traced_cuts(heights, np.ones_like(is_sky), jumps, LEAST_CUT * long_side)
@@ -34,7 +36,7 @@ def weighed(rgb: np.ndarray, inverse_depth: np.ndarray, is_sky: np.ndarray, long
     skyline.horizontal[1:] &= is_clear
     is_thin = heights - dilate(erode(heights, radius), radius) > SURE_STEP
     trust = np.square(cv2.blur(sharpness, (radius + 1,) * 2)) + np.float32(LEAST_TRUST)  # a bend shows on sharp detail
-    return Problem(cuts | skyline, trust, is_thin, long_side)
+    return Problem(cuts | skyline, trust + np.float32(FIXED_TRUST) * fixed, is_thin & ~fixed, long_side)
 
 
 def _sharpness(rgb: np.ndarray, radius: int) -> np.ndarray:

@@ -1,7 +1,10 @@
 """Takes the waves out of walls, floors and boards. On a plane, inverse depth is linear across the picture."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
+from unflat_models.estimate import Estimate
 from unflat_models.imaging import fit_size, resize_linear, size_of
 
 SURVEY_SIZE = 160
@@ -12,15 +15,19 @@ FINE_RELIEF = 0.02  # what stands out of the survey by more than this is left al
 OWN_WEIGHT = 0.02  # of a pixel's own depth, against that of all its windows if they were flat
 
 
-def flattened(inverse_depth: np.ndarray, sky: np.ndarray) -> np.ndarray:
+def flattened(estimate: Estimate) -> Estimate:
+    """After the lens, which would bend the planes again. In a panorama they are not linear."""
+    if estimate.measured or estimate.panorama:
+        return estimate
+    inverse_depth = estimate.inverse_depth
     size = fit_size(size_of(inverse_depth), SURVEY_SIZE)
-    survey, is_land = resize_linear(inverse_depth, size), resize_linear(sky, size) < 0.5
+    survey, is_land = resize_linear(inverse_depth, size), resize_linear(estimate.sky, size) < 0.5
     flat = survey.astype(np.float64)
     for radius in RADII:
         flat = _mean_of_planes(flat, is_land, radius)
     before, gain = (cv2.resize(each, size_of(inverse_depth)) for each in (survey, (flat / survey).astype(np.float32)))
-    trust = (2 - np.abs(before / inverse_depth - 1) / FINE_RELIEF).clip(0, 1)
-    return inverse_depth * (1 + trust * (gain - 1))
+    trust = (2 - np.abs(before / inverse_depth - 1) / FINE_RELIEF).clip(0, 1) * ~estimate.is_fixed
+    return replace(estimate, inverse_depth=inverse_depth * (1 + trust * (gain - 1)))
 
 
 def _mean_of_planes(values: np.ndarray, is_land: np.ndarray, radius: int) -> np.ndarray:

@@ -29,17 +29,19 @@ class Problem:
 Targets = tuple[np.ndarray, np.ndarray]  # float32 inverse depths, and the trust in each
 
 
-def solved(inverse_depth: np.ndarray, problem: Problem, targets_for: Callable[[np.ndarray], Targets]) -> np.ndarray:
+def solved(
+    inverse_depth: np.ndarray, problem: Problem, targets_for: Callable[[np.ndarray], Targets] | None
+) -> np.ndarray:
     """The targets are found once the first round has settled which surface is which."""
     maps = (inverse_depth, problem.trust, problem.is_thin)
     rows, columns = _Columns(*_turned(*maps, problem.cuts.vertical)), _Columns(*maps, problem.cuts.horizontal)
     for number, spread in enumerate(SPREADS):
-        if number == 1:
+        if number == 1 and targets_for:
             columns.targets = targets_for(inverse_depth)
             rows.targets = _turned(*columns.targets)
         for each in (rows, columns):
             inverse_depth = each.solved(cv2.transpose(inverse_depth), (spread * problem.long_side) ** 2)
-    return inverse_depth
+    return inverse_depth.clip(maps[0].min(), maps[0].max())
 
 
 def _turned(*maps: np.ndarray) -> tuple[Any, ...]:
