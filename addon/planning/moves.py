@@ -97,9 +97,14 @@ class Shot:
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """(poses, n, 2), the tangents of (n, 3) points with each pose's zoom; nan behind the camera."""
-        seen = np.array([pose.to_camera(points) * (pose.zoom, pose.zoom, 1) for pose in self.poses])
-        offsets = np.array([[pose.offset] for pose in self.poses])
-        return seen[..., :2] / np.where(seen[..., 2:] < 0, -seen[..., 2:], np.nan) - offsets
+        positions, rotations, zooms, offsets = self._stacked
+        seen = (points - positions[:, None]) @ rotations
+        scales = zooms[:, None, None] / np.where(seen[..., 2:] < 0, -seen[..., 2:], np.nan)
+        return seen[..., :2] * scales - offsets[:, None]
+
+    @cached_property
+    def _stacked(self) -> list[np.ndarray]:
+        return [np.array(values) for values in zip(*(vars(pose).values() for pose in self.poses), strict=True)]
 
     def turned(self, time: float) -> float:
         return self.turn * self.move.path(self.move.share(time))[0]
@@ -152,6 +157,7 @@ class Traced(Shot):
 def look_at(direction: np.ndarray, up: np.ndarray) -> np.ndarray:
     """The axes, as columns, of an upright camera that looks in this direction."""
     back = -direction / np.linalg.norm(direction)
-    right = np.cross(up, back)
-    right /= np.linalg.norm(right)
-    return np.stack([right, np.cross(back, right), back], axis=1)
+    above = up - (up @ back) * back
+    above /= np.linalg.norm(above)
+    x, y, z = above  # np.cross would take most of a plan's time
+    return np.array([np.array([(0, -z, y), (z, 0, -x), (-y, x, 0)]) @ back, above, back]).T

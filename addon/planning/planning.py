@@ -19,14 +19,14 @@ MAX_AMPLITUDE = 0.25  # of the pivot's distance
 MAX_RISK = 0.012  # of the picture: what it uncovers, weighted by how much that draws the eye
 MAX_LEAN = 0.4  # of its amplitude, to one side of the photo's own view
 
-# Shares of the usual size. How far a move shrinks for its risk, before it crops the subject, and before a head.
-CALMEST, BEFORE_CROP, BEFORE_HEADS = 0.55, 0.45, 0.3
+# Shares of the usual size. How far a move shrinks for its risk, and before it crops the subject.
+CALMEST, BEFORE_CROP = 0.55, 0.3
 
 ZOOM_CEILING = 3.0  # at any strength
 AMPLITUDE_CEILING = 0.8
 STEEPEST_UP = 0.5  # in a view steeper than 60°, the picture's own up serves better than the world's
 TOWERING = 2.2  # frame heights of a subject, of which the frame then shows too little
-BISECTIONS = 9
+PRECISION = 1.015  # the ratio to which an amplitude is found
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Sized:
     shot: Shot
     keep: Keep
     is_cramped: bool  # it is smaller for the sake of what it keeps
+    merit: tuple[bool, int, float]  # whether it keeps that, how much that is, and its size
 
 
 def plan(grid: DepthGrid, subject: Subject, request: Request) -> Shot:
@@ -51,15 +52,12 @@ def plan(grid: DepthGrid, subject: Subject, request: Request) -> Shot:
     framer = Framer(grid, subject, request.aspect, request.blur, request.shows_whole)
     up = grid.up if grid.up[1] > STEEPEST_UP else np.array([0.0, 1.0, 0.0])
     wishes = framer.wishes(request.pivot)
-    still = Shot(request.move, subject.centre, up)
+    still = Shot(request.move, subject.centre, up, lean=_safest_lean(grid, request.move))
     keep = _most_that_fits(framer, still, wishes)
-    if request.pivot is None:
-        still = replace(still, pivot=_pivot_for(framer, keep, request.move))
-
-    sized = _sized(framer, replace(still, lean=_safest_lean(grid, request.move)), keep, wishes, request)
+    sized = _sized(framer, still, keep, wishes, request)
     if sized.is_cramped and request.move.swing is not None:  # there may be more room on one side
         leaning = (_sized(framer, replace(still, lean=lean), keep, wishes, request) for lean in (-MAX_LEAN, MAX_LEAN))
-        sized = max(sized, *leaning, key=lambda each: (sum(map(len, each.keep)), each.shot.amplitude))
+        sized = max(sized, *leaning, key=lambda each: each.merit)
     still, keep, amplitude = sized.shot, sized.keep, sized.shot.amplitude
     wanted = min(amplitude * request.strength, AMPLITUDE_CEILING)
     if wanted > amplitude:
@@ -92,12 +90,6 @@ def _most_that_fits(framer: Framer, shot: Shot, wishes: Wishes) -> Keep:
     return across_kept, upwards_kept
 
 
-def _with_heads(framer: Framer, shot: Shot, keep: Keep) -> Keep:
-    """Heads are worth a smaller move than the rest of the subject is."""
-    heads = (framer.subject.heads, keep[1])
-    return heads if len(keep[0]) < len(heads[0]) and framer.fit(shot, heads).holds.all() else keep
-
-
 def _pivot_for(framer: Framer, keep: Keep, move: Move) -> np.ndarray:
     """The subject's centre, moved into what is kept, and to where a push has room to enlarge that about it."""
     centre, needed = framer.subject.centre, framer.needed(None, keep)
@@ -122,19 +114,19 @@ def _safest_lean(grid: DepthGrid, move: Move) -> float:
 
 def _sized(framer: Framer, still: Shot, keep: Keep, wishes: Wishes, request: Request) -> Sized:
     """As large as the scene allows, then smaller for its risk, then smaller for what it keeps."""
-    usual = _largest(still, 0, MAX_AMPLITUDE, lambda shot: _is_within_limits(framer, shot, keep))
-    calm = _largest(still, CALMEST * usual, usual, lambda shot: _risk(framer.grid, shot) <= MAX_RISK)
-    kept = _most_that_fits(framer, replace(still, amplitude=BEFORE_CROP * usual), wishes)
-    least = replace(still, amplitude=BEFORE_HEADS * usual)
-    if request.pivot is None:
-        kept = _with_heads(framer, least, kept)
+
+    def pivoted(points: Keep) -> Shot:
+        return still if request.pivot is not None else replace(still, pivot=_pivot_for(framer, points, request.move))
 
     def holds(shot: Shot) -> bool:
         return bool(framer.fit(shot, kept).holds.all())
 
-    # Where even the least move crops it, the usual one would crop too much.
-    amplitude = _largest(still, least.amplitude, calm, holds) if holds(least) else BEFORE_CROP * usual
-    return Sized(replace(still, amplitude=amplitude), kept, is_cramped=amplitude < calm)
+    usual = _largest(pivoted(keep), 0, MAX_AMPLITUDE, lambda shot: _is_within_limits(framer, shot, keep))
+    kept = _most_that_fits(framer, replace(pivoted(keep), amplitude=BEFORE_CROP * usual), wishes)
+    still = pivoted(kept)
+    calm = _largest(still, CALMEST * usual, usual, lambda shot: _risk(framer.grid, shot) <= MAX_RISK)
+    shot = replace(still, amplitude=_largest(still, BEFORE_CROP * usual, calm, holds))
+    return Sized(shot, kept, shot.amplitude < calm, merit=(holds(shot), sum(map(len, kept)), shot.amplitude))
 
 
 def _risk(grid: DepthGrid, shot: Shot) -> float:
@@ -147,7 +139,7 @@ def _largest(still: Shot, least: float, most: float, is_allowed: Callable[[Shot]
     if is_allowed(replace(still, amplitude=most)):
         return most
     low, high = least or most * 1e-5, most
-    for _ in range(BISECTIONS):
+    while high > PRECISION * low:
         middle = float(np.sqrt(low * high))
         low, high = (middle, high) if is_allowed(replace(still, amplitude=middle)) else (low, middle)
     return low

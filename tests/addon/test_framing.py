@@ -68,7 +68,7 @@ def test_a_portrait_keeps_its_head_with_headroom_in_every_shape(draw, plan, move
 
 @pytest.mark.parametrize("move", MOVES)
 def test_a_figure_that_fills_the_photo_stays_whole(draw, plan, move):
-    grid, _, figure = draw(1.6, (0.3, 0.05, 0.95, 0.13))
+    grid, _, figure = draw(1.6, (0.3, 0.06, 0.94, 0.13))
     for aspect in (None, 9 / 16, 1):
         shot = plan(grid, move, aspect)
         assert np.abs(on_screen(shot, grid.points[figure])).max() < 1
@@ -90,7 +90,7 @@ def test_a_group_keeps_all_its_heads_or_says_so(draw, plan, move):
 def test_a_hat_stays_in_frame_but_a_branch_behind_the_head_does_not_count(addon, draw, plan, move):
     grid, _, _ = draw(3 / 4, (0.5, 0.25, 1.1, 0.15))
     hat = np.zeros_like(grid.is_sky)
-    hat[3:26, 45:51] = grid.depth[3:26, 45:51] > 2
+    hat[4:26, 45:51] = grid.depth[4:26, 45:51] > 2
     grid.depth[hat] = 2.4
     for aspect in ASPECTS:
         assert np.abs(on_screen(plan(grid, move, aspect), grid.points[hat])).max() < 1

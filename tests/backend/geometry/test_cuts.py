@@ -1,6 +1,5 @@
 import numpy as np
 from unflat.geometry.surface.cuts import find_cuts, sharpened, without_crumbs
-from unflat.geometry.surface.terraces import without_terraces
 
 JUMP = 0.04
 
@@ -39,13 +38,3 @@ def test_crumbs_join_what_surrounds_them():
     crumbly = square_before_wall()
     crumbly[2:4, 2:4] = 2
     assert np.array_equal(without_crumbs(crumbly, find_cuts(crumbly, JUMP), smallest=6), square_before_wall())
-
-
-def test_a_shred_between_two_surfaces_joins_one_and_a_third_surface_stays():
-    inverse_depth = np.full((80, 80), 0.2, np.float32)
-    inverse_depth[50:] = 0.6  # goes on away from the cliff
-    inverse_depth[:, :40] = 1.2
-    shredded = inverse_depth.copy()
-    shredded[10:20, 40:45] = 0.6
-    inverse_depth[10:20, 40:45] = 1.2
-    assert np.allclose(without_terraces(shredded, JUMP, reach=8), inverse_depth, atol=1e-3)
