@@ -7,10 +7,10 @@ from unflat_models.imaging import resize_area, resize_linear, resize_nearest, si
 
 CELL = 4  # pixels
 DEPTH_BIN = 0.1  # in damped log inverse depth
+STEP = 2 * DEPTH_BIN
 BROAD, CLOSE = 0.25, 0.06  # the weight of each level of a pyramid, against the one below
-# How little say a pixel has in the colour of another depth, as a power of e. A farther one keeps some: a hole's depth
-# may be one that nothing near it has. Past the first, denormal numbers would be slow.
-LEAST_SAY, LEAST_FARTHER_SAY = 28, 4
+LEAST_SAY = 28  # of a pixel in the colour of another depth, as a power of e; denormal numbers would be slow
+FARTHER_TAIL = 2.5  # a farther one's falls only by this power, as a hole may have a depth that nothing near it has
 SEAM_FADE = 3e-6  # the weight at which the seam's correction has halved, some 16 px into a hole
 
 
@@ -28,17 +28,20 @@ def surface_blend(picture: np.ndarray, known: np.ndarray, depth: np.ndarray) -> 
         wanted = wanted.clip(shown[sums[..., 3] > 0].min(), shown[sums[..., 3] > 0].max())
     total = np.zeros_like(sums)
     for level in np.arange(wanted.min(), wanted.max() + DEPTH_BIN, DEPTH_BIN, dtype=np.float32):
-        total += _kinship(2 * (wanted - level), LEAST_SAY) * _spread(
-            _kinship(shown - level, LEAST_FARTHER_SAY) * sums, BROAD
-        )
+        slab = _spread(_kinship(shown - level, has_tail=True) * sums, BROAD)
+        total += _kinship(2 * (wanted - level), has_tail=False) * slab
     broad = resize_linear(_means(total, 1e-36), size_of(known))
-    seam = cv2.subtract(weighted, cv2.merge([broad, np.zeros_like(depth)]), mask=known.view(np.uint8))
+    is_step = cv2.morphologyEx(wanted, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > STEP
+    is_seam = known & ~resize_nearest(is_step, size_of(known))  # by a step, the broad colours are of both its sides
+    seam = cv2.subtract(weighted, cv2.merge([broad, np.zeros_like(depth)]), mask=is_seam.view(np.uint8))
     return cv2.copyTo(picture.astype(np.float32), known.view(np.uint8), broad + _means(_spread(seam, CLOSE), SEAM_FADE))
 
 
-def _kinship(nearer: np.ndarray, least_farther_say: float) -> np.ndarray:
-    apart = (nearer / np.float32(DEPTH_BIN)).clip(-(least_farther_say**0.5), LEAST_SAY**0.5)
-    return cv2.merge([np.exp(-np.square(apart))] * 4)
+def _kinship(nearer: np.ndarray, has_tail: bool) -> np.ndarray:
+    apart = np.square(nearer / np.float32(DEPTH_BIN))
+    if has_tail:
+        apart = np.where(nearer < 0, np.minimum(apart, FARTHER_TAIL * np.log1p(apart)), apart)
+    return cv2.merge([np.exp(-np.minimum(apart, LEAST_SAY))] * 4)
 
 
 def _spread(sums: np.ndarray, coarser_weight: float) -> np.ndarray:

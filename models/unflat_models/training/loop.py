@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ import cv2
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
+from torch.overrides import TorchFunctionMode
 from torch.utils.data import DataLoader, Dataset
 
 from unflat_models.base import UnflatError
@@ -57,10 +58,18 @@ class _Batches(Dataset):
         return self.task.batch(rng, self.schedule.batch, self.schedule.curriculum(step))
 
 
+class _WithoutBfloat16(TorchFunctionMode):
+    """torch's Muon always casts to it, and where it is emulated that takes longer than the rest of a step."""
+
+    def __torch_function__(self, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
+        return (Tensor.clone if func is Tensor.bfloat16 else func)(*args, **kwargs or {})
+
+
 class _Optimiser:
     """Muon for matrices and convolutions, since it needs fewer steps than AdamW, which takes the rest."""
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, dtype: torch.dtype) -> None:
+        self.precision = nullcontext if dtype == torch.bfloat16 else _WithoutBfloat16
         named = dict(network.named_parameters())
         self.matrices = [p for name, p in named.items() if p.dim() > 1 and p[0].numel() > 8 and "gains" not in name]
         self.flat = [p.detach().view(len(p), -1) for p in self.matrices]  # Muon takes two axes only
@@ -75,7 +84,8 @@ class _Optimiser:
             flat.grad = None if matrix.grad is None else matrix.grad.reshape(flat.shape)
         for part in self.parts:
             part.param_groups[0]["lr"] = rate
-            part.step()
+            with self.precision():
+                part.step()
 
 
 @contextmanager
@@ -104,7 +114,7 @@ def fit(task: Task, weights_file: Path, schedule: Schedule, device: devices.Devi
     trained = {"network": network} | ({"critic": task.critic} if hasattr(task, "critic") else {})
     learners, written = nn.ModuleDict(trained), deepcopy(network) if schedule.memory > 1 else network
     modules = trained | ({} if written is network else {"mean": written})
-    optimiser, checkpoint = _Optimiser(learners), _checkpoint_of(weights_file)
+    optimiser, checkpoint = _Optimiser(learners, device.dtype), _checkpoint_of(weights_file)
     steps = range(_resume(checkpoint, modules, optimiser), schedule.steps)
     model = DistributedDataParallel(task, find_unused_parameters=True) if distributed.is_initialized() else task
     batches = DataLoader(
