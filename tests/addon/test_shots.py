@@ -55,6 +55,7 @@ def test_a_default_move_is_visible_holds_the_subject_and_shows_no_hole(
 ):
     photo = import_room()
     add_move(preset)
+    # The box is only close to the pivot that is found. A picked one is held to a tenth of this, below.
     assert travel(track(world_point(photo, BOX))) < 0.03
     apart = track(world_point(photo, FLOOR)) - track(world_point(photo, WALL))
     assert travel(apart) > 0.03

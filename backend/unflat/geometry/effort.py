@@ -33,7 +33,7 @@ class Effort:
 
 
 EFFORTS = {
-    Quality.DRAFT: Effort(512, 1024, Tolerance(outline=0.5, depth=0.008, uv_error=0.2), rounds=3, is_refined=False),
+    Quality.DRAFT: Effort(512, 1024, Tolerance(outline=0.5, depth=0.008, uv_error=0.2, span=20), 3, is_refined=False),
     Quality.STANDARD: Effort(1024, 2048, Tolerance(outline=0.35, depth=0.002, uv_error=0.05), rounds=7),
     Quality.BEST: Effort(1536, 4096, Tolerance(outline=0.3, depth=0.001, uv_error=0.04), rounds=9),
 }

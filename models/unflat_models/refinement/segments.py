@@ -25,14 +25,14 @@ def find_segments(rgb: np.ndarray) -> np.ndarray:
 
 
 def find_chains(rgb: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """(n, 2, 2), the longest last: lines of one or more segments, of which one lies in the mask `where`.
+    """(n, 2, 2), the longest last: lines of one or more segments, of which one lies mostly in the mask `where`.
 
     A pole's edge breaks wherever its background changes.
     """
     segments, scale = _surveyed(rgb)
     places = np.linspace(segments[:, 0], segments[:, 1], 5)[1:-1] / scale
     x, y = places.astype(int).clip(0, np.subtract(size_of(where), 1)).T
-    is_seed = where[y, x].all(axis=1) & (_lengths(segments) >= SHORTEST / 3)
+    is_seed = (where[y, x].mean(axis=1) > 0.5) & (_lengths(segments) >= SHORTEST / 3)
     is_free, chains = np.ones(len(segments), bool), []
     for seed in np.flatnonzero(is_seed)[::-1][:MOST_SEEDS]:
         if is_free[seed]:

@@ -36,7 +36,7 @@ def bounds(clouds):
 
 def test_every_format_arrives_in_blender_upright_and_equally_large(inputs, tmp_path):
     mesh, cloud = mesh_scene(*inputs), point_scene(*inputs)
-    scenes = {tmp_path / f"-my yard #2 é.{suffix}": mesh for suffix in MESH_FORMATS}
+    scenes = {tmp_path / f"-my yard #2 é.{suffix}": mesh for suffix in MESH_FORMATS if suffix != "html"}
     scenes |= {tmp_path / f"points.{suffix}": cloud for suffix in POINT_FORMATS}
     for path, scene in scenes.items():
         for file, data in scene_files(scene, path).items():

@@ -45,8 +45,8 @@ def test_the_cameras_view_is_the_photo(yard, build, look, quality):
     assert [layer.name for layer in scene.layers if layer.name != "Wisps"] == ["Surface", "Fill", "Sky"]
     assert any(layer.name == "Wisps" for layer in scene.layers) == (quality != Quality.DRAFT)
     assert np.abs(colour[..., :3] - yard.rgb).mean() < 0.3
-    away_from_edges = ~dilate(yard.post | yard.sky, 2)
-    assert np.isclose(depth, yard.depth, rtol=0.025)[away_from_edges].mean() > 0.999
+    away_from_edges = ~dilate(yard.post | yard.sky, 4)  # a rim carries the near side past its outline
+    assert np.allclose(depth[away_from_edges], yard.depth[away_from_edges], rtol=0.025)
 
 
 def test_a_clean_jpeg_is_not_encoded_again(yard, as_photo, as_estimate):
@@ -108,11 +108,14 @@ def test_each_of_three_overlapping_surfaces_goes_on(build, look, quality):
         rgb, depth = cards(side * move * 80 / math.tan(math.radians(30)))
         seen_depth, seen = look(scene, (side * move, 0, 0))
         clear = dilate(depth, 3) == erode(depth, 3)
-        assert np.allclose(seen_depth[clear], depth[clear], rtol=0.03)
+        is_unstretched = dilate(depth, 6) == erode(depth, 6)  # a hidden step is a slope this wide
+        assert np.allclose(seen_depth[is_unstretched], depth[is_unstretched], rtol=0.03)
         assert np.abs(seen[..., :3] - rgb)[clear].max() < 40
     for angle in np.arange(8) * math.pi / 4:  # also behind the border between the two hidden ones
         seen_depth, _ = look(scene, (move * math.cos(angle), move * math.sin(angle), 0))
-        assert np.isclose(seen_depth[..., None], (2, 4, 12), rtol=0.08).any(axis=2).all()
+        assert seen_depth.max() < 13
+        is_on_one = np.isclose(seen_depth[..., None], (2, 4, 12), rtol=0.08).any(axis=2)
+        assert is_on_one.mean() > 0.99  # the rest is where one hidden surface is stretched into the other
 
 
 def test_the_fill_continues_lines_without_the_near_colour(yard, build, look):

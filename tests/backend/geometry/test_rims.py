@@ -62,13 +62,13 @@ def test_strands_travel_with_their_head_and_leave_no_trace(head, build, look, fa
     assert np.allclose(depth[outside & (head.coverage > 160)], 2, rtol=0.01)
     assert np.abs(near[outside & (head.coverage > 100), :3] - HAIR).mean() < 20  # the wall is 160 away
     left_behind = look(scene, only=FAR)[1][dilate(head.coverage > 0, 1) & head.mixed, :3]
-    assert np.percentile(np.abs(left_behind - WALL), 99.9) < 8  # the rest is the Fill's JPEG
+    assert np.abs(left_behind - WALL).max() < 8
 
 
 @pytest.mark.parametrize("has_coverage", [False, True])
 def test_the_layers_add_up_to_the_photo_before_a_busy_background(head, build, look, has_coverage):
     scene, rgb = build(gravel(), has_coverage=has_coverage)
-    assert np.sqrt(np.square(look(scene)[1][..., :3] - rgb)[head.mixed].mean()) < 4
+    assert np.sqrt(np.square(look(scene)[1][..., :3] - rgb)[head.mixed].mean()) < 3
 
 
 def test_a_busy_background_stays_behind(head, build, look):

@@ -68,7 +68,7 @@ class Disocclusion:
         peeled = np.where(first.is_passed & ~kept, first.inverse_depth, self.curtain.inverse_depth)
         second = continued(replace(surface, inverse_depth=peeled), self._parallax, np.zeros_like(taken))
         deepest = erode(np.where(second.is_uncovered, second.inverse_depth, peeled), OVERLAP)
-        self.backstop = Hidden(deepest, dilate(is_step(self.curtain.inverse_depth, deepest, 2 * surface.jump), 1))
+        self.backstop = Hidden(deepest, dilate(is_step(self.curtain.inverse_depth, deepest, 2 * surface.jump), KEPT))
 
         is_far = layering.under_rim & ~layering.matte.is_near
         front = self._pooled(np.where(is_far, layering.back.inverse_depth, layering.front.inverse_depth))
