@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from unflat_models.imaging import dilate, erode, size_of
 
+from unflat.borders.scan_edges import WIDEST, scan_edge
 from unflat.photo import Photo
 from unflat.photo.window import WHOLE, Box, Window
 
@@ -22,7 +23,6 @@ PAGE_COLOURS = 3  # a page and its toolbars
 EDGE_SHARE = 0.06  # of the file's edge that has a page's colour, at least
 LETTERING_RADIUS = 2  # pixels: thinner marks on a border are lettering, dust or compression
 KEYLINE, EDGE_BLUR = 6, 4  # pixels
-THINNEST = 0.01  # of the longer side; a thinner line is left in the picture
 SMALLEST_ON_A_PAGE, SMALLEST_ON_PLAIN = 0.08, 0.25  # share of the file; on a plain ground less is a boxy object
 BUSY_PAGE = 0.005  # share of a page that its lettering and buttons take up, at least
 # Shares of an edge that are seen. The rest is lost where the picture has its border's colour.
@@ -68,9 +68,15 @@ def find_window(photo: Photo) -> Window:
         if found is None:
             break
         insets += found
-    if insets.max() < THINNEST * max(width, height):
-        return WHOLE
+    if insets.max() < WIDEST * max(width, height):
+        return _inside_scan_edges(photo)
     return Window.of(_sharpened(photo.rgb(), insets * photo.width / width, photo.width / width), photo.size)
+
+
+def _inside_scan_edges(photo: Photo) -> Window:
+    grey = photo.rgb(SURVEY_SIDE)[..., 1]
+    left, top, right, bottom = (scan_edge(view) * photo.width // grey.shape[1] for view in _from_each_side(grey))
+    return Window.of((left, top, photo.width - right, photo.height - bottom), photo.size)
 
 
 def _border(rgb: np.ndarray) -> np.ndarray | None:

@@ -239,3 +239,12 @@ def test_only_a_plainly_wide_view_overrules_the_exif_lens(stated_mm, seen_mm, so
     estimate = Estimate(ones, 0 * ones, fov_from_focal(seen_mm, WIDTH, HEIGHT), np.array([0, 1, 0]), "any")
     assert believed_lens(photo, estimate, is_overruled=False)[1] == source
     assert ("mm lens" in caplog.text) == has_note
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_scans_thin_white_edge_is_trimmed(otter, saved, turns):
+    scan = np.pad(otter // 2, ((3, 0), (0, 0), (0, 0)), constant_values=245)
+    photo = open_photo(saved(np.rot90(scan, turns)))
+    left, top, right, bottom = find_window(photo).box(photo.size)
+    insets = np.roll([top, left, photo.height - bottom, photo.width - right], -turns)
+    assert 3 <= insets[0] <= 5 and not insets[1:].any()
