@@ -51,6 +51,7 @@ def addon(tmp_path_factory):
     archive = runpy.run_path(str(ROOT / "build_addon.py"))["build"](tmp_path_factory.mktemp("zip"), with_backend=False)
     bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default", enable_on_install=True)
     assert PACKAGE in bpy.context.preferences.addons
+    bpy.context.preferences.system.use_online_access = True  # a bare machine has no models yet
     yield lambda name: importlib.import_module(f"{PACKAGE}.{name}")
     bpy.ops.preferences.addon_disable(module=PACKAGE)
 
