@@ -31,17 +31,23 @@ def render(
         bool,
         typer.Option("--cutouts", help="In place of frames, one RGBA picture of hair, fur or a plant for each scene."),
     ] = False,
+    shapes: Annotated[
+        bool, typer.Option("--shapes", help="In place of frames, one whole model, person or animal for each scene.")
+    ] = False,
 ) -> None:
     """Render random scenes with their true depth, to train on. Run it again to go on where it stopped."""
     if find_spec("bpy") is None:
         raise UnflatError('Rendering scenes needs Blender\'s Python module: pip install ".[render]", on Python 3.11.')
     from unflat_models.training.scenes.figures.cutouts import render_cutouts
     from unflat_models.training.scenes.generate import RenderOptions, generate
+    from unflat_models.training.scenes.whole_shapes import write_shapes
 
     numbers = range(first, first + scenes)
     with terminal.progress_display() as progress:
         if cutouts:
             render_cutouts(folder.resolve(), numbers, threads, progress)
+        elif shapes:
+            write_shapes(folder.resolve(), numbers, progress)
         else:
             generate(folder.resolve(), numbers, RenderOptions(pixels, samples, threads, sphere_width), progress)
 

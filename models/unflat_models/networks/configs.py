@@ -4,6 +4,7 @@ from unflat_models.networks.high_resolution import HighResolutionConfig
 from unflat_models.networks.inpainting import InpaintingConfig
 from unflat_models.networks.matting import MattingConfig
 from unflat_models.networks.si import SiConfig
+from unflat_models.networks.solid import SolidConfig
 from unflat_models.networks.whole_picture import WholePictureConfig
 
 DRAFT = WholePictureConfig(lora_scale=0.3, first_adapted_block=2, second_pass=False)
@@ -22,3 +23,4 @@ HIGH_RESOLUTION = HighResolutionConfig(
 SI = SiConfig(widths=(32, 64, 96, 128))
 MATTING = MattingConfig(widths=(32, 64, 96, 128))
 INPAINTING = InpaintingConfig()
+SOLID = SolidConfig()

@@ -18,6 +18,7 @@ class Stage(StrEnum):
     SI = "si"
     MATTING = "matting"
     INPAINTING = "inpainting"  # the Fill's network
+    SOLID = "solid"  # it gives an object its back
 
     def file_in(self, folder: Path) -> Path:
         return folder / f"{self}.safetensors"

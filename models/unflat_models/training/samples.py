@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -28,8 +28,13 @@ class ViewSampler:
     """Each data set is as likely as any other, whatever its size; or, `by_view`, each view is."""
 
     def __init__(self, folders: list[Path], by_view: bool = False) -> None:
-        sets = list(find_data_sets(folders).values())
-        self.sets = [list(chain(*sets))] if by_view else sets
+        self._folders, self._by_view = folders, by_view
+
+    @cached_property
+    def sets(self) -> list[list[Path]]:
+        """Found when first needed, since the solids' network learns from no frames."""
+        sets = list(find_data_sets(self._folders).values())
+        return [list(chain(*sets))] if self._by_view else sets
 
     def draw(self, rng: Rng) -> Path:
         return rng.pick(rng.pick(self.sets))

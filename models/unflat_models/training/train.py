@@ -12,6 +12,7 @@ from unflat_models.networks.high_resolution import HighResolution
 from unflat_models.networks.inpainting import InpaintingNetwork
 from unflat_models.networks.matting import MattingNetwork
 from unflat_models.networks.si import SiConfig, SiNetwork
+from unflat_models.networks.solid import SolidNetwork
 from unflat_models.networks.whole_picture import WholePicture
 from unflat_models.store.network_files import read_config
 from unflat_models.store.stage_files import SHIPPED, Stage
@@ -24,6 +25,7 @@ from unflat_models.training.matting.library import Library, made_cutouts
 from unflat_models.training.matting.task import MattingTask
 from unflat_models.training.samples import ViewSampler
 from unflat_models.training.si import SiTask
+from unflat_models.training.solids.task import SolidTask
 from unflat_models.training.whole_picture import WholePictureTask
 
 # Each stage's network, with the config and the schedule of the shipped weights.
@@ -38,6 +40,7 @@ RECIPES = {
         configs.INPAINTING,
         Schedule(steps=80_000, batch=10, rate=1.5e-3, memory=300),
     ),
+    Stage.SOLID: (SolidNetwork, configs.SOLID, Schedule(steps=5000, batch=24, rate=2e-3)),
 }
 
 
@@ -65,6 +68,7 @@ def train(
             Stage.INPAINTING: lambda network: InpaintingTask(
                 network, Backdrops(data, sampler), made_cutouts(data, sampler, schedule.steps)[0][..., 3].copy()
             ),
+            Stage.SOLID: lambda network: SolidTask(network, data, schedule.steps),
         }
         for stage in stages:
             kind, config, schedule = RECIPES[stage]

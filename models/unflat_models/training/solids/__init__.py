@@ -1,0 +1,1 @@
+"""What the network that closes objects learns from, and how it is judged."""
