@@ -56,6 +56,8 @@ class UnflatPick(bpy.types.PropertyGroup):
     use: props.StringProperty()
     is_flat: props.BoolProperty()
     distance: props.FloatProperty(default=1)
+    is_solid: props.BoolProperty()
+    thickness: options.fixed(props.FloatProperty, **options.THICKNESS)
     coverage: props.StringProperty(subtype="BYTE_STRING")
 
 

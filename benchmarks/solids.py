@@ -3,7 +3,7 @@
 python -m benchmarks.solids FOLDER    the renders are made there once, as `unflat render` needs
 
 Each object stands alone on a floor, and its mask and the lens are given. Only its distance is fitted. A point is close
-within 5% of the diagonal of the object's box. Spikes are how far the worst hundredth of the surface strays, in % of that.
+within 5% of the diagonal of the object's box. Spikes are how far the worst hundredth of it strays, in % of that.
 """
 
 import argparse
@@ -27,7 +27,7 @@ from unflat_models.training.scenes.photography.sky import add_sky
 from unflat_models.training.scenes.whole_shapes import SHAPE_MIX, scene_surface
 from unflat_models.training.solids.everyday import everyday_shape
 
-NUMBERS = range(100_000, 100_030)  # seeds that training does not use
+NUMBERS = range(100_000, 100_024)  # seeds that training does not use
 PIXELS, FOV = 480 * 360, 45
 POINTS, CLOSE, CELL = 10_000, 0.05, 0.016
 

@@ -9,6 +9,8 @@ if TYPE_CHECKING:  # too slow for enabling the add-on
 
 OBJECT, SKY, LAND, REMOVE = "object", "sky", "land", "remove"
 
+SETTINGS = ("number", "use", "is_flat", "distance", "is_solid", "thickness")
+
 Click = tuple[float, float, bool]  # across and down the photo, and whether it adds to the mask
 
 
@@ -24,10 +26,12 @@ class Pick:
     clicks: tuple[Click, ...] = ()
     mask: bytes = field(default=b"", repr=False)  # a picture file
     triangles: "ndarray | None" = field(default=None, compare=False)
+    is_solid: bool = False
+    thickness: float = 1.0  # times the estimated one
 
 
 def as_fields(picks: Sequence[Pick]) -> dict[str, Any]:
-    names = ("number", "use", "is_flat", "distance", "clicks")
+    names = (*SETTINGS, "clicks")
     return {"picks": [{name: getattr(pick, name) for name in names} for pick in picks]} if picks else {}
 
 
@@ -39,12 +43,6 @@ def as_arrays(picks: Sequence[Pick]) -> dict[str, "ndarray | bytes"]:
 
 def from_result(entries: Sequence[Mapping[str, Any]], arrays: Mapping[str, "ndarray"]) -> list[Pick]:
     return [
-        Pick(
-            each["number"],
-            each["use"],
-            each["is_flat"],
-            each["distance"],
-            arrays[f"{each['number']}.coverage"].tobytes(),
-        )
+        Pick(**{name: each[name] for name in SETTINGS}, coverage=arrays[f"{each['number']}.coverage"].tobytes())
         for each in entries
     ]

@@ -9,6 +9,8 @@ from mathutils import Matrix, Vector
 
 from . import attributes
 
+FOOT_SHARE = 0.05  # of the height
+
 
 def _flat(values: np.ndarray, dtype: type = np.float32) -> np.ndarray:
     return np.ascontiguousarray(values, dtype).ravel()
@@ -21,14 +23,21 @@ def _with_vertices(name: str, positions: np.ndarray) -> bpy.types.Mesh:
     return mesh
 
 
-def from_faces(name: str, positions: np.ndarray, faces: np.ndarray, uv: np.ndarray) -> bpy.types.Mesh:
-    """positions (n, 3), faces (m, corners), uv (n, 2)."""
-    mesh, corners = _with_vertices(name, positions), _flat(faces, np.int32)
+def from_faces(
+    name: str, positions: np.ndarray, faces: np.ndarray, uv: np.ndarray, welds: bool = False
+) -> bpy.types.Mesh:
+    """positions (n, 3), faces (m, corners), uv (n, 2). `welds` makes one vertex of those that share a place."""
+    corners = _flat(faces, np.int32)
+    corner_uv = uv[corners]
+    if welds:
+        positions, indices = np.unique(positions, axis=0, return_inverse=True)
+        corners = _flat(indices.ravel()[corners], np.int32)
+    mesh = _with_vertices(name, positions)
     mesh.loops.add(len(corners))
     mesh.polygons.add(len(faces))
     mesh.attributes[".corner_vert"].data.foreach_set("value", corners)
     mesh.polygons.foreach_set("loop_start", np.arange(0, len(corners), faces.shape[1], dtype=np.int32))
-    mesh.uv_layers.new(name=attributes.UV_MAP, do_init=False).uv.foreach_set("vector", _flat(uv[corners]))
+    mesh.uv_layers.new(name=attributes.UV_MAP, do_init=False).uv.foreach_set("vector", _flat(corner_uv))
     mesh.update(calc_edges=True)
     return mesh
 
@@ -82,6 +91,14 @@ def triangles_of(mesh: bpy.types.Mesh, field: str) -> np.ndarray:
 
 def centre_of(mesh: bpy.types.Mesh) -> Vector:
     return Vector(np.median(positions_of(mesh), axis=0))
+
+
+def foot_of(positions: np.ndarray) -> Vector:
+    """The middle of what they stand on."""
+    heights = positions[:, 2]
+    lowest = positions[heights <= heights.min() + FOOT_SHARE * np.ptp(heights)]
+    x, y, _ = (lowest.min(axis=0) + lowest.max(axis=0)) / 2
+    return Vector((x, y, heights.min()))
 
 
 def is_flat_shaded(mesh: bpy.types.Mesh) -> bool:

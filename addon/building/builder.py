@@ -70,7 +70,8 @@ class Builder:
             if role in present.keys() - edited:
                 self._part_of(role, layers)
             elif role in self.settings.parts and self.settings.parts[role].object:  # it may live on in pieces
-                self._renew_texture(role, layers[-1].texture)
+                for layer in layers:
+                    self._renew_texture(role, layer)
         if roles.POINTS in present.keys() - edited:
             self._points()
         if splats.cloud_of(self.photo) and not splats.edited(self.photo):
@@ -137,42 +138,33 @@ class Builder:
 
     def _subject(self, role: str, layers: list[Layer]) -> np.ndarray:
         vertices = np.concatenate([layer.vertices for layer in layers]) * self.scale
-        foot, rim_slot = picked_objects.foot(self.photo, role, vertices), picked_objects.rim_slot(self.photo, role)
-        used = [0 if layer.texture.is_picture else rim_slot for layer in layers]
-        mesh = picked_objects.joined_mesh(self.parts.name(role), layers, vertices - np.array(foot.translation), used)
-        picture = replace(self.result.picture, has_alpha=used[0] == 0 and layers[0].texture.has_alpha)
+        foot = picked_objects.foot(self.photo, role, vertices)
+        mesh = picked_objects.joined_mesh(self.parts.name(role), layers, vertices - np.array(foot.translation))
+        picture = replace(self.result.picture, has_alpha=layers[0].texture.is_picture and layers[0].texture.has_alpha)
         part = self._mesh_part(role, mesh, foot, lambda: self._material(role, picture))
-        has_material = rim_slot < len(mesh.materials)
-        if has_material != (rim_slot in used):
-            if has_material:
-                picked_objects.discard_if_unused(mesh.materials.pop(index=rim_slot))
-            else:
-                self._add_rim_material(role, part, layers[-1].texture)
+        if picked_objects.fit_materials(mesh, layers, lambda each: self._material(role, each.texture, f" {each.role}")):
+            grades.give(part, grades.of_part(part))
             looks.apply_to_part(self.photo, part, role)
-        self._renew_texture(role, layers[-1].texture)
+        edits.record_build(self.settings.parts[role])
+        for layer in layers:
+            self._renew_texture(role, layer)
         return self._distances(vertices)
-
-    def _add_rim_material(self, role: str, part: bpy.types.Object, texture: Texture) -> None:
-        material = self._material(role, texture, f" {roles.WISPS}")
-        materials.mark_as_rim(material)
-        if not part.data.materials:
-            part.data.materials.append(None)
-        part.data.materials.append(material)
-        grades.give(part, grades.of_part(part))
 
     def _layer(self, layer: Layer) -> np.ndarray:
         role, vertices = layer.role, layer.vertices * self.scale
         mesh = meshes.from_faces(self.parts.name(role), vertices, layer.faces, layer.uv)
         self._mesh_part(role, mesh, Matrix(), lambda: self._material(role, layer.texture))
-        self._renew_texture(role, layer.texture)
+        self._renew_texture(role, layer)
         return self._distances(vertices)
 
-    def _renew_texture(self, role: str, texture: Texture) -> None:
+    def _renew_texture(self, role: str, layer: Layer) -> None:
+        texture, is_back = layer.texture, layer.role == roles.BACK
+        name = self.parts.name(f"{role} {roles.BACK}" if is_back else role)
         if not texture.is_picture:
             replace_painted = self.new_fill and role == roles.FILL
-            self.notes += textures.renew(self.photo, role, self.parts.name(role), texture, replace_painted)
+            self.notes += textures.renew(self.photo, role, name, texture, replace_painted, is_back)
         if texture.unblended:
-            solid_view.show(self.photo, role, self.parts.name(role), texture.unblended)
+            solid_view.show(self.photo, role, name, texture.unblended)
 
     def _points(self) -> np.ndarray:
         cloud, name = self.result.points, self.parts.name(roles.POINTS)

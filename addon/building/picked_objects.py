@@ -1,4 +1,6 @@
-"""A picked object in Blender: one mesh with its rim, and its origin at its foot."""
+"""A picked object in Blender: one mesh with its rim and any back, and its origin at its foot."""
+
+from collections.abc import Callable
 
 import bpy
 import numpy as np
@@ -10,33 +12,49 @@ from ..blender import meshes, slots, transforms
 from ..photo import materials, migrations, photos, roles
 from ..pictures import made
 
-FOOT_SHARE = 0.05  # of its height
+# By a layer's role: how its material is known, and how it is marked.
+OWN_MATERIALS = {
+    roles.WISPS: (materials.is_rim, materials.mark_as_rim),
+    roles.BACK: (materials.is_back, materials.mark_as_back),
+}
 
 
 def foot(photo: bpy.types.Collection, role: str, vertices: np.ndarray) -> Matrix:
     if migrations.has_first_origin(photo.unflat.parts.get(role)):
         return Matrix()
-    heights = vertices[:, 2]
-    lowest = vertices[heights <= heights.min() + FOOT_SHARE * np.ptp(heights)]
-    x, y, _ = (lowest.min(axis=0) + lowest.max(axis=0)) / 2
-    return Matrix.Translation((x, y, heights.min()))
+    return Matrix.Translation(meshes.foot_of(vertices))
 
 
-def rim_slot(photo: bpy.types.Collection, role: str) -> int:
-    """Where the rim's material is, or will be once it is added to the object's others."""
-    record = photo.unflat.parts.get(role)
-    slots = record.object.data.materials if record and record.object and record.object.type == "MESH" else ()
-    return next((index for index, each in enumerate(slots) if materials.is_rim(each)), max(len(slots), 1))
-
-
-def joined_mesh(name: str, layers: list[Layer], vertices: np.ndarray, slots: list[int]) -> bpy.types.Mesh:
-    """`vertices` are those of all the layers, each of which gets its material slot."""
+def joined_mesh(name: str, layers: list[Layer], vertices: np.ndarray) -> bpy.types.Mesh:
+    """`vertices` are those of all the layers."""
     starts = np.cumsum([0, *(len(layer.vertices) for layer in layers)])
     faces = np.concatenate([layer.faces + start for layer, start in zip(layers, starts, strict=False)])
-    mesh = meshes.from_faces(name, vertices, faces, np.concatenate([layer.uv for layer in layers]))
-    indices = np.repeat(slots, [len(layer.faces) for layer in layers]).astype(np.int32)
-    mesh.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", indices)
-    return mesh
+    is_solid = any(layer.role == roles.BACK for layer in layers)
+    return meshes.from_faces(name, vertices, faces, np.concatenate([layer.uv for layer in layers]), welds=is_solid)
+
+
+def fit_materials(mesh: bpy.types.Mesh, layers: list[Layer], new: Callable[[Layer], bpy.types.Material]) -> bool:
+    """Its rim and its back each have one, and its front has the first. Returns whether any came or went."""
+    before, wanted = list(mesh.materials), {layer.role: layer for layer in layers}
+    for role, (_, mark) in OWN_MATERIALS.items():
+        slot = _slot(mesh, role)
+        if slot is not None and role not in wanted:
+            discard_if_unused(mesh.materials.pop(index=slot))
+        elif slot is None and role in wanted:
+            if not mesh.materials:
+                mesh.materials.append(None)
+            mesh.materials.append(new(wanted[role]))
+            mark(mesh.materials[-1])
+    indices = np.repeat([_slot(mesh, layer.role) or 0 for layer in layers], [len(layer.faces) for layer in layers])
+    mesh.polygons.foreach_set("material_index", indices.astype(np.int32))
+    return list(mesh.materials) != before
+
+
+def _slot(mesh: bpy.types.Mesh, role: str) -> int | None:
+    if role not in OWN_MATERIALS:
+        return None
+    is_its, _ = OWN_MATERIALS[role]
+    return next((index for index, each in enumerate(mesh.materials) if is_its(each)), None)
 
 
 def delete_dropped(photo: bpy.types.Collection, before: list[Pick], after: list[Pick]) -> None:

@@ -12,19 +12,27 @@ from ..pictures.mending import Change
 from . import parts
 
 CARVING, AS_CARVED = "unflat_carving", "unflat_as_carved"  # custom properties of its mesh
-Carving = tuple[float, ...]  # its width in millimetres, its depth strength, and the scene's units in a millimetre
+# Its width in millimetres, its depth strength, the scene's units in a millimetre, and the number of its object, if any.
+Carving = tuple[float, ...]
 
 
 def mesh_of(photo: bpy.types.Collection, name: str, relief: Layer, carving: Carving) -> bpy.types.Mesh:
     vertices = relief.vertices * carving[2]
     mesh = meshes.from_faces(name, vertices, relief.faces, relief.uv)
     edits.mark_built_positions(mesh)
-    (left, top, right, bottom), (width, height, _) = photo.unflat.window, np.ptp(vertices, axis=0)
+    window, corners = np.reshape(photo.unflat.window, (2, 2)), relief.uv * (1, -1) + (0, 1)
+    corners = corners if relief.texture.is_picture else window[0] + corners * (window[1] - window[0])
+    (left, top), (right, bottom), (width, height, _) = corners.min(0), corners.max(0), np.ptp(vertices, axis=0)
     to_sight = np.diag([(right - left) / width, (top - bottom) / height, 0, 1])
     to_sight[:3, 3] = (left + right - 1) / 2, (top + bottom - 1) / 2, 1
     mesh[charts.TO_SIGHT], mesh[photos.SOURCE] = to_sight.ravel().tolist(), photos.source_of(photo)
     mesh[CARVING], mesh[AS_CARVED] = carving, _state(mesh)
     return mesh
+
+
+def object_of(carving: Carving) -> int:
+    """0 for the whole photo, as in all that 0.2.0 carved."""
+    return int(carving[3]) if len(carving) > 3 else 0
 
 
 def of(photo: bpy.types.Collection, source: str) -> dict[bpy.types.Object, Carving]:

@@ -9,7 +9,7 @@ import numpy as np
 from .. import staging
 from ..backend.client import Backend
 from ..backend.jobs import JobError, Steps
-from ..backend.picks import REMOVE, as_arrays, as_fields
+from ..backend.picks import OBJECT, REMOVE, as_arrays, as_fields
 from ..backend.results import Layer, SceneResult
 from ..blender import editors, transforms
 from ..lighting import matching
@@ -134,6 +134,10 @@ def _renew_the_rest(
 
 def relief_job(photo: bpy.types.Collection, carving: Carving, changes: Values, painting: str) -> BackendJob:
     request = requests.rebuild_request(photo, {**changes, "mode": kinds.MESH.id, "depth_strength": carving[1]})
+    if number := plaques.object_of(carving):
+        wanted = changes.get("picks", picks.stored(photo))
+        changes = {**changes, "picks": [pick for pick in wanted if pick.number == number or pick.use != OBJECT]}
+        request["objects_only"] = True
     return job_of(photo, request | {"kind": "relief", "relief_width_mm": carving[0]}, changes, painting)
 
 
@@ -143,7 +147,8 @@ def _build(
     """With a relief for each of its plaques, if the picture changes. `photo` is read before the first wait."""
     is_changed = textures.is_behind(photo, painting) or REMOVE in [pick.use for pick in changes.get("picks", ())]
     carvings = set(plaques.of(photo, photos.source_of(photo)).values() if is_changed else ())
-    reliefs = {}
+    numbers = {0, *(pick.number for pick in changes.get("picks", picks.stored(photo)) if pick.use == OBJECT)}
+    carvings, reliefs = {carving for carving in carvings if plaques.object_of(carving) in numbers}, {}
     for carving, each in [(carving, relief_job(photo, carving, changes, painting)) for carving in carvings]:
         reliefs[carving] = (yield from backend.build_scene(*each)).layers[0]
     return (yield from backend.build_scene(*job)), reliefs

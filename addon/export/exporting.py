@@ -19,6 +19,7 @@ from . import camera, delivering, files, geometry, writing
 from .export_scene import ExportScene
 
 WITH_CAMERA = {"GLB", "FBX", "USDZ"}
+MILLIMETRES = 1000  # in a metre: a selection's STL is for printing
 CONVERTED = {"HTML": ".html", "SPLATS": ".ply"}  # by the backend, from a GLB
 
 
@@ -29,15 +30,24 @@ class Written:
     facts: dict[str, Any] = field(default_factory=dict)  # for converting one
 
 
+@dataclass(frozen=True)
+class Extent:
+    """What is written, and how large."""
+
+    is_table_top: bool = False
+    is_selection: bool = False
+    height: float = 0  # of a selection, in metres; 0 for its own
+
+
 def export(
     context: bpy.types.Context,
     photo: bpy.types.Collection,
     path: Path,
     file_format: str,
     in_background: bool,
-    is_table_top: bool = False,
+    extent: Extent,
 ) -> Steps[Written]:
-    """In metres, with the photo's root at the origin, unless it `is_table_top`.
+    """In metres, with the photo's root at the origin, unless `extent` stands it there.
 
     Baking and exporting hold up a Blender. `in_background` leaves them to a second one, which must first start.
     """
@@ -58,7 +68,7 @@ def export(
         draft = folder / "draft" / files.draft_name(path, "GLB" if file_format in CONVERTED else file_format)
         draft.parent.mkdir()
         try:
-            written = yield from _write_draft(context, photo, draft, file_format, in_background, is_table_top)
+            written = yield from _write_draft(context, photo, draft, file_format, in_background, extent)
         except RuntimeError as error:  # an exporter's own report
             raise JobError(f"Blender could not write {path.name}: {str(error).strip().splitlines()[-1]}") from error
         if file_format in CONVERTED:
@@ -75,13 +85,14 @@ def _write_draft(
     draft: Path,
     file_format: str,
     in_background: bool,
-    is_table_top: bool,
+    extent: Extent,
 ) -> Steps[Written]:
     folder, written = draft.parents[1], Written()
     with ExportScene(context, photo, draft.stem) as stage:
-        items, is_whole = _copied_in(stage, file_format, is_table_top)
-        is_animated, written.notes = camera.add(stage, file_format) if file_format in WITH_CAMERA else (False, [])
-        if file_format == "GLB":
+        items, is_whole = _copied_in(stage, file_format, extent)
+        has_camera = file_format in WITH_CAMERA and not extent.is_selection
+        is_animated, written.notes = camera.add(stage, file_format) if has_camera else (False, [])
+        if file_format == "GLB" and has_camera:
             written.attributes = delivering.model_viewer_attributes(stage)
         elif file_format in CONVERTED:
             written.facts, file_format = delivering.facts_of(stage), "GLB"
@@ -98,18 +109,34 @@ def _write_draft(
     return written
 
 
-def _copied_in(stage: ExportScene, file_format: str, is_table_top: bool) -> tuple[list[geometry.Item], bool]:
+def _copied_in(stage: ExportScene, file_format: str, extent: Extent) -> tuple[list[geometry.Item], bool]:
     """With whether they are all of the photo."""
+    if extent.is_selection:
+        return _selection_copied_in(stage, file_format, extent), False
     things = geometry.rendered_objects(stage.context.view_layer, stage.photo)
     has_sky = file_format not in writing.WITHOUT_TEXTURES  # with no picture on it, a sky only dwarfs the rest
     wanted = [thing for thing in things if has_sky or photos.role_of(stage.photo, thing) != roles.SKY]
     items = geometry.evaluate(stage, wanted)
     if not items:
         raise JobError("Every part of the photo is disabled in renders, so there is nothing to export")
-    if is_table_top:
+    if file_format in writing.WITHOUT_TEXTURES:
+        geometry.drop_rims_of_solids(items)
+    if extent.is_table_top:
         geometry.stand_on_table(stage, items)
     geometry.link(stage, items, file_format)
     return items, _is_whole(stage.photo, things)
+
+
+def _selection_copied_in(stage: ExportScene, file_format: str, extent: Extent) -> list[geometry.Item]:
+    items = geometry.evaluate(stage, list(stage.context.view_layer.objects.selected))
+    if not items:
+        raise JobError("Select the objects to export first")
+    geometry.drop_rims_of_solids(items)
+    if extent.is_table_top:
+        geometry.stand_on_table(stage, items)
+    geometry.stand_on_origin(stage, items, extent.height, MILLIMETRES if file_format == "STL" else 1)
+    geometry.link(stage, items, file_format)
+    return items
 
 
 def _in_second_blender(folder: Path, job: dict[str, Any], status: Status) -> Steps[None]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ..blender import affine, attributes, meshes, slots
 from ..building import points
 from ..photo import edits, photos, roles, splats
-from ..photo.materials import PICTURE_ATTRIBUTE
+from ..photo.materials import PICTURE_ATTRIBUTE, is_back, is_rim
 from .export_scene import ExportScene
 from .files import plain_name
 
@@ -84,10 +84,33 @@ def _item(stage: ExportScene, original: bpy.types.Object, evaluated: bpy.types.O
 
 def stand_on_table(stage: ExportScene, items: list[Item]) -> None:
     """Scales them to one size, with the middle of their underside at the origin. A camera added later follows."""
+    placed = _positions(items)
+    low, high = placed.min(axis=0), placed.max(axis=0)
+    _fit(stage, items, Vector((*((low + high) / 2)[:2], low[2])), TABLE_TOP_METRES / max((high - low).max(), 1e-9))
+
+
+def stand_on_origin(stage: ExportScene, items: list[Item], height: float, units_per_metre: float) -> None:
+    """On their foot. With a `height` of 0 they keep their own."""
+    placed = _positions(items)
+    scale = height / max(np.ptp(placed[:, 2]), 1e-9) if height else 1
+    _fit(stage, items, meshes.foot_of(placed), scale * units_per_metre)
+
+
+def drop_rims_of_solids(items: list[Item]) -> None:
+    """Away from the photo's camera a rim is only a loose fin on a closed mesh."""
+    for item in (item for item in items if any(map(is_back, item.materials))):
+        for slot in reversed([slot for slot, each in enumerate(item.materials) if is_rim(each)]):
+            meshes.delete_vertices(item.mesh, np.isin(range(len(item.mesh.vertices)), triangles(item.mesh, slot)[0]))
+            item.mesh.materials.pop(index=slot)
+
+
+def _positions(items: list[Item]) -> np.ndarray:
     placed = [affine.transformed(meshes.positions_of(item.mesh), each) for item in items for each in item.matrices]
-    low, high = np.min([each.min(axis=0) for each in placed], 0), np.max([each.max(axis=0) for each in placed], 0)
-    foot = (*((low + high) / 2)[:2], low[2])
-    fit = Matrix.Scale(TABLE_TOP_METRES / max((high - low).max(), 1e-9), 4) @ Matrix.Translation(foot).inverted()
+    return np.concatenate(placed)
+
+
+def _fit(stage: ExportScene, items: list[Item], foot: Vector, scale: float) -> None:
+    fit = Matrix.Scale(scale, 4) @ Matrix.Translation(-foot)
     stage.to_file = fit @ stage.to_file
     for item in items:
         item.matrices = [fit @ each for each in item.matrices]

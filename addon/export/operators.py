@@ -7,7 +7,7 @@ from bpy.props import EnumProperty, StringProperty
 
 from .. import connection, properties
 from ..backend.jobs import JobError, Steps
-from ..blender import editors, file_choice
+from ..blender import editors, file_choice, layouts, transforms
 from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 from ..photo import kinds, photos
 
@@ -33,6 +33,18 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
         description="Half a metre across and standing on the origin, for augmented reality",
         options={"SKIP_SAVE"},
     )
+    use_selection: bpy.props.BoolProperty(
+        name="Selected Only",
+        description="The selected objects alone, standing on the origin and without the camera",
+        options={"SKIP_SAVE"},
+    )
+    height: bpy.props.FloatProperty(
+        name="Height",
+        description="Of the selected objects in the file. At 0 they keep their size",
+        subtype="DISTANCE",
+        min=0,
+        options={"SKIP_SAVE"},
+    )
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES.values()), options={"HIDDEN"})
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
@@ -50,9 +62,15 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         photo = photo_of(context)
         self.file_format = photo.unflat.export_format
-        self.filepath = f"{bpy.path.clean_name(photo.name)}{SUFFIXES[self.file_format]}"
+        named = context.active_object if self.use_selection and context.active_object else photo
+        self.filepath = f"{bpy.path.clean_name(named.name)}{SUFFIXES[self.file_format]}"
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        column = layouts.split(self.layout)
+        for name in ("file_format", "use_selection", "height" if self.use_selection else "use_table_top"):
+            column.prop(self, name)
 
     def check(self, context: bpy.types.Context) -> bool:
         """Keeps the name in the file browser true, so that its warning about overwriting is about the right file."""
@@ -69,14 +87,16 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
 
         if not self.filepath:
             raise JobError("Choose a file to export to")
+        if self.height and not self.use_selection:
+            raise JobError("A height is for the selected objects alone. Turn on Selected Only")
         editors.leave_edit_mode(context)
+        metres = self.height / transforms.units_per_metre(context.scene)
+        extent = exporting.Extent(self.use_table_top, self.use_selection, metres)
         path, photo = self._target(), photo_of(context)
         uid = photo.session_uid
         notes = yield from rebuilding.catch_up_with_painting(connection.backend, photo, self.wait_for_gesture)
         photo = photos.find_again(uid)
-        written = yield from exporting.export(
-            context, photo, path, self.file_format, self.in_background(), self.use_table_top
-        )
+        written = yield from exporting.export(context, photo, path, self.file_format, self.in_background(), extent)
         if written.attributes:
             self.report({"INFO"}, f"To open {path.name} as the photo in <model-viewer>: {written.attributes}")
         self.report({"INFO"}, f"Exported {path.name}")

@@ -39,6 +39,9 @@ class UNFLAT_PT_export(PhotoPanel, bpy.types.Panel):
         row = self.layout.row()
         row.scale_y = LARGE_BUTTON
         row.operator("unflat.export", text="Export 3D Scene…", icon="EXPORT")
+        row = self.layout.row()
+        row.enabled = bool(context.view_layer.objects.selected)
+        row.operator("unflat.export", text="Export Selected…", icon="RESTRICT_SELECT_OFF").use_selection = True
 
 
 class UNFLAT_PT_export_more(PhotoPanel, bpy.types.Panel):

@@ -18,7 +18,7 @@ def apply_to_part(photo: bpy.types.Collection, part: bpy.types.Object, role: str
         look = "UNLIT" if look == "CATCHER" else look
     elif roles.is_subject(role):  # with a rim, the same holds for all of it
         is_laid_over = look == "CATCHER" and any(map(materials.is_rim, materials_of(part)))
-        part.visible_shadow = part.visible_diffuse = not is_laid_over
+        part.visible_shadow = part.visible_diffuse = not is_laid_over or materials.has_back(part)
         look = "UNLIT" if is_laid_over else look
     elif role in roles.SCENERY:
         part.visible_shadow = look != "LIT"  # the photo has its own shadows, and a rough copy of them is blotches

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ..blender import affine, meshes
-from ..photo import edits, migrations, photos, roles
+from ..photo import edits, materials, migrations, photos, roles
 
 CELLS = 56  # along the wider angle that the photo spans
 DISTANCE_CELL = 0.12  # in log distance
@@ -27,6 +27,7 @@ def smooth_if_lit(photo: bpy.types.Collection) -> None:
     edited = edits.edited_parts(photo)
     parts = {role: part for role, part in photos.parts(photo).items() if role not in (*UNSMOOTHED, *edited)}
     parts = {role: part for role, part in parts.items() if not part.data.is_editmode and not part.data.library}
+    parts = {role: part for role, part in parts.items() if not materials.has_back(part)}  # a solid is smooth already
     if all(part.data.has_custom_normals for part in parts.values()):
         return
     records = photo.unflat.parts

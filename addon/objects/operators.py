@@ -14,6 +14,7 @@ from ..blender.file_choice import ONCE, path_of
 from ..building.operators import AsksForPicture, Rebuild
 from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 from ..photo import kinds, photos, picks
+from ..photo.options import THICKNESS
 
 NO_OBJECTS = "Only a mesh or points have objects to pick. Build the photo as one of those first"
 STEP = 1.1  # the ratio of distances by which Nearer and Farther move
@@ -113,6 +114,27 @@ class UNFLAT_OT_flatten_object(Rebuild, JobOperator):
     def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
         pick = picks.chosen(bpy.context, photo, self.number)
         return {"picks": picks.with_changed(photo, pick, is_flat=not pick.is_flat)}
+
+
+class UNFLAT_OT_make_solid(Rebuild, JobOperator):
+    """Close the object with a back, so that it can be turned, printed or used in a game"""
+
+    bl_idname = "unflat.make_solid"
+    bl_label = "Make Solid"
+    suits_panorama = False
+
+    number: _number()
+    thickness: FloatProperty(options=ONCE, **THICKNESS)  # unless it is given, the object keeps its own
+    is_solid: BoolProperty(default=True, options=ONCE, description="Off takes its back away again")
+
+    def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
+        if photo.unflat.mode not in kinds.WITH_FILL:
+            raise JobError("Only a mesh can be made solid. Build the photo as one first")
+        settings = {"is_solid": self.is_solid}
+        settings |= {"thickness": self.thickness} if self.properties.is_property_set("thickness") else {}
+        if not self.number and picks.is_unpicked_cut_out(photo):
+            return _with_new(photo, mask=photo.unflat.picture, **settings)
+        return {"picks": picks.with_changed(photo, picks.chosen(bpy.context, photo, self.number), **settings)}
 
 
 class UNFLAT_OT_move_object(Rebuild, JobOperator):

@@ -40,6 +40,10 @@ class UNFLAT_PT_objects(PhotoPanel, bpy.types.Panel):
                 _draw_edits(column, pick)
         if selected is not None:
             _draw_edits(layout.column(align=True), selected)
+        if selected is not None and selected.is_solid:
+            _draw_solid(layout.column(align=True), photo, selected)
+        elif selected is not None or picks.is_unpicked_cut_out(photo):
+            layout.operator("unflat.make_solid", icon="MESH_CUBE")
         column = layout.column(align=True)
         if selected is not None and picks.part_of(photo, selected) == context.view_layer.objects.active:
             column.operator("unflat.mend_sky")
@@ -68,3 +72,10 @@ def _draw_edits(column: bpy.types.UILayout, pick: Pick) -> None:
     row = column.row(align=True)
     row.operator("unflat.flatten_object", depress=pick.is_flat).number = pick.number
     row.operator("unflat.remove_object", icon="TRASH").number = pick.number
+
+
+def _draw_solid(column: bpy.types.UILayout, photo: bpy.types.Collection, pick: Pick) -> None:
+    column.prop(next(each for each in photo.unflat.picks if each.number == pick.number), "thickness", slider=True)
+    row = column.row(align=True)
+    row.operator("unflat.make_solid", text="Apply Thickness")
+    row.operator("unflat.make_solid", text="Front Only").is_solid = False

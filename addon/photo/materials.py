@@ -20,6 +20,7 @@ _TEXTURE, _COLOUR, _LIT, _SHADER = "Unflat Texture", "Unflat Colour", "Unflat Li
 _CATCHER_NODES = ("Unflat Catcher", "Unflat Catcher Output", "Unflat Catcher Pass")
 _LOOK = "unflat_look"  # custom property of a material: the look that it is wired for
 _RIM = "unflat_rim"  # another: it is that of a picked object's rim
+_BACK = "unflat_back"  # or of a solid's back
 _SOFT = "unflat_soft"  # another: it has no texture and no hard edge
 
 
@@ -117,6 +118,18 @@ def mark_as_rim(material: bpy.types.Material) -> None:
 
 def is_rim(material: bpy.types.Material | None) -> bool:
     return material is not None and _RIM in material
+
+
+def mark_as_back(material: bpy.types.Material) -> None:
+    material[_BACK] = True
+
+
+def is_back(material: bpy.types.Material | None) -> bool:
+    return material is not None and _BACK in material
+
+
+def has_back(part: bpy.types.Object) -> bool:
+    return any(map(is_back, materials_of(part)))
 
 
 def mark_as_soft(material: bpy.types.Material) -> None:

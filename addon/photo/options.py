@@ -26,6 +26,13 @@ SIZE_SOURCES = (
     ("HEIGHT", "Camera Height", "Say how high above the floor the photo was taken", 1),
     ("DISTANCE", "Two Points", "Click two points in the photo and say how far apart they are", 2),
 )
+THICKNESS = {
+    "name": "Thickness",
+    "description": "Below 1 makes the solid thinner from front to back, and above 1 thicker",
+    "default": 1,
+    "min": 0.1,
+    "max": 3,
+}
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,14 @@ from dataclasses import replace
 import bpy
 
 from ..backend.jobs import JobError
-from ..backend.picks import OBJECT, Pick
-from . import migrations, photos, roles
+from ..backend.picks import OBJECT, SETTINGS, Pick
+from . import materials, migrations, photos, roles
+
+STORED = (*SETTINGS, "coverage")
 
 
 def stored(photo: bpy.types.Collection) -> list[Pick]:
-    found = [Pick(each.number, each.use, each.is_flat, each.distance, each.coverage) for each in photo.unflat.picks]
+    found = [Pick(**{name: getattr(each, name) for name in STORED}) for each in photo.unflat.picks]
     return found or migrations.first_picks(photo)
 
 
@@ -19,7 +21,7 @@ def store(photo: bpy.types.Collection, picks: list[Pick]) -> None:
     settings.picks.clear()
     for pick in picks:
         record = settings.picks.add()
-        for name in ("number", "use", "is_flat", "distance", "coverage"):
+        for name in STORED:
             setattr(record, name, getattr(pick, name))
     settings.use_subject = any(pick.use == OBJECT for pick in picks)
 
@@ -32,6 +34,13 @@ def free_number(photo: bpy.types.Collection) -> int:
 
 def part_of(photo: bpy.types.Collection, pick: Pick) -> bpy.types.Object | None:
     return photos.part(photo, roles.subject(pick.number))
+
+
+def is_unpicked_cut_out(photo: bpy.types.Collection) -> bool:
+    """Whether its transparency can stand for a pick."""
+    surface = photos.part(photo, roles.SURFACE)
+    own = filter(materials.is_ours, surface.data.materials if surface else ())
+    return any(map(materials.has_alpha, own)) and not photo.unflat.use_subject
 
 
 def selected(context: bpy.types.Context, photo: bpy.types.Collection) -> Pick | None:

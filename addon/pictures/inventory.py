@@ -16,7 +16,7 @@ from . import charts, solid_view, textures
 
 class Purpose(Enum):
     PICTURE = auto()  # the photo itself, or the whole range of an HDR sphere
-    TEXTURE = auto()  # of the Fill, the Sky, the Wisps or a picked object's rim
+    TEXTURE = auto()  # of the Fill, the Sky, the Wisps or a picked object's rim or back
     SOLID_VIEW = auto()
     GRID_DEPTH = auto()
     CANVAS = auto()
@@ -31,6 +31,7 @@ class Use:
     role: str = ""  # of the part or piece that holds it
     is_shown: bool = False  # by an object in the scene
     chart: Callable[[], charts.Chart] = charts.Chart.empty  # of the faces that have it
+    is_back: bool = False  # of a solid
 
 
 def things(photo: bpy.types.Collection, earlier_source: str | None = None) -> list[tuple[str, bpy.types.Object]]:
@@ -92,8 +93,7 @@ def _of_material(material: bpy.types.Material, holders: list[tuple[str, bpy.type
     is_shown, chart = any(thing.users_collection for thing in objects), partial(charts.of, objects, material)
     made = textures.made_nodes(role, material)
     for node in textures.nodes_of(material):
-        yield _held(
-            Purpose.TEXTURE if node in made else Purpose.PICTURE, node, role=role, is_shown=is_shown, chart=chart
-        )
+        purpose = Purpose.TEXTURE if node in made else Purpose.PICTURE
+        yield _held(purpose, node, role=role, is_shown=is_shown, chart=chart, is_back=materials.is_back(material))
     if node := solid_view.node_of(material):
         yield Use(Purpose.SOLID_VIEW, node.image, partial(solid_view.put, material), role, is_shown, chart)

@@ -54,7 +54,8 @@ def _renew_pictures(photo: bpy.types.Collection, change: Change, earlier_source:
 
 def _renew_remade(photo: bpy.types.Collection, change: Change, earlier_source: str) -> None:
     remade = [use for use in inventory.uses(photo, earlier_source) if use.purpose in REMADE]
-    fresh = {(use.role, use.purpose): use for use in reversed(remade) if not made.is_outdated(photo, use.image)}
+    current = [use for use in reversed(remade) if not made.is_outdated(photo, use.image)]
+    fresh = {(use.role, use.purpose, use.is_back): use for use in current}
     stale = [use for use in remade if _is_stale(photo, use) and strokes.STORED not in use.image]
     successors: dict[bpy.types.Image, bpy.types.Image] = {}
     for use in sorted(stale, key=lambda use: not use.is_shown):  # those that still need a shared page come first
@@ -62,7 +63,7 @@ def _renew_remade(photo: bpy.types.Collection, change: Change, earlier_source: s
         if painted is None and made.is_painted(use.image):
             continue  # it is the artist's own, or an earlier release saved it without its page
         if use.is_shown:
-            use.put(new := _successor(use, fresh.get((use.role, use.purpose)), painted, change))
+            use.put(new := _successor(use, fresh.get((use.role, use.purpose, use.is_back)), painted, change))
             successors.setdefault(use.image, new)
         else:
             use.put(painted and _without_page(photo, use.image))
@@ -106,7 +107,7 @@ def _fits(use: Use, fresh: Use, painted: strokes.Strokes | None) -> bool:
 
 def _mended(use: Use, change: Change) -> bpy.types.Image:
     photo, old = change.photo, use.image
-    if use.role in roles.BACKGROUND:
+    if use.role in roles.BACKGROUND or use.is_back:
         pixels = mending.projected(use.chart(), old.size[:], change)
     elif use.purpose is Purpose.GRID_DEPTH:
         return made.from_values(photo, old.name, mending.bridged(strokes.page_of(old)[..., 0], change), **made.EXACT)

@@ -29,7 +29,8 @@ def materials_for(role: str, part: bpy.types.Object) -> list[bpy.types.Material]
 
 
 def _shows_picture(holders_role: str, material: bpy.types.Material) -> bool:
-    return roles.shows_picture(str(material.get(photos.ROLE, holders_role))) and not materials.is_rim(material)
+    is_made = materials.is_rim(material) or materials.is_back(material)
+    return roles.shows_picture(str(material.get(photos.ROLE, holders_role))) and not is_made
 
 
 def picture_nodes(part: bpy.types.Object) -> list[bpy.types.Node]:
@@ -109,10 +110,12 @@ def show_picture(photo: bpy.types.Collection, part: bpy.types.Object, picture: b
             made.release(photo, old, picture)
 
 
-def renew(photo: bpy.types.Collection, role: str, name: str, texture: Texture, replace_painted: bool) -> list[str]:
+def renew(
+    photo: bpy.types.Collection, role: str, name: str, texture: Texture, replace_painted: bool, is_back: bool = False
+) -> list[str]:
     """Gives a part its new texture, with the strokes of its old one. Returns notes for the artist."""
     notes, part = [], photo.unflat.parts[role].object
-    for material in materials_for(role, part):
+    for material in (each for each in materials_for(role, part) if materials.is_back(each) == is_back):
         for node in made_nodes(role, material):
             old = node.image
             if old is not None and made.started_as(old, texture.data) and strokes.STORED not in old:

@@ -6,9 +6,9 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 from .. import connection
 from ..backend.jobs import JobError, Steps
 from ..backend.results import Layer
-from ..blender import editors, file_choice
+from ..blender import editors, file_choice, transforms
 from ..controls.bases import JobOperator, NeedsPhoto, photo_of
-from ..photo import photos
+from ..photo import photos, picks
 
 
 class _Relief(NeedsPhoto):
@@ -24,6 +24,16 @@ class _Relief(NeedsPhoto):
         soft_max=2,
         max=4,
     )
+    use_selection: BoolProperty(
+        name="Selected Object Only",
+        description="Only the picked object rises, from a plaque that frames it",
+        options={"SKIP_SAVE"},
+    )
+
+    def carving(self, context: bpy.types.Context) -> tuple[float, ...]:
+        """As in building/plaques.py."""
+        number = picks.chosen(context, photo_of(context), 0).number if self.use_selection else 0
+        return self.width_mm, self.strength, transforms.units_per_metre(context.scene) / 1000, number
 
     def carve(self, context: bpy.types.Context) -> Steps[Layer]:
         """The photo as it is painted now, in millimetres. It changes nothing."""
@@ -31,7 +41,7 @@ class _Relief(NeedsPhoto):
         from ..pictures import textures
 
         photo = photo_of(context)
-        job = rebuilding.relief_job(photo, (self.width_mm, self.strength), {}, textures.painting_of(photo))
+        job = rebuilding.relief_job(photo, self.carving(context), {}, textures.painting_of(photo))
         return (yield from connection.backend().build_scene(*job)).layers[0]
 
 
@@ -49,11 +59,11 @@ class UNFLAT_OT_add_relief(_Relief, JobOperator):
         from .. import staging
         from . import reliefs
 
-        uid = photo_of(context).session_uid
+        uid, carving = photo_of(context).session_uid, self.carving(context)
         relief = yield from self.carve(context)
         yield from self.wait_for_gesture()
         editors.leave_edit_mode(context)
-        plaque = reliefs.add(context, photos.find_again(uid), relief, self.width_mm, self.strength)
+        plaque = reliefs.add(context, photos.find_again(uid), relief, carving)
         staging.show_from_above(context, plaque)
 
 

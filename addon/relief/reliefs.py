@@ -7,17 +7,16 @@ import numpy as np
 
 from ..backend.results import Layer
 from ..backend.scratch import scratch_folder, writing
-from ..blender import transforms
 from ..building import plaques
 
 STL_HEADER = b"Unflat relief, in millimetres".ljust(80)
 
 
 def add(
-    context: bpy.types.Context, photo: bpy.types.Collection, relief: Layer, width_mm: float, strength: float
+    context: bpy.types.Context, photo: bpy.types.Collection, relief: Layer, carving: plaques.Carving
 ) -> bpy.types.Object:
     """At its real size, on the 3D cursor."""
-    name, carving = f"{photo.name} Relief", (width_mm, strength, transforms.units_per_metre(context.scene) / 1000)
+    name = f"{photo.name} Relief"
     thing = bpy.data.objects.new(name, plaques.mesh_of(photo, name, relief, carving))
     thing.data.shade_flat()  # as it will be printed
     thing.location = context.scene.cursor.location

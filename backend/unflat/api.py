@@ -28,11 +28,16 @@ def mesh(
     masks: Sequence[FileName] = (),
     layers: Sequence[str] | None = None,
     relief: bool = False,
+    prop: bool = False,
+    prop_height: float | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
     **options: Any,
 ) -> Scene:
-    """A textured scene with its camera, as .glb, .obj, .ply, .stl or a web page; with `relief`, a solid to print."""
+    """A textured scene with its camera, as .glb, .obj, .ply, .stl or a web page; with `relief`, a plaque to print.
+
+    With `prop`, or a `prop_height` in metres, its objects alone, standing on the origin.
+    """
     run = Run(
         [Path(photo)],
         Options(**options),
@@ -42,7 +47,7 @@ def mesh(
         clean_plate=_path(clean_plate),
         masks=[Path(mask) for mask in masks],
     )
-    return run.mesh(Path(photo), _path(output), layers, relief)
+    return run.mesh(Path(photo), _path(output), layers, relief, prop, prop_height)
 
 
 def points(

@@ -9,7 +9,7 @@ from typing import Annotated
 from unflat_models.base import Quality, UnflatError
 
 from unflat.flags import Flag
-from unflat.geometry.options import SceneOptions, require_in_picture, require_length
+from unflat.geometry.options import THICKNESS_RANGE, SceneOptions, require_in_picture, require_length, require_within
 from unflat.lens import WIDEST_FOV, check_lens
 
 MESH_FORMATS = ("glb", "obj", "ply", "stl", "html")
@@ -80,6 +80,9 @@ class Options(SceneOptions):
         tuple[float, float] | None,
         Flag("Split off the object at this point, 0 to 1 from the top left.", "U V", commands=("mesh",)),
     ] = None
+    solid: Annotated[bool, Flag("Close each object, or a cut-out, with a back.", commands=("mesh",))] = False
+    thickness: Annotated[float, Flag("Of solids, against the estimated one.", "FACTOR", commands=("mesh",))] = 1.0
+    objects_only: bool = False  # of a relief
     projection: Annotated[
         Projection, Flag("A photo, a 360° sphere, a sweep or a fisheye; auto tells them apart.", panel=LENS_PANEL)
     ] = Projection.AUTO
@@ -93,6 +96,9 @@ class Options(SceneOptions):
         if self.subject is not None:
             require_length("The subject", self.subject, "u, v")
             require_in_picture("The subject", self.subject)
+        require_within("The thickness", self.thickness, THICKNESS_RANGE)
+        if self.thickness != 1 and not self.solid:
+            raise UnflatError("Only a solid has a thickness. Ask for one too (--solid).")
         check_choice("quality", self.quality, list(Quality))
         check_choice("depth kind", self.depth_kind, list(DepthKind))
 

@@ -1,6 +1,7 @@
 """Photos on disk to files on disk: what the Python API and the command line have in common."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from unflat_models.base import Progress, UnflatError, silent
@@ -10,7 +11,9 @@ from unflat.depth_maps.maps import DepthMap
 from unflat.depth_maps.reading import read_depth
 from unflat.depth_maps.writing import map_files
 from unflat.export import LAYER_CHOICES, scene_files
+from unflat.export.props import as_prop
 from unflat.files import Writer, read_file
+from unflat.geometry.options import LENGTH_RANGE, require_within
 from unflat.geometry.scene import Scene
 from unflat.objects.picks import Pick, PickSettings
 from unflat.options import (
@@ -50,11 +53,31 @@ class Run:
         self._clean_plate = open_photo(clean_plate) if clean_plate else None
         self._picks = [Pick(PickSettings(number), picture=open_photo(mask)) for number, mask in enumerate(masks, 1)]
 
-    def mesh(self, path: Path, output: Path | None, layers: Sequence[str] | None = None, relief: bool = False) -> Scene:
+    def mesh(
+        self,
+        path: Path,
+        output: Path | None,
+        layers: Sequence[str] | None = None,
+        relief: bool = False,
+        prop: bool = False,
+        prop_height: float | None = None,
+    ) -> Scene:
         for name in layers or ():
             check_choice("layer", name.lower(), LAYER_CHOICES)  # now, and not after the networks have run
         kind, inputs = SceneKind.RELIEF if relief else SceneKind.MESH, self._open(path, output, MESH_FORMATS)
-        return self._save(pipeline.scene(kind, inputs, self.progress).scene, output, layers, path.stem)
+        options, is_prop = self._options, prop or prop_height is not None
+        has_objects = bool(self._picks or options.subject)
+        if prop_height is not None:
+            require_within("The prop's height in metres", prop_height, LENGTH_RANGE)
+        if is_prop and (relief or not (has_objects or options.solid)):
+            raise UnflatError("A prop is a picked object (--subject or --mask) or a solid cut-out, and no relief.")
+        if relief and has_objects:
+            inputs = replace(inputs, options=replace(options, objects_only=True))
+        scene = pipeline.scene(kind, inputs, self.progress).scene
+        if is_prop:
+            is_for_printing = output is not None and output.suffix.lower() == ".stl"
+            scene = as_prop(scene, prop_height, 1000 if is_for_printing else 1)
+        return self._save(scene, output, layers, path.stem)
 
     def points(self, path: Path, output: Path | None) -> Scene:
         inputs = self._open(path, output, POINT_FORMATS)

@@ -1,4 +1,4 @@
-"""A whole photo, from its file to a GLB with a picked object, on a device and on the CPU in fp32.
+"""A whole photo, from its file to a GLB with a solid object, on a device and on the CPU in fp32.
 
 It needs the backend, but no network: a pretrained model that is not downloaded gets a stand-in with random weights.
 """
@@ -43,7 +43,8 @@ from unflat_models.store.hub import SAM_TINY, HubFile
 ENLARGED = 4  # the file over the traced room: 12 megapixels at the usual size
 CUPBOARD = Click(0.85, 0.4)
 GLB = "room.glb"
-PARTS = ((Role.SURFACE, Role.SUBJECT), (Role.SUBJECT,), (Role.FILL,))
+PARTS = ((Role.SURFACE, Role.SUBJECT), (Role.SUBJECT,), (Role.BACK,), (Role.FILL,))
+SOLID = ("Subject", "Subject Back")
 MAP_WIDTH = 256
 MOST_ERROR, MOST_ERROR_IN_INT8 = 0.02, 0.1  # on stand-ins, bf16 gives 0.004 and int8 0.05
 
@@ -97,22 +98,29 @@ def check(name: str, device: Device, size: Size) -> dict[str, bool]:
         with patch.dict(os.environ, {FULL_PRECISION_VARIABLE: "1"}):
             reference = build("cpu", silent)
     is_written = all(len(meshes[layer.name].faces) == len(layer.faces) for layer in found.layers)
+    solid = trimesh.Trimesh(**trimesh.triangles.to_kwargs(np.vstack([meshes[name].triangles for name in SOLID])))
     findings = {f"All work stays on {device}": not retreats, f"The GLB holds {', '.join(meshes)}": is_written}
+    findings["Its object is closed"] = solid.is_volume
     return findings | compared(found, reference, MOST_ERROR_IN_INT8 if device.has_int8 else MOST_ERROR)
 
 
 def compared(found: Scene, reference: Scene, limit: float) -> dict[str, bool]:
     """As each one's camera sees it."""
-    depths, objects, fills = ([_seen(scene, roles) for scene in (found, reference)] for roles in PARTS)
-    near, true_near = (each.inverse_depth for each in depths)
+    depths, objects, backs, fills = ([_seen(scene, roles) for scene in (found, reference)] for roles in PARTS)
     covered, truly_covered = (each.inverse_depth > 0 for each in objects)
     both = (fills[0].inverse_depth > 0) & (fills[1].inverse_depth > 0)
     errors = {
-        "Its depth": np.mean(np.abs(near - true_near) / np.maximum(near, true_near).clip(1e-9)),
+        "Its depth": _depth_errors(*depths).mean(),
         "Its object": np.count_nonzero(covered != truly_covered) / truly_covered.sum(),
+        "Its object's back": _depth_errors(*backs)[covered & truly_covered].mean(),
         "Its Fill's colour": cv2.absdiff(fills[0].rgba, fills[1].rgba)[both, :3].mean() / 255,
     }
     return {f"{what} is {error:.2%} off the CPU's in fp32": error <= limit for what, error in errors.items()}
+
+
+def _depth_errors(found: Peel, reference: Peel) -> np.ndarray:
+    near, true_near = found.inverse_depth, reference.inverse_depth
+    return np.abs(near - true_near) / np.maximum(near, true_near).clip(1e-9)
 
 
 def _seen(scene: Scene, roles: tuple[Role, ...]) -> Peel:
@@ -125,7 +133,7 @@ def _builder(room: KnownScene, folder: Path) -> Callable[[str, Progress], Scene]
     red, _, blue = np.moveaxis(room.rgb, 2, 0)
     Image.fromarray(blue > red).save(mask)  # nothing else is blue
     Image.fromarray(cv2.resize(room.rgb, None, fx=ENLARGED, fy=ENLARGED)).save(photo, quality=92)
-    settings: dict[str, Any] = {"masks": [mask], "model": "builtin", "overwrite": True}
+    settings: dict[str, Any] = {"masks": [mask], "solid": True, "model": "builtin", "overwrite": True}
     return lambda device, progress: mesh(photo, folder / GLB, device=device, progress=progress, **settings)
 
 

@@ -59,6 +59,8 @@ def mesh(
         float | None,
         Option("--relief-width", metavar="MM", help=f"Make a relief this wide; else {Options.relief_width_mm:g} mm."),
     ] = None,
+    prop: Annotated[bool, Option("--prop", help="Write the objects alone, standing on the origin.")] = False,
+    prop_height: Annotated[float | None, Option(metavar="METRES", help="Write a prop that is this high.")] = None,
 ) -> None:
     """Make a textured mesh: .glb with the camera, .obj, .ply, .stl, or a web page as .html."""
     names = None if layers is None else [name.strip() for name in layers.split(",")]
@@ -69,8 +71,8 @@ def mesh(
     def verb(run: "Run", photo: Path, output: Path) -> None:
         from unflat.export import model_viewer
 
-        scene = run.mesh(photo, output, names, is_relief)
-        if output.suffix.lower() == ".glb" and not is_relief:
+        scene = run.mesh(photo, output, names, is_relief, prop, prop_height)
+        if output.suffix.lower() == ".glb" and scene.has_camera and not is_relief:
             terminal.say(f"To open {output.name} as the photo in <model-viewer>: {model_viewer.attributes(scene)}")
 
     _for_each_photo(files, file_format, MESH_FORMATS, options, verb, clean_plate, masks or ())

@@ -10,6 +10,7 @@ from unflat.export.blanking import with_unseen_texels_blank
 from unflat.export.glb import glb_bytes
 from unflat.export.obj import obj_files
 from unflat.export.page import page_bytes
+from unflat.export.props import without_rims_of_solids
 from unflat.export.untextured import ply_bytes, splat_bytes, stl_bytes
 from unflat.geometry.scene import Layer, Role, Scene
 from unflat.options import MESH_FORMATS, POINT_FORMATS, check_choice, check_format
@@ -32,7 +33,10 @@ def scene_files(scene: Scene, path: Path, layers: Collection[str] | None = None,
         layers = [name for name in LAYER_CHOICES if name != "sky" or suffix in (".glb", ".html")]
     if scene.points is None:
         scene = _with_only(scene, {name.lower() for name in layers})
-    if is_chosen and len(scene.layers) < len(whole.layers) and suffix in (".glb", ".obj", ".html"):
+    if suffix in (".ply", ".stl"):
+        scene = replace(scene, layers=without_rims_of_solids(scene.layers))
+    is_part = not scene.has_camera or (is_chosen and len(scene.layers) < len(whole.layers))
+    if is_part and suffix in (".glb", ".obj", ".html"):
         scene = replace(scene, layers=with_unseen_texels_blank(scene.layers))
     if suffix == ".html":
         return {path: page_bytes(scene, title)}
@@ -42,7 +46,7 @@ def scene_files(scene: Scene, path: Path, layers: Collection[str] | None = None,
 
 
 def _choice_of(layer: Layer) -> str:
-    return Role.of_owner(layer.number) if layer.role is Role.WISPS else layer.role
+    return Role.of_owner(layer.number) if layer.role in (Role.WISPS, Role.BACK) else layer.role
 
 
 def _with_only(scene: Scene, names: set[str]) -> Scene:

@@ -29,7 +29,8 @@ def glb_bytes(scene: Scene) -> bytes:
         document.add_layer(layer)
     if scene.points is not None:
         document.add_points(scene.points)
-    document.add_camera(scene)
+    if scene.has_camera:
+        document.add_camera(scene)
     return document.packed()
 
 

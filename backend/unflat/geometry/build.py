@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from unflat_models.base import Progress, silent
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import paste_where, resize_linear, resize_nearest, size_of
+from unflat_models.imaging import dilate, paste_where, resize_linear, resize_nearest, size_of
 from unflat_models.painter import BUILTIN_PAINTER, Painter
 
 from unflat.geometry.disocclusion.atlas import pack_atlas
@@ -17,17 +17,19 @@ from unflat.geometry.disocclusion.fill import Disocclusion
 from unflat.geometry.disocclusion.pages import clean_background, paint_pages
 from unflat.geometry.disocclusion.risks import risks_of
 from unflat.geometry.disocclusion.sky import SKY_FACES, sky_backdrop
-from unflat.geometry.effort import effort_for
+from unflat.geometry.effort import Effort, effort_for
 from unflat.geometry.meshing.clearance import kept_behind
 from unflat.geometry.meshing.mesher import Meshing, mesh_sheet
 from unflat.geometry.meshing.sheet import Sheet, joined
 from unflat.geometry.objects import cutting
+from unflat.geometry.objects.backs import solid_layers
+from unflat.geometry.objects.solids import Solid, solids_of
 from unflat.geometry.options import SceneOptions
 from unflat.geometry.placement import FAR_LIMIT, Placement, place_estimate
 from unflat.geometry.points import surface_points
 from unflat.geometry.relief import plaque
 from unflat.geometry.rims.layering import Layering, hard_layering, soft_layering
-from unflat.geometry.rims.sides import side_depths
+from unflat.geometry.rims.sides import HALF, side_depths
 from unflat.geometry.rims.unmixing import lift_rim
 from unflat.geometry.scene import EDGE_MARGIN, Layer, Role, Scene
 from unflat.geometry.surface.clean import clean_surface
@@ -55,18 +57,24 @@ def mesh_scene(
     *,
     clean_plate: Photo | None = None,
     objects: Mapping[int, np.ndarray] | None = None,
+    solids: Mapping[int, float] | None = None,
     painter: Painter = BUILTIN_PAINTER,
 ) -> Scene:
     """The visible surface, cut along its outlines, with the fill and the sky behind it.
 
     A clean plate must have the photo's shape. `objects` are the uint8 coverages of those to split off, by number.
+    `solids` are the thicknesses of those to close.
     """
     progress("Finding outlines", 0)
     effort, placed = effort_for(options.quality, estimate.panorama), placement_of(photo, estimate, options)
     is_soft = effort.is_refined and options.faces >= FACES_FOR_WISPS and not photo.has_alpha
     surface = clean_surface(photo, placed, effort.surface_size, effort.is_refined)
     cutouts = cutting.cutouts_of(objects or {}, placed, surface, is_soft)
+    closed = solids_of(cutouts, solids or {}, surface, placed, options.faces, painter, progress)
+    if len(closed) == len(cutouts) == 1 and _is_all_there_is(cutouts[0], photo):
+        return _figure_scene(closed[cutouts[0].number], photo, placed, options.faces, effort, painter)
     surface = cutting.vacated(surface, cutouts)
+    cutouts = [closed[each.number].cutout if each.number in closed else each for each in cutouts]
     sides = side_depths(surface, cutting.away_from(estimate.rim, [cutout.body for cutout in cutouts]))
     layering = cutting.with_holes((soft_layering if is_soft else hard_layering)(surface, sides), cutouts)
     plated = None if clean_plate is None else retouched(photo, clean_plate, size_of(layering.taken))
@@ -74,9 +82,10 @@ def mesh_scene(
         layering = replace(layering, taken=layering.taken | plated & ~layering.under_rim)
 
     progress("Building the mesh", 0)
-    fill_budget = int(FILL_SHARE * options.faces)
+    faces = options.faces - sum(solid.face_count for solid in closed.values())
+    fill_budget = int(FILL_SHARE * faces)
     meshing = Meshing(layering.cut_jump, effort.tolerance, effort.rounds)
-    budget = options.faces - fill_budget - SKY_FACES
+    budget = faces - fill_budget - SKY_FACES
     with ThreadPoolExecutor(1) as pool:  # both halves spend most of their time outside Python's lock
         visible = pool.submit(_visible_sheets, layering, cutouts, budget, meshing)
         alpha, rgb = photo.alpha(effort.surface_size), photo.rgb(effort.fill_texture)
@@ -94,7 +103,9 @@ def mesh_scene(
 
     layers, sheets = [], list(visible.result().values())
     for number, whole in visible.result().items():
-        if len((sheet := whole.only(whole.parts == 0)).faces):
+        if number in closed:
+            layers += solid_layers(closed[number], photo, placed, painter)
+        elif len((sheet := whole.only(whole.parts == 0)).faces):
             layers.append(_layer(Role.of_owner(number), placed, sheet, sheet.uv, photo.texture(), number))
         if len((sheet := whole.only(whole.parts == 1)).faces) and number in wisps:
             layers.append(_layer(Role.WISPS, placed, sheet, sheet.uv, wisps[number].result(), number))
@@ -117,13 +128,22 @@ def point_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progres
     return Scene(placed.camera, points=points, subject_distance=placed.subject_distance)
 
 
-def relief_scene(photo: Photo, estimate: Estimate, options: SceneOptions, progress: Progress = silent) -> Scene:
-    """One closed solid, in millimetres. The depth strength scales its height."""
+def relief_scene(
+    photo: Photo,
+    estimate: Estimate,
+    options: SceneOptions,
+    progress: Progress = silent,
+    figures: Sequence[np.ndarray] = (),
+) -> Scene:
+    """One closed solid, in millimetres. The depth strength scales its height.
+
+    `figures` are the uint8 coverages of objects that are to be carved alone.
+    """
     progress("Building the relief", 0)
     placed = placement_of(photo, estimate, replace(options, depth_strength=1))
     effort = effort_for(options.quality, estimate.panorama)
     surface = clean_surface(photo, placed, effort.surface_size, effort.is_refined)
-    return plaque(photo, surface, placed.camera, options)
+    return plaque(photo, surface, placed.camera, options, figures)
 
 
 def placement_of(photo: Photo, estimate: Estimate, options: SceneOptions) -> Placement:
@@ -131,6 +151,25 @@ def placement_of(photo: Photo, estimate: Estimate, options: SceneOptions) -> Pla
     alpha = photo.alpha(max(size))
     opaque = None if alpha is None else resize_linear(alpha, size) > 0
     return place_estimate((photo.width, photo.height), estimate, opaque, options)
+
+
+def _is_all_there_is(cutout: cutting.Cutout, photo: Photo) -> bool:
+    alpha = photo.alpha(max(cutout.body.shape))
+    return alpha is not None and not (resize_linear(alpha, size_of(cutout.body)) > HALF)[~dilate(cutout.body, 2)].any()
+
+
+def _figure_scene(solid: Solid, photo: Photo, placed: Placement, faces: int, effort: Effort, painter: Painter) -> Scene:
+    """Of a cut-out that is one solid. Its own alpha is its rim, and nothing lies behind it."""
+    layers, number = solid_layers(solid, photo, placed, painter), solid.cutout.number
+    alpha = photo.alpha(effort.fill_texture)
+    if alpha is not None and faces >= FACES_FOR_WISPS:
+        cutout = solid.with_rim(cutting.soft_cutout(number, alpha, solid.cutout.inverse_depth))
+        whole = cutout.sheet(faces - solid.face_count, Meshing(np.inf, effort.tolerance, effort.rounds))
+        rim = np.dstack([photo.rgb(effort.fill_texture), alpha])
+        rim *= resize_nearest(dilate(cutout.rim, 1), size_of(alpha))[..., None]
+        if len((sheet := whole.only(whole.parts == 1)).faces):
+            layers.append(_layer(Role.WISPS, placed, sheet, sheet.uv, encoded(rim), number))
+    return Scene(placed.camera, tuple(layers), subject_distance=placed.subject_distance)
 
 
 def _visible_sheets(

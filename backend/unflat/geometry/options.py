@@ -13,6 +13,7 @@ FACE_RANGE = (100, 5_000_000)
 POINT_RANGE = (1, 20_000_000)
 SPLAT_RANGE = (1000, 10_000_000)
 STRENGTH_RANGE = (0.0, 10.0)
+THICKNESS_RANGE = (0.1, 3.0)
 LENGTH_RANGE = (0.001, 100_000.0)
 SAME_POINT = 1e-4  # in picture coordinates: a pixel of the largest photos
 
@@ -41,22 +42,22 @@ class SceneOptions:
         _require_count("The face budget", self.faces, FACE_RANGE)
         _require_count("The point budget", self.points, POINT_RANGE)
         _require_count("The splat budget", self.splats, SPLAT_RANGE)
-        _require_within("The depth strength", self.depth_strength, STRENGTH_RANGE)
-        _require_within("The relief's width in millimetres", self.relief_width_mm, (1, 10_000))
+        require_within("The depth strength", self.depth_strength, STRENGTH_RANGE)
+        require_within("The relief's width in millimetres", self.relief_width_mm, (1, 10_000))
         if self.camera_height is not None:
-            _require_within("The camera's height in metres", self.camera_height, LENGTH_RANGE)
+            require_within("The camera's height in metres", self.camera_height, LENGTH_RANGE)
         if self.known_distance is not None:
             require_length("The known distance", self.known_distance, "u1, v1, u2, v2, metres")
             *ends, metres = self.known_distance
             require_in_picture("Each end of the known distance", tuple(ends))
-            _require_within("The known distance in metres", metres, LENGTH_RANGE)
+            require_within("The known distance in metres", metres, LENGTH_RANGE)
             if math.dist(ends[:2], ends[2:]) < SAME_POINT:
                 raise UnflatError("The two ends of the known distance are the same point.")
             if self.camera_height is not None:
                 raise UnflatError("The camera's height and a known distance both set the size: give only one.")
 
 
-def _require_within(what: str, value: float, limits: tuple[float, float]) -> None:
+def require_within(what: str, value: float, limits: tuple[float, float]) -> None:
     low, high = limits
     if not low <= value <= high:
         raise UnflatError(f"{what} must be between {low:,.10g} and {high:,.10g}, not {value}.")
@@ -65,7 +66,7 @@ def _require_within(what: str, value: float, limits: tuple[float, float]) -> Non
 def _require_count(what: str, value: int, limits: tuple[int, int]) -> None:
     if not isinstance(value, Integral):
         raise UnflatError(f"{what} must be an integer, not {value!r}.")
-    _require_within(what, value, limits)
+    require_within(what, value, limits)
 
 
 def require_length(what: str, values: tuple[float, ...], names: str) -> None:

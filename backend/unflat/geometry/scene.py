@@ -17,6 +17,7 @@ class Role(StrEnum):
     SURFACE = "surface"
     SUBJECT = "subject"  # a picked object
     WISPS = "wisps"  # the see-through rims of either
+    BACK = "back"  # what closes a solid object
     FILL = "fill"
     SKY = "sky"
 
@@ -29,7 +30,7 @@ def layer_name(role: Role, number: int | None) -> str:
     if number is None:
         return role.capitalize()
     owner = "Subject" if number == 1 else f"Subject {number}"
-    return f"{owner} Wisps" if role is Role.WISPS else owner
+    return owner if role is Role.SUBJECT else f"{owner} {role.capitalize()}"
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Scene:
     risks: tuple[float, ...] = ()  # of a photo's mesh: see disocclusion/risks.py
     window: Window = WHOLE  # of the camera's picture
     splats: Splats | None = None  # made of the layers
+    has_camera: bool = True  # a prop's file has none
 
     @property
     def covered_move(self) -> float:

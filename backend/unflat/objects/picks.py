@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 from unflat_models.base import UnflatError
 
+from unflat.geometry.options import THICKNESS_RANGE, require_within
 from unflat.photo import Photo
 
 DISTANCE_RANGE = (0.05, 20.0)
@@ -28,6 +29,8 @@ class PickSettings:
     is_flat: bool = False
     distance: float = 1.0  # times the estimated one
     clicks: tuple[tuple[float, float, bool], ...] = ()  # u, v, and whether it adds to the mask
+    is_solid: bool = False
+    thickness: float = 1.0  # of a solid, times the estimated one
 
     def __post_init__(self) -> None:
         if self.number < 1:
@@ -35,6 +38,7 @@ class PickSettings:
         low, high = DISTANCE_RANGE
         if not low <= self.distance <= high:
             raise UnflatError(f"An object can be moved to between {low:g} and {high:g} times its distance.")
+        require_within("The thickness", self.thickness, THICKNESS_RANGE)
         if len(self.clicks) > MOST_CLICKS:
             raise UnflatError(f"An object can be picked with at most {MOST_CLICKS} clicks.")
         if not all(0 <= u <= 1 and 0 <= v <= 1 for u, v, _ in self.clicks):

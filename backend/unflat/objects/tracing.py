@@ -85,8 +85,7 @@ class Tracer:
         is_solid = ~self.estimate.is_sky if alpha is None else alpha > 0
         if not is_solid[pixel_at(size_of(is_solid), *place)]:
             raise UnflatError("The point picked as the subject lies on the sky or on a transparent part of the photo.")
-        number = 1 + max((each.settings.number for each in others), default=0)
-        return self.trace_all([Pick(PickSettings(number, clicks=((u, v, True),)))])[0]
+        return self.trace_all([Pick(PickSettings(next_number(others), clicks=((u, v, True),)))])[0]
 
     def rough_mask(self, pick: Pick) -> np.ndarray:
         """bool, no larger than MASK_SIZE."""
@@ -125,6 +124,10 @@ class Tracer:
         if not inverse_depth.any():
             return ~mask
         return own_depth(inverse_depth, 0, mask) > CLEAR_RATIO * inverse_depth
+
+
+def next_number(traced: Sequence[Traced]) -> int:
+    return 1 + max((each.settings.number for each in traced), default=0)
 
 
 def held_to(coverage: np.ndarray, mask: np.ndarray, is_behind: np.ndarray) -> np.ndarray:

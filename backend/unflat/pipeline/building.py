@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from unflat_models.base import Progress
+from unflat_models.base import Progress, UnflatError
 from unflat_models.imaging import size_of
 
 from unflat.analysis import Analysis, rims
@@ -14,6 +14,7 @@ from unflat.geometry.objects.cutting import away_from
 from unflat.geometry.points import with_objects
 from unflat.geometry.scene import Scene
 from unflat.objects import layers, tracing
+from unflat.objects.picks import PickSettings, Use
 from unflat.options import MapKind, Options, SceneKind
 from unflat.panoramas import closing
 from unflat.panoramas.overlap import Overlap
@@ -31,7 +32,7 @@ class Built:
 
 def needing_a_photo(kind: SceneKind, options: Options) -> str | None:
     """What to call the product, if no panorama can give it."""
-    if kind is SceneKind.MESH and options.subject:
+    if kind is SceneKind.MESH and (options.subject or options.solid):
         return "picked objects"
     return {SceneKind.RELIEF: "a relief", SceneKind.DISPLACED: "a displaced grid"}.get(kind)
 
@@ -41,6 +42,13 @@ def check(kind: SceneKind, layout: Layout, inputs: Inputs) -> None:
     options_inside(inputs.options, layout.window)
     if kind is SceneKind.MESH and layout.inside.panorama:
         closing.meshing_options(inputs.options)
+    options = inputs.options
+    has_object = options.subject or any(pick.settings.use == Use.OBJECT for pick in inputs.picks)
+    if kind is SceneKind.RELIEF and options.solid:
+        raise UnflatError("A relief is closed already. Ask for a relief or for a solid, and not for both.")
+    is_needed = {SceneKind.MESH: options.solid, SceneKind.RELIEF: options.objects_only}.get(kind)
+    if is_needed and not has_object and not layout.inside.has_alpha:
+        raise UnflatError(f"{layout.whole.name} is no cut-out, so pick an object in it first (--subject or --mask).")
 
 
 def build(kind: SceneKind, edited: Edited, inputs: Inputs, progress: Progress) -> Built:
@@ -48,7 +56,8 @@ def build(kind: SceneKind, edited: Edited, inputs: Inputs, progress: Progress) -
     options = options_inside(inputs.options, layout.window)
     match kind:
         case SceneKind.RELIEF:  # a plaque has no border
-            return Built(geometry.relief_scene(photo, edited.estimate, options, progress), edited, analysis)
+            figures = list(tracing.apart(_picked(edited, options, progress)).values() if options.objects_only else ())
+            return Built(geometry.relief_scene(photo, edited.estimate, options, progress, figures), edited, analysis)
         case SceneKind.POINTS:
             scene = geometry.point_scene(photo, edited.estimate, options, progress)
             scene = replace(scene, points=scene.points and with_objects(scene.points, tracing.apart(edited.traced)))
@@ -88,20 +97,32 @@ def build_layers(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[di
     return pictures, as_map(MapKind.DEPTH, metres, edited, options).values
 
 
-def _mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np.ndarray | None]:
-    """With the coverage of its rims. The inputs' places are the window's."""
-    photo, analysis, traced, options = edited.photo, edited.analysis, edited.traced, inputs.options
+def _picked(edited: Edited, options: Options, progress: Progress) -> tuple[tracing.Traced, ...]:
+    """With the object that the options name. For a solid, a cut-out's figure needs no pick."""
+    photo, traced = edited.photo, edited.traced
     if options.subject:
         tracer = tracing.Tracer(photo, edited.layout.window, edited.painted, options.device, progress)
-        traced += (tracer.subject(*options.subject, others=traced),)
+        return (*traced, tracer.subject(*options.subject, others=traced))
+    needs_object = options.solid and not any(each.settings.use == Use.OBJECT for each in traced)
+    if needs_object and (alpha := photo.alpha(tracing.MASK_SIZE)) is not None:
+        return (*traced, tracing.Traced(PickSettings(tracing.next_number(traced)), alpha))
+    return traced
+
+
+def _mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np.ndarray | None]:
+    """With the coverage of its rims. The inputs' places are the window's."""
+    photo, analysis, options = edited.photo, edited.analysis, inputs.options
+    traced = _picked(edited, options, progress)
     estimate, coverage = edited.estimate, analysis.coverage
     if rim := rims.find_rim(photo, analysis, inputs.lasting_options, progress):
         mends = [each.mask(size_of(estimate.sky)) for each in traced if each.settings.is_mend]
         kept = away_from(rims.unpainted(rim, analysis.estimate, edited.painted), mends)
         estimate, coverage = replace(estimate, rim=kept), rim.coverage
     plate, objects = edited.layout.plate, tracing.apart(traced)
+    solids = dict.fromkeys(objects if options.solid else (), options.thickness)
+    solids |= {each.settings.number: each.settings.thickness for each in traced if each.settings.is_solid}
     scene = geometry.mesh_scene(
-        photo, estimate, options, progress, clean_plate=plate, objects=objects, painter=inputs.painter
+        photo, estimate, options, progress, clean_plate=plate, objects=objects, solids=solids, painter=inputs.painter
     )
     return scene, coverage
 

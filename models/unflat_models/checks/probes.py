@@ -9,15 +9,18 @@ import numpy as np
 
 from unflat_models.base import Quality
 from unflat_models.checks.self_test import KnownScene, render_room
+from unflat_models.imaging import pixel_centres
 from unflat_models.inpainting.blending import surface_blend
 from unflat_models.inpainting.holes import Holes
 from unflat_models.inpainting.tiles import InpaintingPass
 from unflat_models.matting.coverage import MattingPass
 from unflat_models.matting.sides import sides_of_depth
+from unflat_models.networks import solid
 from unflat_models.refinement.high_resolution import HighResolutionPass
 from unflat_models.refinement.refine import Refiner
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import to_numpy
+from unflat_models.solid_depths import SolidPass
 from unflat_models.sources.whole_picture import WholePicturePass
 from unflat_models.store.stage_files import SHIPPED, Stage
 
@@ -65,6 +68,13 @@ def _inpainting(device: Device) -> np.ndarray:
     return painted - surface_blend(rgb, holes.known, holes.depth)
 
 
+def _solid(device: Device) -> np.ndarray:
+    radius = np.linalg.norm(pixel_centres((solid.SIDE,) * 2) - 0.5, axis=2)
+    disc = radius < solid.FILLED / 2
+    dome = solid.Front(disc, radius**2, np.zeros_like(disc), _room().truth.up, np.zeros(2), 0.5)
+    return (SolidPass(device, Stage.SOLID.file_in(SHIPPED))(dome) - dome.depth) * disc
+
+
 PROBES: dict[Stage, Probe] = {
     Stage.DRAFT: partial(_whole_picture, Stage.DRAFT),
     Stage.WHOLE_PICTURE: partial(_whole_picture, Stage.WHOLE_PICTURE),
@@ -72,4 +82,5 @@ PROBES: dict[Stage, Probe] = {
     Stage.SI: _si,
     Stage.MATTING: _matting,
     Stage.INPAINTING: _inpainting,
+    Stage.SOLID: _solid,
 }

@@ -17,7 +17,7 @@ from torch.nn import functional
 from unflat_models.imaging import dilate, nearest_fill, pixel_centres
 from unflat_models.networks.layers import Readout, Residual, resize
 
-SIDE = 96  # pixels of the crop
+SIDE = 64  # pixels of the crop
 FILLED = 0.9  # of it, by the object's longer side
 CUES = 14
 DEPTH_GAIN = 4  # lets an object's depths stay near 1
@@ -49,7 +49,8 @@ class Front(NamedTuple):
         inset = cv2.distanceTransform(self.mask.view(np.uint8), cv2.DIST_L2, 3) / SIDE
         slopes = [np.arcsinh(SIDE * slope) / 2 for slope in np.gradient(depth)]
         own = [DEPTH_GAIN * depth, *slopes, 3 * (height - height[self.mask].min()), 3 * np.sqrt(inset), 1]
-        view = [2 * rise, np.full_like(x, 3 * self.up[0]), 3 * x, 3 * y, 2 * across, 2 * down, np.full_like(x, self.span)]
+        roll, span = np.full_like(x, self.up[0]), np.full_like(x, self.span)
+        view = [2 * rise, 3 * roll, 3 * x, 3 * y, 2 * across, 2 * down, span]
         is_cut = self.is_beyond & dilate(self.mask, 3)
         return np.stack([*(each * self.mask for each in own), *view, is_cut], dtype=np.float32)
 
@@ -64,7 +65,9 @@ class SolidNetwork(nn.Module):
         self.config = config
         finest, widest, pairs = config.widths[0], config.widths[-1], list(pairwise(config.widths))
         self.stem = nn.Sequential(nn.Conv2d(CUES, finest, 4, 2, 1), nn.ReLU(inplace=True))
-        self.down = nn.ModuleList(nn.Sequential(nn.Conv2d(narrow, wide, 3, 2, 1), Residual(wide)) for narrow, wide in pairs)
+        self.down = nn.ModuleList(
+            nn.Sequential(nn.Conv2d(narrow, wide, 3, 2, 1), Residual(wide)) for narrow, wide in pairs
+        )
         self.wholes = nn.ModuleList(nn.Conv2d(widest, widest, 1) for _ in range(config.blocks))
         self.middle = nn.ModuleList(Residual(widest) for _ in range(config.blocks))
         self.narrowers = nn.ModuleList(nn.Conv2d(wide, narrow, 1) for narrow, wide in pairs)

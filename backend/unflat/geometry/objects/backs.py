@@ -16,7 +16,7 @@ from unflat.textures import Texture, encoded
 
 SIDE = 384  # of the back's texture
 SOURCE_SIZE = 2048
-BAND = 0.035  # of the crop: so much of the front is mirrored round the outline, which is too little for a face or a word
+BAND = 0.035  # of the crop: so much of the front goes on round the outline, which is too little for a face or a word
 GRAZING = 0.25  # the cosine below which the photo would be drawn out into streaks
 GRAZING_CELLS = 2.5  # from the outline; farther in, such faces can be seen from the camera
 ITERATIONS = 120
@@ -43,7 +43,9 @@ def solid_layers(solid: Solid, photo: Photo, placed: Placement, painter: Painter
     def layer(role: Role, chosen: np.ndarray, texture_uv: np.ndarray, texture: Texture) -> Layer:
         used, faces = np.unique(_triangles(quads[chosen], vertices), return_inverse=True)
         flipped = (texture_uv[used] * (1, -1) + (0, 1)).astype(np.float32)
-        return Layer(role, vertices[used], faces.reshape(-1, 3).astype(np.int32), flipped, texture, uv[used], cutout.number)
+        return Layer(
+            role, vertices[used], faces.reshape(-1, 3).astype(np.int32), flipped, texture, uv[used], cutout.number
+        )
 
     back = encoded(_back_picture(crop.of(photo.rgb(SOURCE_SIZE), SIDE), pure, painter))
     front = [layer(Role.SUBJECT, is_front, uv, photo.texture())] if is_front.any() else []

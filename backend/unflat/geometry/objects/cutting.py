@@ -119,7 +119,7 @@ def with_holes(layering: Layering, cutouts: Sequence[Cutout]) -> Layering:
     )
 
 
-def face_budgets(cutouts: Sequence[Cutout], budget: int) -> list[int]:
+def face_budgets(cutouts: Sequence[Cutout], budget: int, weight: float = 1) -> list[int]:
     """By their sizes across, against the whole picture's. The rest is the surface's."""
-    widths = [math.sqrt(cutout.extent.mean()) for cutout in cutouts]
+    widths = [weight * math.sqrt(cutout.extent.mean()) for cutout in cutouts]
     return [max(int(budget * width / (1 + sum(widths))), FEWEST_FACES) for width in widths]

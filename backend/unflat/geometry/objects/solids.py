@@ -3,16 +3,27 @@
 All work is in a square crop round it. Depth is a logarithm over the crop's span, which makes a voxel a cube.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from unflat_models.imaging import dilate, erode, hysteresis, nearest_fill, pixel_centres, resize_linear, size_of
+from unflat_models.base import Progress
+from unflat_models.imaging import (
+    dilate,
+    erode,
+    hysteresis,
+    nearest_fill,
+    pixel_centres,
+    resize_area,
+    resize_linear,
+    size_of,
+)
 from unflat_models.painter import Painter
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.meshing.surface_nets import surface_net
-from unflat.geometry.objects.cutting import Cutout
+from unflat.geometry.objects.cutting import Cutout, face_budgets
 from unflat.geometry.objects.depth import halo_pixels
 from unflat.geometry.placement import Placement
 from unflat.geometry.surface.clean import Surface
@@ -23,6 +34,8 @@ DENSE = 180  # of 255: from this coverage on, a pixel is the solid's and not onl
 WIDEST_NOTCH = 0.4  # of the crop
 LEAST_PIECE = 0.1  # of the largest's area
 FOOT_SHARE = 0.1  # of its back, at least, lies flat on the ground unless that would be seen
+MOST_DETAIL, DETAIL_INSET = 0.01, 0.04  # of the crop: what is too fine for the network, away from the outline
+FACE_WEIGHT = 3  # its share of the budget, against a sheet of its size
 MOST_CELLS, MOST_VOXELS = 192, 4_000_000
 THINNEST = 1.2  # cells
 RIM_CELLS = 2  # how far the rim reaches in, to cover what the mesh rounds off
@@ -65,45 +78,87 @@ class Solid:
     quads: np.ndarray  # int (m, 4), anticlockwise from outside
     is_nearer_half: np.ndarray  # bool (n,)
     cell: float  # a quad's side, as a share of the crop's
-    cutout: Cutout  # with a depth just inside the solid's front, and a rim that reaches it
+    core: np.ndarray  # bool, of the surface's size: what its front surely covers
+    cutout: Cutout  # with a depth just inside its front
+
+    @property
+    def face_count(self) -> int:
+        return 2 * len(self.quads)
+
+    def with_rim(self, cutout: Cutout) -> Cutout:
+        """A soft rim also takes what the mesh rounds off."""
+        return replace(cutout, rim=cutout.rim | (cutout.extent & ~self.core)) if cutout.rim.any() else cutout
 
 
-def solid_of(
-    cutout: Cutout, surface: Surface, placed: Placement, thickness: float, faces: int, painter: Painter
-) -> Solid:
-    """`surface` still has whatever hides a part of it."""
-    from unflat_models.networks.solid import FILLED, SIDE, Front  # these import torch
+def solids_of(
+    cutouts: Sequence[Cutout],
+    thicknesses: Mapping[int, float],
+    surface: Surface,
+    placed: Placement,
+    faces: int,
+    painter: Painter,
+    progress: Progress,
+) -> dict[int, Solid]:
+    """Of those that have a thickness, by number. `surface` still has whatever hides a part of them."""
+    chosen, solids = [cutout for cutout in cutouts if cutout.number in thicknesses], {}
+    for cutout, share in zip(chosen, face_budgets(chosen, faces, FACE_WEIGHT), strict=True):
+        progress("Making it solid", 0)
+        crop = _crop_round(cutout.body, placed.camera)
+        shown, outline = _outline(cutout, surface, crop)
+        front, back = _depths(cutout, crop, shown, outline, placed, thicknesses[cutout.number], painter)
+        points, quads, is_nearer_half, cell = _meshed(crop, outline, front, back, placed.up, share)
+
+        size = size_of(cutout.body)
+        inside = front + np.minimum(RIM_CELLS * cell, (back - front) / 2)
+        cutout = replace(cutout, inverse_depth=np.exp(-crop.span * crop.in_picture(inside, size)))
+        core = crop.in_picture(erode(outline & shown, round(RIM_CELLS * cell * FINE)).astype(np.float32), size) > 0.5
+        solid = Solid(crop, points, quads, is_nearer_half, cell, core, cutout)
+        solids[cutout.number] = replace(solid, cutout=solid.with_rim(cutout))
+    return solids
+
+
+def _depths(
+    cutout: Cutout,
+    crop: Crop,
+    shown: np.ndarray,
+    outline: np.ndarray,
+    placed: Placement,
+    thickness: float,
+    painter: Painter,
+) -> tuple[np.ndarray, np.ndarray]:
+    """float32 (FINE, FINE): of the front and of the back."""
+    from unflat_models.networks.solid import SIDE, Front  # these import torch
     from unflat_models.solid_depths import front_and_back
 
-    crop = _crop_round(cutout.body, placed.camera, FILLED)
-    shown, outline = _outline(cutout, surface, crop)
-    mask = cv2.resize(outline.astype(np.float32), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    def enlarged(grid: np.ndarray) -> np.ndarray:
+        return cv2.resize(nearest_fill(grid, mask), (FINE, FINE), interpolation=cv2.INTER_CUBIC)
+
+    mask = resize_area(outline.astype(np.float32), (SIDE, SIDE))
     mask = mask >= min(mask.max(), 0.4)
-    rough = -np.log(crop.of(cutout.inverse_depth, SIDE)) / crop.span
-    is_seen = mask & (cv2.resize(shown.astype(np.float32), (SIDE, SIDE), interpolation=cv2.INTER_AREA) > 0)
-    level = np.median(rough[is_seen])
-    middle = crop.camera.rays(crop.to_picture(np.array([0.5, 0.5])))[:2]
-    seen = Front(mask, rough - level, crop.is_beyond(SIDE), placed.up, middle, crop.span)
-    front, back = (nearest_fill(each, mask) + level for each in front_and_back(seen, painter.folder, painter.device))
+    fine = nearest_fill(-np.log(crop.of(cutout.inverse_depth, FINE)) / crop.span, shown)
+    rough = resize_area(fine, (SIDE, SIDE))
+    level = np.median(rough[mask])
+    rays = crop.camera.rays(crop.to_picture(pixel_centres((FINE, FINE))))
+    seen = Front(mask, rough - level, crop.is_beyond(SIDE), placed.up, rays.mean(axis=(0, 1))[:2], crop.span)
+    front, back = (enlarged(each + level) for each in front_and_back(seen, painter.folder, painter.device))
+    rough, depth = enlarged(rough), np.maximum(back - front, 0)
 
-    is_given = placed.measured | (crop.of(placed.fixed.astype(np.float32), SIDE) > 0.5)
-    depth = np.maximum(back - front, 0)
-    front += (rough - front) * cv2.GaussianBlur(is_given.astype(np.float32), (0, 0), 2) + depth * (1 - thickness) / 2
-    back = front + thickness * depth
-    points, quads, is_nearer_half, cell = _meshed(crop, outline, front, back, placed.up, faces)
-
-    size = size_of(cutout.body)
-    inside = front + np.minimum(RIM_CELLS * cell, (back - front) / 2)
-    inverse_depth = np.exp(-crop.span * crop.in_picture(inside.astype(np.float32), size))
-    core = erode(outline & shown, round(RIM_CELLS * cell * FINE))
-    rim = cutout.rim | (cutout.extent & (crop.in_picture(core.astype(np.float32), size) < 0.5))
-    return Solid(crop, points, quads, is_nearer_half, cell, replace(cutout, inverse_depth=inverse_depth, rim=rim))
+    heights = rays @ placed.up * np.exp(crop.span * front)
+    is_foot = outline & (heights <= np.quantile(heights[outline], FOOT_SHARE))
+    front += np.median((rough - front)[is_foot])  # it stays where it meets the floor
+    is_given = placed.measured | (crop.of(placed.fixed.astype(np.float32), FINE) > 0.5)
+    front += (rough - front) * cv2.GaussianBlur(is_given.astype(np.float32), (0, 0), FINE / SIDE)
+    front += depth * (1 - thickness) / 2
+    detail = (fine - rough).clip(-MOST_DETAIL, MOST_DETAIL) * (_inset(outline) / (DETAIL_INSET * FINE)).clip(max=1)
+    return front + detail, front + thickness * depth
 
 
-def _crop_round(body: np.ndarray, camera: Camera, filled: float) -> Crop:
+def _crop_round(body: np.ndarray, camera: Camera) -> Crop:
+    from unflat_models.networks.solid import FILLED
+
     left, top, width, height = cv2.boundingRect(body.view(np.uint8))
     low, extent = np.divide((left, top), size_of(body)), np.divide((width, height), size_of(body))
-    square = (extent * camera.size).max() / filled / np.array(camera.size)
+    square = (extent * camera.size).max() / FILLED / np.array(camera.size)
     return Crop(camera, low + (extent - square) / 2, square)
 
 
@@ -149,7 +204,7 @@ def _on_grid(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     size = (cells, cells)
     within = _signed_inset(outline, cells)
-    front, back = (cv2.resize(each.astype(np.float32), size) for each in (front, back))
+    front, back = (resize_linear(each.astype(np.float32), size) for each in (front, back))
     rise = crop.camera.rays(crop.to_picture(pixel_centres(size))) @ up  # of each ray, at a depth of 1
     near, far = (np.exp(crop.span * each) for each in (front, back))
     step = crop.span / cells * float(np.median(near[within > 0]))

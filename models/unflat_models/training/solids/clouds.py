@@ -5,7 +5,7 @@ import numpy as np
 from unflat_models.training.scenes.figures.surfaces import Surface, length
 
 SHAPE_FILE = "shape.npy"
-CELLS = 128  # along a shape's longest side; each that the surface passes through keeps one point
+CELLS = 96  # along a shape's longest side; each that the surface passes through keeps one point
 TRIES_A_CELL = 3
 MOST_TRIES = 400_000
 R2 = np.array([0.7548777, 0.5698403])  # the steps of Roberts' sequence, which covers a square evenly

@@ -20,7 +20,7 @@ from unflat_models.training.solids.everyday import everyday_shape
 
 EVERYDAY_SHAPES = 900  # at most; one for each step
 CELLS_A_PIXEL = 1.35  # at least, or the back would show through the front
-FEWEST_PIXELS = 300
+FEWEST_PIXELS = 130
 TO_CAMERA = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])  # for one that looks along +Y
 TOO_DEEP = 1.15  # what a back that is too deep costs, against one that is too shallow: a spike is the worse fault
 SLOPE_WEIGHT = 0.1
@@ -94,16 +94,16 @@ def spoilt(front: Front, rng: Rng) -> Front:
     mask, depth, badness = front.mask, front.depth, rng.uniform(0.3, 1.4)
     places = np.dstack([pixel_centres((SIDE, SIDE)) - 0.5, np.ones_like(depth)])
     tilt = np.linalg.lstsq(places[mask][::7], depth[mask][::7], rcond=None)[0]
-    if rng.chance(0.5) and (core := erode(mask, rng.randint(1, 3))).any():
+    if rng.chance(0.5) and (core := erode(mask, rng.randint(1, 2))).any():
         depth = nearest_fill(depth, core)
-    form = cv2.GaussianBlur(depth - places @ tilt, (0, 0), rng.log_uniform(0.5, 3.5))
-    form *= math.exp(badness * rng.normal(-0.15, 0.28))
-    tilt = tilt * math.exp(badness * rng.normal(-0.1, 0.25)) + badness * rng.normal(0, 0.1, 3)
+    form = cv2.GaussianBlur(depth - places @ tilt, (0, 0), rng.log_uniform(0.35, 2))
+    form *= math.exp(badness * rng.normal(0.03, 0.28))
+    tilt = tilt * math.exp(badness * rng.normal(-0.3, 0.3)) + badness * rng.normal(0, 0.12, 3)
     depth = places @ tilt + form
-    depth += badness * sum(_noise(rng, cells) * rng.uniform(0, 0.16) / cells for cells in (3, 6, 12, 24))
+    depth += badness * sum(_noise(rng, cells) * rng.uniform(0, 0.16) / cells for cells in (3, 6, 12))
     inset = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
     trail = (_noise(rng, 5) + 0.4).clip(-0.2) * rng.log_uniform(0.01, 0.15)
-    depth += trail * np.exp((1 - inset.clip(1)) / rng.log_uniform(0.7, 5))
+    depth += trail * np.exp((1 - inset.clip(1)) / rng.log_uniform(0.5, 3.5))
     up = rotation(badness * rng.normal(0, (0.08, 0, 0.03))) @ front.up
     span = front.span * math.exp(rng.normal(0, 0.15))
     return front._replace(depth=depth - np.median(depth[mask]), up=up, span=span)
