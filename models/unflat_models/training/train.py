@@ -40,7 +40,7 @@ RECIPES = {
         configs.INPAINTING,
         Schedule(steps=80_000, batch=10, rate=1.5e-3, memory=300),
     ),
-    Stage.SOLID: (SolidNetwork, configs.SOLID, Schedule(steps=3200, batch=24, rate=2e-3)),
+    Stage.SOLID: (SolidNetwork, configs.SOLID, Schedule(steps=2400, batch=24, rate=2e-3)),
 }
 
 

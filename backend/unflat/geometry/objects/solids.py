@@ -35,6 +35,7 @@ WIDEST_NOTCH = 0.4  # of the crop
 LEAST_PIECE = 0.1  # of the largest's area
 FOOT_SHARE = 0.1  # of its back, at least, lies flat on the ground unless that would be seen
 MOST_DETAIL, DETAIL_INSET = 0.01, 0.04  # of the crop: what is too fine for the network, away from the outline
+BACK_BLUR = 0.01  # of the crop, against the pattern of the network's pixels
 FACE_WEIGHT = 3  # its share of the budget, against a sheet of its size
 MOST_CELLS, MOST_VOXELS = 192, 4_000_000
 THINNEST = 1.2  # cells
@@ -141,7 +142,8 @@ def _depths(
     rays = crop.camera.rays(crop.to_picture(pixel_centres((FINE, FINE))))
     seen = Front(mask, rough - level, crop.is_beyond(SIDE), placed.up, rays.mean(axis=(0, 1))[:2], crop.span)
     front, back = (enlarged(each + level) for each in front_and_back(seen, painter.folder, painter.device))
-    rough, depth = enlarged(rough), np.maximum(back - front, 0)
+    rough, back = enlarged(rough), cv2.GaussianBlur(back, (0, 0), BACK_BLUR * FINE)
+    depth = np.maximum(back - front, 0)
 
     heights = rays @ placed.up * np.exp(crop.span * front)
     is_foot = outline & (heights <= np.quantile(heights[outline], FOOT_SHARE))
