@@ -47,7 +47,7 @@ def test_a_whole_photo_runs_on_stand_ins_and_downloads_nothing(monkeypatch, tmp_
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     assert gpu_checks.main(["--device", "cpu", "--side", "128", "--networks"]) == 0
     printed = capsys.readouterr().out
-    assert printed.count("random weights stand in") == 3 and printed.count(": ok") == 5 and not any(tmp_path.iterdir())
+    assert printed.count("random weights stand in") == 3 and printed.count(": ok") == 7 and not any(tmp_path.iterdir())
     assert all(
         step in printed for step in ("| Estimating depth |", "| Writing |", "| Looking for objects |", "Subject")
     )
@@ -60,7 +60,7 @@ def test_a_scene_of_another_depth_object_or_fill_fails(tmp_path):
         Image.fromarray(rgb).save(tmp_path / "room.png")
         Image.fromarray(np.pad(np.ones((40, 30), bool), [(30, 26), (left, 98 - left)])).save(tmp_path / "mask.png")
         np.save(tmp_path / "room.npy", scale * room.truth.metres())
-        files = {"depth": tmp_path / "room.npy", "masks": [tmp_path / "mask.png"]}
+        files = {"depth": tmp_path / "room.npy", "masks": [tmp_path / "mask.png"], "solid": True}
         return unflat.mesh(tmp_path / "room.png", depth_kind="metres", fov=62, quality="draft", faces=3000, **files)
 
     right, wrong = scene(room.rgb, 1, 90), scene(room.rgb // 2, 1.1, 85)

@@ -16,6 +16,7 @@ from unflat_models.networks.dinov2 import PATCH, SIZES, TAPS, DinoV2, normalise
 from unflat_models.networks.high_resolution import CELL, HighResolution
 from unflat_models.networks.inpainting import Holed, InpaintingNetwork
 from unflat_models.networks.matting import GUIDES, MattingNetwork
+from unflat_models.networks.solid import CUES, SolidNetwork
 from unflat_models.networks.whole_picture import WholePicture, WholePictureConfig, token_grid
 from unflat_models.picking import sam
 from unflat_models.picking.clicks import Click
@@ -96,6 +97,11 @@ def _inpainting(device: Device) -> Pass:
     return _on_device(device, network)
 
 
+def _solid(device: Device) -> Pass:
+    closing = device.place(SolidNetwork(configs.SOLID))
+    return _on_device(device, lambda pixels: closing(pixels.repeat(1, CUES, 1, 1)[:, :CUES])[:, 1:])  # any maps serve
+
+
 def _sam(device: Device) -> Pass:
     """Raises ImportError without transformers."""
     network = sam.Sam(sam.untrained(), device)
@@ -153,6 +159,7 @@ OURS: dict[str, Callable[[Device], Pass]] = {
     "si": _si,
     "matting": _matting,
     "inpainting": _inpainting,
+    "solid": _solid,
     "sam-2.1-tiny": _sam,
     "depth-anything-v2-s": _depth_anything,
     **{f"moge-2-{size}": partial(_moge, size) for size in random_models.MOGE_SIZES},

@@ -20,7 +20,7 @@ from unflat_models.refinement.high_resolution import HighResolutionPass
 from unflat_models.refinement.refine import Refiner
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import to_numpy
-from unflat_models.solid_depths import SolidPass
+from unflat_models.solid_depths import Front, SolidPass
 from unflat_models.sources.whole_picture import WholePicturePass
 from unflat_models.store.stage_files import SHIPPED, Stage
 
@@ -71,7 +71,7 @@ def _inpainting(device: Device) -> np.ndarray:
 def _solid(device: Device) -> np.ndarray:
     radius = np.linalg.norm(pixel_centres((solid.SIDE,) * 2) - 0.5, axis=2)
     disc = radius < solid.FILLED / 2
-    dome = solid.Front(disc, radius**2, np.zeros_like(disc), _room().truth.up, np.zeros(2), 0.5)
+    dome = Front(disc, radius**2, np.zeros_like(disc), _room().truth.up, np.zeros(2), 0.5)
     return (SolidPass(device, Stage.SOLID.file_in(SHIPPED))(dome) - dome.depth) * disc
 
 

@@ -6,15 +6,11 @@ a step of 1 is as long in depth as across the crop.
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
-import cv2
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unflat_models.imaging import dilate, nearest_fill, pixel_centres
 from unflat_models.networks.layers import Readout, Residual, resize
 
 SIDE = 64  # pixels of the crop
@@ -27,32 +23,6 @@ DEPTH_GAIN = 4  # lets an object's depths stay near 1
 class SolidConfig:
     widths: tuple[int, ...] = (32, 48, 80, 112)  # from half size down
     blocks: int = 2  # at the smallest size
-
-
-class Front(NamedTuple):
-    """What is seen of an object, in a square crop. Maps are (SIDE, SIDE), and vectors are in camera axes."""
-
-    mask: np.ndarray  # bool
-    depth: np.ndarray  # with a median of 0
-    is_beyond: np.ndarray  # bool: past the photo's edge, where the object may go on
-    up: np.ndarray  # (3,)
-    middle: np.ndarray  # (2,): x and y of the crop's middle, at a depth of 1
-    span: float  # the crop's width there
-
-    def cues(self) -> np.ndarray:
-        """float32 (CUES, SIDE, SIDE)."""
-        depth = nearest_fill(self.depth.astype(np.float32), self.mask)
-        across, down = np.moveaxis(pixel_centres((SIDE, SIDE)) - 0.5, -1, 0)
-        x, y = self.middle[0] + self.span * across, self.middle[1] - self.span * down
-        rise = x * self.up[0] + y * self.up[1] - self.up[2]  # of each ray
-        height = rise * np.exp(self.span * depth) / self.span
-        inset = cv2.distanceTransform(self.mask.view(np.uint8), cv2.DIST_L2, 3) / SIDE
-        slopes = [np.arcsinh(SIDE * slope) / 2 for slope in np.gradient(depth)]
-        own = [DEPTH_GAIN * depth, *slopes, 3 * (height - height[self.mask].min()), 3 * np.sqrt(inset), 1]
-        roll, span = np.full_like(x, self.up[0]), np.full_like(x, self.span)
-        view = [2 * rise, 3 * roll, 3 * x, 3 * y, 2 * across, 2 * down, span]
-        is_cut = self.is_beyond & dilate(self.mask, 3)
-        return np.stack([*(each * self.mask for each in own), *view, is_cut], dtype=np.float32)
 
 
 class SolidNetwork(nn.Module):

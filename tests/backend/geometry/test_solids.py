@@ -62,7 +62,7 @@ def test_a_ball_is_one_even_round_mesh_with_a_flat_foot_on_the_floor(scene):
     assert mesh.is_volume and mesh.body_count == 1 and sum(len(layer.faces) for layer in scene.layers) <= 20_000
     assert mesh.extents == pytest.approx([2 * RADIUS] * 3, rel=0.15)
     assert mesh.edges_unique_length.max() < 3 * np.median(mesh.edges_unique_length)
-    is_sole = (mesh.triangles[..., 2] < mesh.bounds[0, 2] + 1e-4).all(axis=1)
+    is_sole = (mesh.triangles[..., 2] < mesh.bounds[0, 2] + 1e-3).all(axis=1)
     assert mesh.area_faces[is_sole].sum() > 0.01 * mesh.area and abs(mesh.bounds[0, 2]) < 0.2 * RADIUS
 
 

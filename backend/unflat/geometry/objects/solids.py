@@ -38,6 +38,7 @@ MOST_DETAIL, DETAIL_INSET = 0.01, 0.04  # of the crop: what is too fine for the 
 BACK_BLUR = 0.01  # of the crop, against the pattern of the network's pixels
 FACE_WEIGHT = 3  # its share of the budget, against a sheet of its size
 MOST_CELLS, MOST_VOXELS = 192, 4_000_000
+DEEPEST_SOLE, PRESSED = 0.25, 0.98  # of its height; and how much of that is pressed away
 THINNEST = 1.2  # cells
 RIM_CELLS = 2  # how far the rim reaches in, to cover what the mesh rounds off
 
@@ -128,8 +129,8 @@ def _depths(
     painter: Painter,
 ) -> tuple[np.ndarray, np.ndarray]:
     """float32 (FINE, FINE): of the front and of the back."""
-    from unflat_models.networks.solid import SIDE, Front  # these import torch
-    from unflat_models.solid_depths import front_and_back
+    from unflat_models.networks.solid import SIDE  # these import torch
+    from unflat_models.solid_depths import Front, front_and_back
 
     def enlarged(grid: np.ndarray) -> np.ndarray:
         return cv2.resize(nearest_fill(grid, mask), (FINE, FINE), interpolation=cv2.INTER_CUBIC)
@@ -226,9 +227,14 @@ def _on_grid(
     is_nearer_half = vertices[:, 2] < (front + back)[rows, columns] / 2
     places = crop.to_picture((vertices[:, 1::-1] - 1.5) / cells)
     points = crop.camera.unproject(places, np.exp(crop.span * (first + vertices[:, 2] / cells)))
-    above = points @ up - ground
-    points -= up * np.where(above < step / 3, above, 0)[:, None]
-    return points, quads[:, ::-1], is_nearer_half
+    return _with_flat_sole(points, up, ground + step / 3), quads[:, ::-1], is_nearer_half
+
+
+def _with_flat_sole(points: np.ndarray, up: np.ndarray, level: float) -> np.ndarray:
+    """What lies below the level is pressed up to it. Not quite, or two vertices could meet."""
+    heights = points @ up
+    below = (min(level, heights.min() + DEEPEST_SOLE * np.ptp(heights)) - heights).clip(0)
+    return points + up * (PRESSED * below)[:, None]
 
 
 def _signed_inset(outline: np.ndarray, cells: int) -> np.ndarray:

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from unflat_models.imaging import erode, nearest_fill, pixel_centres
-from unflat_models.networks.solid import FILLED, SIDE, Front, SolidNetwork
+from unflat_models.networks.solid import FILLED, SIDE, SolidNetwork
+from unflat_models.solid_depths import Front
 from unflat_models.training.losses import masked_mean
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch
