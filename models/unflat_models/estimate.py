@@ -10,6 +10,7 @@ import numpy as np
 
 from unflat_models.matting.rim import Rim
 from unflat_models.projection import Panorama
+from unflat_models.room import Room
 
 LENS_RANGE_LIMIT = 2.5  # the most that a lens may stretch or squeeze the range of log depth
 
@@ -34,6 +35,7 @@ class Estimate:
     panorama: Panorama | None = None  # if it is one; its depth is then the distance along each ray
     fixed: np.ndarray | None = None  # bool (h, w): where the artist has set the depth or the sky
     is_up_known: bool = False  # the camera itself stated it, so that no floor overrules it
+    room: Room | None = None  # found after the lens has entered, if the photo shows one
 
     @property
     def is_sky(self) -> np.ndarray:

@@ -26,12 +26,18 @@ RIDGE = 0.05  # keeps a step short where the segments leave the turn open
 
 
 @dataclass(frozen=True)
-class _Lines:
+class Lines:
     """Segments on a picture plane at distance 1, in camera axes."""
 
     middles: np.ndarray  # (n, 2)
     planes: np.ndarray  # (n, 3): normals of the planes through each segment and the camera
     weights: np.ndarray  # (n,)
+
+    @classmethod
+    def of(cls, ends: np.ndarray, weights: np.ndarray) -> "Lines":
+        middles, along = ends.mean(axis=1), ends[:, 1] - ends[:, 0]
+        across = along[:, ::-1] * (-1, 1) / np.linalg.norm(along, axis=1, keepdims=True)
+        return cls(middles, np.column_stack([across, (across * middles).sum(axis=1)]), weights)
 
     def misses(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For (..., 3), (..., n) twice: the sine by which a segment misses that vanishing point, and its divisor."""
@@ -43,17 +49,27 @@ class _Lines:
         """The weight of the segments that run along an axis of each rotation (..., 3, 3)."""
         return _agreement(np.abs(self.misses(rotations)[0]).min(axis=-2), tolerance) @ self.weights
 
+    def fitted(self, rotation: np.ndarray) -> np.ndarray:
+        """The nearest rotation whose axes the segments run along, by reweighted Gauss-Newton steps."""
+        for tolerance in FIT_TOLERANCES:
+            misses, lengths = self.misses(rotation)
+            axes = np.abs(misses).argmin(axis=0)
+            own = axes, np.arange(len(axes))
+            jacobian = np.cross(rotation[axes], self.planes) / lengths[own][:, None]
+            weighted = jacobian.T * self.weights * _agreement(misses[own], tolerance)
+            turn = np.linalg.solve(weighted @ jacobian + RIDGE * np.eye(3), -weighted @ misses[own])
+            rotation = rotation @ cv2.Rodrigues(turn)[0].T
+        return rotation
+
 
 def with_lens_from_lines(rgb: np.ndarray, estimate: Estimate) -> Estimate:
-    segments = find_segments(rgb)[-MOST_SEGMENTS:]
+    segments, weights = weighed_segments(rgb)
     if len(segments) < FEWEST_SEGMENTS:
         return estimate
     height, width = rgb.shape[:2]
-    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
-    weights = np.minimum(lengths / (UNIT_LENGTH * max(width, height)), MOST_WEIGHT)
     ends = (segments + 0.5 - (width / 2, height / 2)) * (1, -1) * half_width(estimate.fov_x_degrees) / (width / 2)
     supports = [
-        _manhattan_support(_lines(ends * widening, weights), estimate.up * (1, 1, widening))
+        _manhattan_support(Lines.of(ends * widening, weights), estimate.up * (1, 1, widening))
         for widening in np.exp(WIDENINGS)
     ]
     explained = np.array(supports) / (weights.sum() + UNEXPLAINED_WEIGHT)
@@ -62,28 +78,21 @@ def with_lens_from_lines(rgb: np.ndarray, estimate: Estimate) -> Estimate:
     return estimate.through_lens(math.degrees(2 * math.atan(widening * half_width(estimate.fov_x_degrees))))
 
 
-def _lines(ends: np.ndarray, weights: np.ndarray) -> _Lines:
-    middles, along = ends.mean(axis=1), ends[:, 1] - ends[:, 0]
-    across = along[:, ::-1] * (-1, 1) / np.linalg.norm(along, axis=1, keepdims=True)
-    return _Lines(middles, np.column_stack([across, (across * middles).sum(axis=1)]), weights)
+def weighed_segments(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The longest segments (n, 2, 2), and the weight of each."""
+    segments = find_segments(rgb)[-MOST_SEGMENTS:]
+    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
+    return segments, np.minimum(lengths / (UNIT_LENGTH * max(rgb.shape[:2])), MOST_WEIGHT)
 
 
-def _manhattan_support(lines: _Lines, up: np.ndarray) -> float:
-    """The best heading about the estimated up vector, then the whole rotation by reweighted Gauss-Newton steps."""
-    rotations = _level_rotations(up / np.linalg.norm(up))
+def _manhattan_support(lines: Lines, up: np.ndarray) -> float:
+    """At the best heading about the estimated up vector."""
+    rotations = level_rotations(up / np.linalg.norm(up))
     rotation = rotations[lines.support(rotations, SEARCH_TOLERANCE).argmax()]
-    for tolerance in FIT_TOLERANCES:
-        misses, lengths = lines.misses(rotation)
-        axes = np.abs(misses).argmin(axis=0)
-        own = axes, np.arange(len(axes))
-        jacobian = np.cross(rotation[axes], lines.planes) / lengths[own][:, None]
-        weighted = jacobian.T * lines.weights * _agreement(misses[own], tolerance)
-        turn = np.linalg.solve(weighted @ jacobian + RIDGE * np.eye(3), -weighted @ misses[own])
-        rotation = rotation @ cv2.Rodrigues(turn)[0].T
-    return float(lines.support(rotation, SCORE_TOLERANCE))
+    return float(lines.support(lines.fitted(rotation), SCORE_TOLERANCE))
 
 
-def _level_rotations(up: np.ndarray) -> np.ndarray:
+def level_rotations(up: np.ndarray) -> np.ndarray:
     """(HEADINGS, 3, 3): rows of axes, of which the last is up."""
     level = np.linalg.svd(up[None])[2][1:]  # two directions at right angles to it
     first = np.column_stack([np.cos(HEADINGS), np.sin(HEADINGS)]) @ level

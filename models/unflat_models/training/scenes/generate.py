@@ -85,7 +85,7 @@ def _render_scene(folder: Path, number: int, assets: Assets, options: RenderOpti
     scene = Scene(assets, rng)
     setting = build(scene)
     scene.flush()
-    chosen = list(islice(_good_viewpoints(setting, rng, TRIES_A_VIEW * views, scratch), views))
+    chosen = list(islice(good_viewpoints(setting, rng, TRIES_A_VIEW * views, scratch), views))
     for index, viewpoint in enumerate(chosen):
         view = render_view(setting, viewpoint, options.pixels, rng, scratch)
         if view.rgb.std(axis=(0, 1)).max() > LEAST_CONTRAST:
@@ -97,7 +97,7 @@ def _render_scene(folder: Path, number: int, assets: Assets, options: RenderOpti
     finished.touch()
 
 
-def _good_viewpoints(setting: Setting, rng: Rng, tries: int, scratch: Path) -> Iterator[Viewpoint]:
+def good_viewpoints(setting: Setting, rng: Rng, tries: int, scratch: Path) -> Iterator[Viewpoint]:
     """Those of a setting's viewpoints that are not blocked, nearly all sky or, with a few exceptions, bare."""
     for _ in range(tries):
         viewpoint = setting.viewpoint()

@@ -22,6 +22,7 @@ class Shell:
         self.sky = add_sky(scene)
         # Each wall is a pose at its middle, facing the room, and a length.
         self.walls = [(Pose(yaw=turn * math.pi / 2).at(y=size[1 - turn % 2] / 2), size[turn % 2]) for turn in range(4)]
+        self.masonry: list[tuple[Pose, Triple]] = []  # boxes inside it that an empty room would keep
         self.plaster = materials.wall(scene, tiled)
         self.trim = scene.paint(rng.grey(0.85, 0.93), 0.35) if rng.chance(0.55) else materials.board(scene)
         self._dado = (rng.uniform(0.8, 1.5), materials.board(scene)) if rng.chance(0.12) else (0.09, self.trim)
@@ -38,7 +39,7 @@ class Shell:
             block = (rng.uniform(0.3, 1.8), rng.uniform(0.15, 0.18 * min(width, length) + 0.1), height)
             pose = self.by_wall(block)
             if scene.claim(pose, block):
-                scene.shape(pose, block, self.plaster)
+                self._build(pose, block)
         if length > 5.5 and rng.chance(0.35):
             self._partition()
 
@@ -51,6 +52,10 @@ class Shell:
         x, y = (self.rng.uniform(-1, 1) * max(side / 2 - margin, 0) for side in self.size[:2])
         return Pose(x, y, 0, self.rng.randint(0, 3) * math.pi / 2 if self.rng.chance(0.7) else self.rng.angle())
 
+    def _build(self, pose: Pose, size: Triple) -> None:
+        self.masonry.append((pose, size))
+        self.scene.shape(pose, size, self.plaster)
+
     def _partition(self) -> None:
         """A wall across the room with an opening in it, so that one furnished space is seen from another."""
         rng, (width, length, height) = self.rng, self.size
@@ -58,11 +63,11 @@ class Shell:
         line, left = Pose(y=rng.uniform(-0.2, 0.2) * length), rng.random() * (width - gap)
         for x, wide in (((left - width) / 2, left), ((left + gap) / 2, width - gap - left)):
             self.scene.claim(line.at(x), (wide, THICKNESS, height), force=True)
-            self.scene.shape(line.at(x), (wide, THICKNESS, height), self.plaster)
+            self._build(line.at(x), (wide, THICKNESS, height))
             self.walls += [(line.at(x, yaw=yaw).at(y=-THICKNESS / 2), wide) for yaw in (0, math.pi) if wide > 1.5]
         if rng.chance(0.7):
             opening = line.at(left + (gap - width) / 2)
-            self.scene.shape(opening.at(z=2.05), (gap, THICKNESS, height - 2.05), self.plaster)
+            self._build(opening.at(z=2.05), (gap, THICKNESS, height - 2.05))
             self._architrave(opening.at(y=-THICKNESS / 2), gap, 2.05)
 
     def _ceiling(self) -> None:
