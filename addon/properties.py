@@ -35,6 +35,12 @@ def _apply_look(settings: "UnflatPhoto", context: bpy.types.Context) -> None:
     staging.show_colours(context, settings.id_data)
 
 
+def _show_shell(settings: "UnflatPhoto", context: bpy.types.Context) -> None:
+    from .photo import shells
+
+    shells.show(settings.id_data)
+
+
 class UnflatPart(bpy.types.PropertyGroup):
     """One object of a photo as it was last built, to tell the artist's changes from ours. Its name is its role."""
 
@@ -111,6 +117,12 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     kept_images: props.CollectionProperty(type=UnflatKeptImage)  # painted textures that a rebuild has replaced
 
     look: options.fixed(props.EnumProperty, name="Look", items=LOOKS, default="UNLIT", update=_apply_look)
+    is_empty_room: options.fixed(
+        props.BoolProperty,
+        name="Empty Room",
+        description="Show, render and export the shell alone",
+        update=_show_shell,
+    )
     photo_opacity: props.FloatProperty(
         name="Photo",
         description="How strongly the photo shows over the depth while you paint",

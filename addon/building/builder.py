@@ -12,7 +12,7 @@ from mathutils import Matrix
 from ..backend.results import Layer, SceneResult, Texture
 from ..blender import meshes, nodes, slots, transforms
 from ..looks import grades, looks, normals
-from ..photo import edits, kinds, materials, optics, panoramas, photos, requests, roles, sharing, splats
+from ..photo import edits, kinds, materials, optics, panoramas, photos, requests, roles, sharing, shells, splats
 from ..pictures import charts, made, solid_view, textures, worlds
 from . import displaced, picked_objects, points
 from .parts import Parts
@@ -57,6 +57,7 @@ class Builder:
                 self.settings.parts[role].has_own_grade = grades.of_part(part) != self.grade
                 self.parts.unlink(role)
         self.parts.unlink_emptied()
+        shells.show(self.photo)
         self._splats()
         worlds.build(self.photo, self.result.light)
         normals.smooth_if_lit(self.photo)
@@ -133,6 +134,8 @@ class Builder:
         return found
 
     def _part_of(self, role: str, layers: list[Layer]) -> np.ndarray:
+        if role == roles.SHELL:
+            return self._shell(layers[0])
         return self._subject(role, layers) if roles.is_subject(role) else self._layer(layers[0])
 
     def _subject(self, role: str, layers: list[Layer]) -> np.ndarray:
@@ -166,6 +169,17 @@ class Builder:
         self._mesh_part(role, mesh, Matrix(), lambda: self._material(role, layer.texture))
         self._renew_texture(role, layer.texture)
         return self._distances(vertices)
+
+    def _shell(self, layer: Layer) -> np.ndarray:
+        """It gives no distances, as it may go on behind the camera."""
+        role, is_new = layer.role, photos.part(self.photo, layer.role) is None
+        mesh = shells.mesh_of(self.parts.name(role), layer.vertices * self.scale, layer.uv)
+        shell = self._mesh_part(role, mesh, Matrix(), lambda: self._material(role, layer.texture))
+        shells.add_groups(shell, layer.vertices)
+        self._renew_texture(role, layer.texture)
+        if is_new:
+            shells.set_up(shell)
+        return np.empty(0)
 
     def _renew_texture(self, role: str, texture: Texture) -> None:
         if not texture.is_picture:

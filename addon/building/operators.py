@@ -6,11 +6,11 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, StringProperty
 
 from .. import connection
-from ..backend.jobs import Steps
+from ..backend.jobs import JobError, Steps
 from ..blender.file_choice import ONCE, PICTURE_FILTER
 from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 from ..controls.picking import PickOperator
-from ..photo import photos
+from ..photo import kinds, photos
 from ..photo.optics import Hit
 from ..setup import preferences
 
@@ -79,6 +79,28 @@ class UNFLAT_OT_reset_lens(Rebuild, JobOperator):
 
     def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
         return {"use_focal_length": False}
+
+
+class UNFLAT_OT_add_shell(Rebuild, JobOperator):
+    """Add the floor, walls and ceiling of the empty room, and turn the scene so that the walls lie along X and Y"""
+
+    bl_idname = "unflat.add_shell"
+    bl_label = "Add Shell"
+
+    def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
+        if photo.unflat.mode != kinds.MESH.id:
+            raise JobError("A shell goes with a mesh. Set Build As to Mesh first")
+        return {"shell": True}
+
+
+class UNFLAT_OT_remove_shell(Rebuild, JobOperator):
+    """Take the shell out of the scene, and turn the scene back"""
+
+    bl_idname = "unflat.remove_shell"
+    bl_label = "Remove Shell"
+
+    def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
+        return {"shell": False, "is_empty_room": False}
 
 
 class UNFLAT_OT_set_real_size(Rebuild, JobOperator):

@@ -17,7 +17,7 @@ from ..photo import edits, kinds, migrations, photos, picks, requests, roles, sh
 from ..photo.options import QUALITY_RANKS, Values
 from ..pictures import canvases, owner, retouching, settling, textures
 from ..pictures.mending import Change
-from . import builder, picked_objects, plaques
+from . import builder, picked_objects, plaques, turning
 from .plaques import Carving
 
 BackendJob = tuple[dict[str, Any], dict[str, np.ndarray | bytes]]  # a request and its arrays
@@ -63,15 +63,20 @@ def rebuild(
     photo = photos.find_again(uid)
     if requests.signature(photo) != signature or picks.stored(photo) != picked:
         raise JobError("The settings changed during the rebuild. Press Rebuild again")
+    if changes.get("shell") and roles.SHELL not in [layer.role for layer in result.layers]:
+        raise JobError(result.notes[-1])
     _refuse_to_lose_edits(photo, replace_edited)
     wanted = changes.pop("picks", None)
     for name, value in changes.items():
         setattr(photo.unflat, name, value)
-    source = photos.source_of(photo)
+    source, old_camera = photos.source_of(photo), photo.unflat.parts[roles.CAMERA].built_matrix.copy()
+    has_shell = (requests.built_request(photo) or {}).get("shell")
     owner.store_rebuild(photo, result, painting, wanted, renews)
     picked_objects.delete_dropped(photo, picked, picks.stored(photo))
     notes = builder.Builder(photo, result, new_fill="clean_plate" in changes).build()
     notes += _renew_the_rest(photo, Change.of(photo, result), source, reliefs)
+    if has_shell or photos.part(photo, roles.SHELL):
+        turning.follow(photo, old_camera)
     notes += [PAINTED_NOTE] * (is_too_coarse and not renews)
     bpy.context.view_layer.update()
     if photo.unflat.mode in (kinds.POINTS.id, kinds.SPLATS.id):
@@ -133,7 +138,8 @@ def _renew_the_rest(
 
 
 def relief_job(photo: bpy.types.Collection, carving: Carving, changes: Values, painting: str) -> BackendJob:
-    request = requests.rebuild_request(photo, {**changes, "mode": kinds.MESH.id, "depth_strength": carving[1]})
+    carved = {"mode": kinds.MESH.id, "depth_strength": carving[1], "shell": False}
+    request = requests.rebuild_request(photo, {**changes, **carved})
     return job_of(photo, request | {"kind": "relief", "relief_width_mm": carving[0]}, changes, painting)
 
 

@@ -125,7 +125,7 @@ def _is_whole(photo: bpy.types.Collection, rendered: list[bpy.types.Object]) -> 
     for record in photo.unflat.parts:
         part = record.object
         is_unbuilt = part is not None and part.type == "MESH" and not part.data.vertices and part not in rendered
-        if record.name in (roles.ROOT, roles.CAMERA) or is_unbuilt:
+        if record.name in (roles.ROOT, roles.CAMERA, roles.SHELL) or is_unbuilt:
             continue
         own_modifiers = record.name in (roles.DISPLACED, roles.POINTS)
         if part is None or part not in rendered or len(part.modifiers) > own_modifiers:

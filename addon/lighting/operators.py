@@ -8,7 +8,7 @@ from ..blender.file_choice import ONCE
 from ..controls.bases import Action, NeedsPhoto, photo_of
 from ..controls.panels import PhotoPanel
 from ..controls.picking import PickOperator
-from ..photo import panoramas
+from ..photo import kinds, panoramas, photos, roles
 from ..photo.optics import Hit
 
 
@@ -66,8 +66,9 @@ class UNFLAT_PT_own_things(PhotoPanel, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
-        column = self.layout.column(align=True)
         photo = photo_of(context)
+        _draw_shell(self.layout.row(align=True), photo)
+        column = self.layout.column(align=True)
         is_photo = not panoramas.is_panorama(photo)
         if is_photo or panoramas.is_sphere(photo):
             column.operator("unflat.match_light", icon="WORLD")
@@ -76,3 +77,12 @@ class UNFLAT_PT_own_things(PhotoPanel, bpy.types.Panel):
         column.operator("unflat.add_sun", icon="LIGHT_SUN")
         if is_photo:
             self.layout.operator("unflat.add_relief", text="Add a Relief…", icon="MOD_SOLIDIFY")
+
+
+def _draw_shell(row: bpy.types.UILayout, photo: bpy.types.Collection) -> None:
+    if photos.part(photo, roles.SHELL) or photo.unflat.is_empty_room:
+        row.prop(photo.unflat, "is_empty_room", icon="MESH_CUBE")
+    elif photo.unflat.mode == kinds.MESH.id:
+        row.operator("unflat.add_shell", icon="MESH_CUBE")
+    if photo.unflat.shell:
+        row.operator("unflat.remove_shell", text="", icon="X")

@@ -16,7 +16,7 @@ CELLS = 56  # along the wider angle that the photo spans
 DISTANCE_CELL = 0.12  # in log distance
 MOST_DISTANCE_CELLS = 64
 INVENTED_WEIGHT = 0.005  # so that the Fill follows what the photo shows, and not the other way round
-UNSMOOTHED = (roles.SKY, roles.POINTS, roles.DISPLACED)
+UNSMOOTHED = (roles.SKY, roles.SHELL, roles.POINTS, roles.DISPLACED)
 
 
 def smooth_if_lit(photo: bpy.types.Collection) -> None:

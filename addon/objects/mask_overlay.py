@@ -46,7 +46,8 @@ class MaskOverlay:
         self._meshes = [
             _as_arrays(photo, role, part)
             for role, part in photos.members(photo)
-            if role != roles.FILL and role in photo.unflat.parts and splats.shown_as(photo, part).visible_get()
+            if role not in (roles.FILL, roles.SHELL) and role in photo.unflat.parts
+            if splats.shown_as(photo, part).visible_get()
             if part.data.polygons or role == roles.POINTS
         ]
         self._colours: np.ndarray | None = None

@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..blender import affine, attributes, meshes
-from . import photos, sharing
+from . import photos, roles, sharing
 
 BUILT_POSITION = "unflat_built_position"  # an attribute of the vertices
 
@@ -75,7 +75,8 @@ def has_work_on_its_vertices(part: bpy.types.Object) -> bool:
     has_hook = any(modifier.type == "HOOK" and modifier.vertex_indices for modifier in part.modifiers)
     is_combed = any(system.is_edited for system in part.particle_systems)
     has_vertex_child = any(child.parent_type in {"VERTEX", "VERTEX_3"} for child in part.children)
-    is_marked = part.vertex_groups or part.data.skin_vertices
+    built_groups = roles.SHELL_GROUPS if part.get(photos.ROLE) == roles.SHELL else ()
+    is_marked = set(part.vertex_groups.keys()) - set(built_groups) or part.data.skin_vertices
     return bool(is_marked or is_sculpted or has_hook or is_combed or has_vertex_child)
 
 

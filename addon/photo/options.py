@@ -91,6 +91,7 @@ OPTIONS = (
     Option("level", fixed(BoolProperty, name="Level the Floor", default=True,
                           description="Stand the scene upright, with its floor at height zero"),
            field="level", on_import=True, in_panel=True),
+    Option("shell", BoolProperty(), field="shell", kinds=(MESH,)),
     Option("focal_length", fixed(FloatProperty, name="Focal Length", unit="CAMERA", default=28, min=1,
                                  soft_min=10, soft_max=300, step=100, precision=1, update=_keep_focal_length,
                                  description="The lens that took the photo, as on a full-frame camera. "

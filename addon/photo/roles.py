@@ -2,15 +2,16 @@
 
 ROOT, CAMERA = "ROOT", "CAMERA"
 SURFACE, WISPS, SUBJECT, SUBJECT_WISPS = "SURFACE", "WISPS", "SUBJECT", "SUBJECT WISPS"
-FILL, SKY = "FILL", "SKY"
+FILL, SKY, SHELL = "FILL", "SKY", "SHELL"
 POINTS, DISPLACED = "POINTS", "DISPLACED"
 
-GEOMETRY = (SURFACE, WISPS, SUBJECT_WISPS, FILL, SKY, POINTS, DISPLACED)  # and the picked objects
+GEOMETRY = (SURFACE, WISPS, SUBJECT_WISPS, FILL, SKY, POINTS, DISPLACED, SHELL)  # and the picked objects
 WITH_PICTURE = (SURFACE, DISPLACED)  # the opaque meshes whose texture is the photo itself
 SCENERY = (SURFACE, DISPLACED, POINTS)  # all that the photo shows but what was picked out of it
-BACKGROUND = (FILL, SKY)
+BACKGROUND = (FILL, SKY, SHELL)
 SEE_THROUGH = (WISPS, SUBJECT_WISPS)
 PARENTS = {ROOT: None, WISPS: SURFACE}  # every other part hangs on the root
+SHELL_GROUPS = ("Floor", "Walls", "Ceiling")  # its vertex groups
 
 
 def subject(number: int) -> str:

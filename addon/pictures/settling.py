@@ -153,8 +153,8 @@ def _mend_shapes(things: list[tuple[str, bpy.types.Object]], change: Change, ear
         shape[photos.SOURCE] = source
         if role == roles.POINTS:
             mending.recolour(shape, change)
-        is_sky = role == roles.SKY and len(thing.material_slots) < 2  # or more was joined to it
-        is_shaped = not is_sky and not nodes.modifier_with(thing, "Frame Width")
+        is_bare = role in (roles.SKY, roles.SHELL) and len(thing.material_slots) < 2  # or more was joined to it
+        is_shaped = not is_bare and not nodes.modifier_with(thing, "Frame Width")
         cut = mending.mend_splats if thing in clouds else mending.cut
         if is_shaped and cut(shape, change) and thing.users_collection:
             notes.append(f"“{thing.name}” had the removed object's shape in it, so that part of it was cut away")

@@ -77,7 +77,7 @@ def colours(photo: bpy.types.Collection, grid: DepthGrid) -> np.ndarray:
 
 def _outer_edges(photo: bpy.types.Collection, tangents: np.ndarray) -> np.ndarray | None:
     directions = edges_of(unproject(grid_tangents(tangents + 2 * USABLE_MARGIN * tangents.max())))
-    depth = _depths(photo, photos.parts(photo), directions)
+    depth = _depths(photo, photos.parts(photo).keys() - {roles.SHELL}, directions)
     return directions * depth[..., None] if np.isfinite(depth).all() else None
 
 

@@ -47,7 +47,7 @@ def mesh(
     options: Options,
     file_format: Annotated[str | None, _format(MESH_FORMATS)] = None,
     layers: Annotated[
-        str | None, Option(metavar="LIST", help="The layers to write, such as surface,subject,fill,sky.")
+        str | None, Option(metavar="LIST", help="The layers to write, such as surface,subject,fill,sky,shell.")
     ] = None,
     clean_plate: CleanPlate = None,
     masks: Annotated[

@@ -14,7 +14,7 @@ from unflat.export.untextured import ply_bytes, splat_bytes, stl_bytes
 from unflat.geometry.scene import Layer, Role, Scene
 from unflat.options import MESH_FORMATS, POINT_FORMATS, check_choice, check_format
 
-LAYER_CHOICES = ("surface", "subject", "fill", "sky")  # wisps go with their owner, and every object is a subject
+LAYER_CHOICES = ("surface", "subject", "fill", "sky", "shell")  # wisps go with their owner; objects are subjects
 
 
 def scene_files(scene: Scene, path: Path, layers: Collection[str] | None = None, title: str = "") -> dict[Path, bytes]:

@@ -30,6 +30,9 @@ class SceneOptions:
     # 0 is flat, at the subject's distance.
     depth_strength: Annotated[float, placement_flag("Below 1 flattens the scene; above 1 deepens it.", "FACTOR")] = 1.0
     level: Annotated[bool, placement_flag("Stand the scene upright, with its floor at height 0.")] = True
+    shell: Annotated[
+        bool, Flag("Add the empty room's floor, walls and ceiling, and turn the scene to them.", commands=("mesh",))
+    ] = False
     camera_height: Annotated[float | None, placement_flag("Set the size by the camera's height.", "METRES")] = None
     known_distance: Annotated[
         tuple[float, float, float, float, float] | None,

@@ -8,6 +8,7 @@ import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, fit_size, pixel_at, pixel_centres, resize_nearest, size_of
+from unflat_models.room import UP
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.options import SceneOptions
@@ -70,7 +71,12 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
     if estimate.measured:  # nothing but its floor tells how the camera was held
         guesses += [(_up_at(pitch), PITCHED_FLOOR_SHARE) for pitch in OTHER_PITCHES]
     floors = (_find_floor(camera, uv, coarse / subject, coarse_solid, up, share) for up, share in guesses)
-    floor = next(filter(None, floors), None)
+    room = estimate.room
+    is_turned = room is not None and options.shell
+    if room and (is_turned or room.is_floor_seen):
+        floor: Floor | None = Floor(room.axes[UP], room.camera_height * subject)
+    else:
+        floor = next(filter(None, floors), None)
     inverse_depth = estimate.inverse_depth if estimate.measured else _drawn_in(estimate.inverse_depth, subject)
     inverse_depth = _strengthened(inverse_depth, subject, options.depth_strength)
 
@@ -85,6 +91,8 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
     is_level = estimate.panorama is not None and not estimate.measured  # its horizon outranks sloping ground
     up = estimate.up if floor is None or is_level or estimate.is_up_known else floor.up
     to_world = _camera_to_world(up if options.level else np.array([0.0, 1.0, 0.0]), height)
+    if room and is_turned:
+        to_world[:3, :3] = room.axes
     if scale != 1:
         inverse_depth = inverse_depth / np.float32(scale)
     camera = replace(camera, to_world=to_world)

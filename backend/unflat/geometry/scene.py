@@ -19,6 +19,7 @@ class Role(StrEnum):
     WISPS = "wisps"  # the see-through rims of either
     FILL = "fill"
     SKY = "sky"
+    SHELL = "shell"  # the empty room
 
     @classmethod
     def of_owner(cls, number: int | None) -> "Role":

@@ -24,6 +24,8 @@ from unflat.pipeline.layouts import Inputs, lay_out
 
 def scene(kind: SceneKind, inputs: Inputs, progress: Progress, with_picture: bool = False) -> building.Built:
     """`with_picture` is for a caller that will ask for the photo's texture, whatever the kind."""
+    if inputs.options.shell and kind is not SceneKind.MESH:
+        raise UnflatError(f"A shell goes only with a mesh, not with the kind '{kind}'.")
     if kind is SceneKind.SPLATS:
         built = scene(SceneKind.MESH, inputs, progress)
         return replace(

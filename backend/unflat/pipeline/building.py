@@ -1,5 +1,6 @@
 """Build: an edited photo as a scene, a map, or pictures for a compositor."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +11,10 @@ from unflat.analysis import Analysis, rims
 from unflat.borders.whole import options_inside, whole_scene
 from unflat.depth_maps import maps
 from unflat.geometry import build as geometry
+from unflat.geometry.effort import effort_for
 from unflat.geometry.objects.cutting import away_from
 from unflat.geometry.points import with_objects
+from unflat.geometry.rooms.shell import shell_layer
 from unflat.geometry.scene import Scene
 from unflat.objects import layers, tracing
 from unflat.options import MapKind, Options, SceneKind
@@ -19,6 +22,8 @@ from unflat.panoramas import closing
 from unflat.panoramas.overlap import Overlap
 from unflat.pipeline.editing import Edited
 from unflat.pipeline.layouts import Inputs, Layout
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ def build(kind: SceneKind, edited: Edited, inputs: Inputs, progress: Progress) -
             mesh = _panorama_mesh if photo.panorama else _mesh
             scene, coverage = mesh(edited, replace(inputs, options=options), progress)
             analysis = replace(analysis, coverage=coverage)
+            scene = _with_shell(scene, edited, inputs, progress) if options.shell else scene
     return Built(whole_scene(scene, layout.window, layout.whole.size), edited, analysis, depth)
 
 
@@ -104,6 +110,16 @@ def _mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np
         photo, estimate, options, progress, clean_plate=plate, objects=objects, painter=inputs.painter
     )
     return scene, coverage
+
+
+def _with_shell(scene: Scene, edited: Edited, inputs: Inputs, progress: Progress) -> Scene:
+    photo, estimate = edited.photo, edited.estimate
+    if estimate.room is None:
+        log.warning("%s shows neither the floor nor a wall of a room or a street, so it has no shell.", photo.name)
+        return scene
+    progress("Emptying the room", 0)
+    effort = effort_for(inputs.options.quality, estimate.panorama)
+    return replace(scene, layers=(*scene.layers, shell_layer(photo, estimate, scene.camera, effort, inputs.painter)))
 
 
 def _panorama_mesh(edited: Edited, inputs: Inputs, progress: Progress) -> tuple[Scene, np.ndarray | None]:

@@ -12,6 +12,7 @@ from unflat.analysis.pitch import pitched
 from unflat.borders.whole import off_centre
 from unflat.geometry.camera import Camera
 from unflat.geometry.surface.planes import flattened
+from unflat.geometry.rooms.finding import with_room
 from unflat.objects import mending, plates, removing, retouching, tracing
 from unflat.objects.picks import Pick, Use
 from unflat.photo import Photo
@@ -63,7 +64,8 @@ def edit(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress)
     estimate = off_centre(flattened(painted.through_lens(fov)), layout.window, photo.size)
     if analysis.pitch_degrees is not None:
         estimate = pitched(estimate, analysis.pitch_degrees)
-    estimate = mending.mended(estimate, kept, Camera.of(estimate, photo.size))
+    camera = Camera.of(estimate, photo.size)
+    estimate = mending.mended(with_room(estimate, camera), kept, camera)
     return Edited(replace(layout, inside=photo, plate=plate), analysis, painted, estimate, kept, retouched, removed)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import fit_size, pixel_centres, resize_linear, size_of
+from unflat_models.imaging import pixel_centres, size_of
 from unflat_models.room import Room
 
 from unflat.geometry.camera import Camera
@@ -53,4 +53,6 @@ def _room(survey: Survey, axes: np.ndarray, is_ring: bool) -> Room:
 
 def _is_unwalled(points: np.ndarray, walls: list[Wall]) -> np.ndarray:
     bearings = np.arctan2(points[:, 0], points[:, 1])
-    return ~np.any([(wall.bearings[0] <= bearings) & (bearings <= wall.bearings[1]) for wall in walls] or False, axis=0) & np.ones(len(points), bool)
+    return ~np.any(
+        [(wall.bearings[0] <= bearings) & (bearings <= wall.bearings[1]) for wall in walls] or False, axis=0
+    ) & np.ones(len(points), bool)
