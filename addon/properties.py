@@ -12,6 +12,7 @@ LOOKS = (
     ("UNLIT", "Unlit", "Exactly the photo, whatever the lights", 0),
     ("LIT", "Lit", "Takes your lights and shadows like any other object", 1),
     ("CATCHER", "Shadow Catcher", "The photo as it is, plus the shadows of your own objects. Needs Cycles", 2),
+    ("LAMPLIT", "Lamplit", "The photo as it is, and brighter where your lamps shine on it", 3),
 )
 EXPORT_FORMATS = (
     ("GLB", "GLB", "glTF, for the web and game engines", 0),

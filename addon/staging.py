@@ -3,7 +3,7 @@
 import bpy
 
 from .blender.editors import fit_camera_view, main_viewport, select_only
-from .looks import catcher
+from .looks import catcher, lamplight
 from .photo import kinds, photos, replaced, roles, turns
 from .pictures import worlds
 
@@ -49,11 +49,12 @@ def match_scene(scene: bpy.types.Scene, photo: bpy.types.Collection) -> None:
 
 
 def restore_scene(context: bpy.types.Context) -> None:
-    """Puts back all that Unflat has replaced. Shadow catching goes too, as it lives in the scene's settings."""
+    """Puts back all that Unflat has replaced. Two looks go too, as they live in the scene's settings."""
     for photo in photos.photos_in(context.scene):
-        if photo.unflat.look == "CATCHER" and photos.why_locked(photo) is None:
+        if photo.unflat.look in ("CATCHER", "LAMPLIT") and photos.why_locked(photo) is None:
             photo.unflat.look = "UNLIT"
     catcher.switch(context.scene, catching=False)
+    lamplight.switch(context.scene, is_lamplit=False)
     area = main_viewport(context)
     replaced.restore(context.scene, area and area.spaces.active)
 
@@ -95,6 +96,8 @@ def show_photo(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
 
 def show_colours(context: bpy.types.Context, photo: bpy.types.Collection) -> None:
     """Solid view needs no shaders compiled, but it shows no lights, haze or colours of points."""
+    if photo.unflat.look == "LAMPLIT":  # Material Preview has a World of its own, and no lamps
+        _set_viewport(context, {"shading.use_scene_world": True, "shading.use_scene_lights": True})
     area = main_viewport(context)
     if area is None or area.spaces.active.shading.type in {"MATERIAL", "RENDERED"}:
         return

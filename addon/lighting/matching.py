@@ -8,7 +8,7 @@ from mathutils import Matrix, Vector
 
 from ..backend.jobs import JobError
 from ..blender import images, srgb, working_space
-from ..looks import looks
+from ..looks import lamplight, looks
 from ..photo import materials, optics, panoramas, photos, placement, replaced, roles, sharing, surface
 from ..photo.panoramas import Point
 from ..pictures import canvases, grids, made, strokes, textures, worlds
@@ -68,6 +68,7 @@ def _light_by_sphere(scene: bpy.types.Scene, photo: bpy.types.Collection) -> Non
     if photo.unflat.world is None:
         raise JobError("Only a whole sphere or an ordinary photo can light the scene. Add a sun to this panorama")
     worlds.line_up(photo)
+    lamplight.switch(scene, is_lamplit=False)
     replaced.assign(scene, {"world": photo.unflat.world})
     _catch_shadows(photo)
 
@@ -75,7 +76,7 @@ def _light_by_sphere(scene: bpy.types.Scene, photo: bpy.types.Collection) -> Non
 def _catch_shadows(photo: bpy.types.Collection) -> None:
     if photos.why_locked(photo) is None:
         sharing.make_single_user(photo)
-        if photo.unflat.look == "UNLIT":
+        if photo.unflat.look in ("UNLIT", "LAMPLIT"):
             photo.unflat.look = "CATCHER"  # so that the artist's objects have shadows
         looks.apply(photo)
 
@@ -119,6 +120,7 @@ def _set_world(
     world.node_tree.nodes[worlds.TURN].inputs["Rotation"].default_value = to_world.to_euler()
     world[materials.EXTRA_ALBEDO] = (math.pi / on_floor - 1).tolist()
     made.remember_page(world.node_tree.nodes[worlds.PICTURE].image)
+    lamplight.switch(scene, is_lamplit=False)
     replaced.assign(scene, {"world": world})
     if old is not None and not old.users and materials.EXTRA_ALBEDO in old:
         maps = {node.image for node in materials.environment_nodes(old)}

@@ -1,10 +1,10 @@
-"""Unlit, lit or shadow catcher."""
+"""Unlit, lit, lamplit or shadow catcher."""
 
 import bpy
 
 from ..blender.slots import materials_of
 from ..photo import materials, panoramas, photos, roles
-from . import catcher, normals
+from . import catcher, lamplight, normals
 
 
 def apply_to_part(photo: bpy.types.Collection, part: bpy.types.Object, role: str) -> None:
@@ -21,7 +21,7 @@ def apply_to_part(photo: bpy.types.Collection, part: bpy.types.Object, role: str
         part.visible_shadow = part.visible_diffuse = not is_laid_over
         look = "UNLIT" if is_laid_over else look
     elif role in roles.SCENERY:
-        part.visible_shadow = look != "LIT"  # the photo has its own shadows, and a rough copy of them is blotches
+        part.visible_shadow = look not in materials.LIT_LOOKS  # a rough copy of the photo's own shadows is blotches
     is_matched = any(materials.EXTRA_ALBEDO in world for world in bpy.data.worlds)
     for material in materials_of(part):
         materials.set_haze(material, photo.unflat_shot.haze)
@@ -42,6 +42,7 @@ def apply(photo: bpy.types.Collection) -> None:
         in_scene = photos.photos_in(scene)
         if photo in in_scene:
             catcher.switch(scene, any(other.unflat.look == "CATCHER" for other in in_scene))
+            lamplight.switch(scene, any(other.unflat.look == "LAMPLIT" for other in in_scene))
     _show_behind_camera(photo)
 
 

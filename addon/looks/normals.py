@@ -1,4 +1,4 @@
-"""Smooth shading for the Lit look. Estimated depth is rough, which only a lamp shows.
+"""Smooth shading for the Lit and Lamplit looks. Estimated depth is rough, which only a lamp shows.
 
 Normals are averaged in a bilateral grid over direction and log distance from the camera. All parts share it, so no seam
 shows between them, and nothing is mixed across an outline.
@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ..blender import affine, meshes
-from ..photo import edits, migrations, photos, roles
+from ..photo import edits, materials, migrations, photos, roles
 
 CELLS = 56  # along the wider angle that the photo spans
 DISTANCE_CELL = 0.12  # in log distance
@@ -21,7 +21,7 @@ UNSMOOTHED = (roles.SKY, roles.SHELL, roles.POINTS, roles.DISPLACED)
 
 def smooth_if_lit(photo: bpy.types.Collection) -> None:
     """Gives custom normals to each mesh that is as it was built. They count as built, too."""
-    if photo.unflat.look != "LIT":
+    if photo.unflat.look not in materials.LIT_LOOKS:
         return
     migrations.upgrade(photo)
     edited = edits.edited_parts(photo)

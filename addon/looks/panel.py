@@ -15,11 +15,13 @@ def draw_look(layout: bpy.types.UILayout, context: bpy.types.Context, settings: 
         split(layout).prop(context.scene.render, "engine", text="Engine")
     elif settings.look == "CATCHER" and context.space_data.shading.type != "RENDERED":
         draw_hint(layout, "Shadows show in Rendered view", "RIGHT")
+    elif settings.look == "LAMPLIT" and context.scene.world is not None:
+        layout.label(text="The World brightens the photo too", icon="ERROR")
     # Material Preview has lights of its own, which hides that a render would be dark.
     has_sun = any(light.type == "SUN" and light.users for light in bpy.data.lights)
     world = context.scene.world
     is_matched = world is not None and (materials.EXTRA_ALBEDO in world or world == settings.world)
-    if settings.look != "UNLIT" and not has_sun and not is_matched:
+    if settings.look in ("LIT", "CATCHER") and not has_sun and not is_matched:
         is_sweep = settings.projection and settings.world is None
         layout.operator("unflat.add_sun" if is_sweep else "unflat.match_light", icon="WORLD")
     if grades.is_uneven(settings.id_data):

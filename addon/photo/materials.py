@@ -14,6 +14,14 @@ PHOTO_PASS = "Unflat Photo"
 # multiplied by one plus this.
 EXTRA_ALBEDO = "unflat_extra_albedo"
 ALBEDO_NODE, HAZE_NODE = "Unflat Albedo", "Unflat Haze"
+LAMPLIT_NODES = (
+    "Unflat Lamplit",
+    "Unflat Lamplit Photo",
+    "Unflat Lamplit Lamps",
+    "Unflat Lamplit Ray",
+    "Unflat Lamplit Seen",
+)
+LIT_LOOKS = ("LIT", "LAMPLIT")
 
 # Names of nodes. An artist's colour correction between the first two acts on every look.
 _TEXTURE, _COLOUR, _LIT, _SHADER = "Unflat Texture", "Unflat Colour", "Unflat Lit", "Unflat Shader"
@@ -167,7 +175,7 @@ def set_look(material: bpy.types.Material | None, look: str) -> None:
     material[_LOOK], graph = look, Graph(material.node_tree)
     # A colour wired straight to the output is emission, and is what glTF exports as unlit.
     graph.feed(shader.inputs[0], (lit if look == "LIT" else colour).outputs[0])
-    for name in _CATCHER_NODES:
+    for name in (*_CATCHER_NODES, *LAMPLIT_NODES):
         if (node := _node(material, name)) is not None:
             graph.tree.nodes.remove(node)
     if look == "CATCHER":  # for Cycles alone: EEVEE goes on showing the photo
@@ -178,6 +186,21 @@ def set_look(material: bpy.types.Material | None, look: str) -> None:
             node.name = name
             node.location = (shader.location.x + 200 * row, 250)
         photo_pass.aov_name = PHOTO_PASS
+    elif look == "LAMPLIT":
+        _wire_for_lamps(graph, colour.outputs[0], lit, shader)
+
+
+def _wire_for_lamps(graph: Graph, colour: Socket, lit: bpy.types.Node, shader: bpy.types.Node) -> None:
+    """The photo plus what it reflects. Diffuse rays do not see the photo, or it would light itself."""
+    ray = graph.add("ShaderNodeLightPath")
+    is_seen = graph.math("SUBTRACT", 1, ray.outputs["Is Diffuse Ray"])
+    photo = graph.add("ShaderNodeEmission", {"Color": colour, "Strength": is_seen})
+    normals = {"Normal": link.from_socket for link in lit.inputs["Normal"].links}
+    lamps = graph.add("ShaderNodeBsdfDiffuse", {"Color": colour, **normals})
+    both = graph.add("ShaderNodeAddShader", {0: photo.outputs[0], 1: lamps.outputs[0]})
+    graph.feed(shader.inputs[0], both.outputs[0])
+    for column, (node, name) in enumerate(zip((both, photo, lamps, ray, is_seen.node), LAMPLIT_NODES, strict=True)):
+        node.name, node.location = name, (shader.location.x - 200 * column, 450)
 
 
 def allow_for_matched_light(material: bpy.types.Material) -> None:

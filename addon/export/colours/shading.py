@@ -12,6 +12,7 @@ POINTWISE_NODES = {  # those whose result follows from their inputs alone
     *("CLAMP", "CURVE_FLOAT", "MAP_RANGE", "MATH", "VECT_MATH", "COMBINE_COLOR", "SEPARATE_COLOR", "BLACKBODY"),
     *("RGB", "VALUE", "REROUTE", "FRAME", "GROUP_INPUT", "GROUP_OUTPUT"),
 }
+FOR_THE_SCENE = (materials.ALBEDO_NODE, materials.HAZE_NODE, *materials.LAMPLIT_NODES)  # names of nodes
 
 
 @dataclass(frozen=True)
@@ -85,5 +86,5 @@ def _origin(socket: Socket) -> Socket | None:
     link = next((link for link in socket.links if not link.is_muted), None)
     if link is None:
         return None
-    is_passed = link.from_node.type == "REROUTE" or link.from_node.name in (materials.ALBEDO_NODE, materials.HAZE_NODE)
+    is_passed = link.from_node.type == "REROUTE" or link.from_node.name in FOR_THE_SCENE
     return _origin(link.from_node.inputs[0]) if is_passed else link.from_socket
