@@ -12,6 +12,7 @@ BOXES = (
     ((0.1, -1.5, -0.4), (0.9, -1.0, 0.4)),
 )
 SKY = (120, 165, 225)
+CORNER_TURN = 0.3  # radians to the left
 
 
 def sphere_rays(width, height):
@@ -43,3 +44,14 @@ def write_sphere(folder, width=512, roofless=False):
     Image.fromarray(colours).save(folder / "sphere.png")
     np.save(folder / "sphere.npy", distance)
     return folder / "sphere.png"
+
+
+def write_corner(folder, width=112, height=128):
+    """The same for an ordinary photo of its far left corner, with a focal length of 0.9 heights."""
+    rows, columns = np.mgrid[:height, :width] + 0.5
+    x, y = (columns - width / 2) / (0.9 * height), (height / 2 - rows) / (0.9 * height)
+    cosine, sine = np.cos(CORNER_TURN), np.sin(CORNER_TURN)
+    colours, depth = trace(np.dstack([x * cosine - sine, y, -x * sine - cosine]))
+    Image.fromarray(colours).save(folder / "corner.png")
+    np.save(folder / "corner.npy", depth)
+    return folder / "corner.png"

@@ -195,8 +195,9 @@ def _wire_for_lamps(graph: Graph, colour: Socket, lit: bpy.types.Node, shader: b
     ray = graph.add("ShaderNodeLightPath")
     is_seen = graph.math("SUBTRACT", 1, ray.outputs["Is Diffuse Ray"])
     photo = graph.add("ShaderNodeEmission", {"Color": colour, "Strength": is_seen})
-    normals = {"Normal": link.from_socket for link in lit.inputs["Normal"].links}
-    lamps = graph.add("ShaderNodeBsdfDiffuse", {"Color": colour, **normals})
+    lamps = graph.add("ShaderNodeBsdfDiffuse", {"Color": colour})
+    for link in lit.inputs["Normal"].links:
+        graph.feed(lamps.inputs["Normal"], link.from_socket)
     both = graph.add("ShaderNodeAddShader", {0: photo.outputs[0], 1: lamps.outputs[0]})
     graph.feed(shader.inputs[0], both.outputs[0])
     for column, (node, name) in enumerate(zip((both, photo, lamps, ray, is_seen.node), LAMPLIT_NODES, strict=True)):

@@ -88,3 +88,28 @@ def test_the_added_sun_lights_the_floor_as_brightly_as_the_photo(import_room, re
     photo.unflat.look = "LIT"
     bpy.ops.unflat.add_sun()
     assert render(4)[-4:, :, :3].mean() == pytest.approx(floor, rel=0.1)
+
+
+@pytest.mark.parametrize("mode", ["MESH", "POINTS"])
+def test_a_lamp_only_brightens_a_lamplit_photo(scene, import_room, render, mode):
+    photo = import_room(mode=mode)
+    world = scene.world = bpy.data.worlds.new("Bright")
+    world.color = (1, 1, 1)
+    plain = render(2)[..., :3].astype(int)
+    photo.unflat.look = "LAMPLIT"
+    is_photo = plain.min(axis=2) < 240  # and no gap between points
+    assert np.abs(render(2)[..., :3] - plain)[is_photo].mean() < 0.5
+    bpy.ops.object.light_add(type="SPOT", location=(-1.6, 5.5, 2))
+    bpy.context.object.data.energy = 300
+    gain = (render(2)[..., :3] - plain) * is_photo[..., None]
+    assert gain[:, :48].max() > 40
+    assert np.abs(gain[:, 70:]).mean() < 1
+    photo.unflat.look = "UNLIT"
+    assert scene.world == world
+
+
+def test_a_lamplit_photo_is_exported_as_an_unlit_one(work, tmp_path):
+    unlit = work.start().export(tmp_path / "room.glb").read_bytes()
+    work.photo.unflat.look = "LAMPLIT"
+    lamplit = work.export(tmp_path / "room.glb").read_bytes()
+    assert lamplit.count(b"KHR_materials_unlit") == unlit.count(b"KHR_materials_unlit") > 0

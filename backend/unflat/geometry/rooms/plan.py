@@ -14,15 +14,16 @@ import numpy as np
 from unflat.geometry.rooms.survey import Survey, agreement, dot
 
 STEP, STEPS = 0.02, 256  # in log distance, and how many, with the scene's median in the middle
-THICKNESS = 0.04  # in log distance: how far an estimated plane wavers
-BEHIND = 0.1  # the same, from which on a point is behind it
+THICKNESS = 0.06  # in log distance: how far an estimated plane wavers
+BEHIND = 0.16  # the same, from which on a point is behind it
 FACING = 0.3  # the sine by which a normal may miss a plane's
-FURNITURE_DEPTH, FURNITURE_GAIN = 0.15, 0.15  # things stand along walls: how far before one, and what that counts
-BEHIND_COST = 2.0  # of a pixel behind a plane, where one on it gains 1
-LOW_WEIGHT = 0.3  # of a pixel below the camera, where most furniture is
+FURNITURE_DEPTH, FURNITURE_GAIN = 0.15, 0.25  # things stand along walls: how far before one, and what that counts
+BEHIND_COST = 2.5  # of a pixel behind a plane, where one on it gains 1
+LOW_WEIGHT = 0.45  # of a pixel below the camera, where most furniture is
 LEAST_LEVEL_SHARE = 0.004  # of the picture, for a floor or a ceiling to be seen
 BEARINGS = 96
-CORNER_COST, JUMP_COST, WALL_COST = 0.004, 0.02, 0.02  # shares of the picture; the last for walls across all of it
+# Shares of the picture: for a room's corner, a corner that juts out, a jump, and walls all the way across.
+CORNER_COST, JUTTING_COST, JUMP_COST, WALL_COST = 0.003, 0.03, 0.035, 0.005
 LEAST_SLANT = 0.03  # the cosine between a bearing and the way to a wall
 OUTWARDS = np.array([(0, 1, 0), (1, 0, 0), (0, -1, 0), (-1, 0, 0)], float)  # clockwise from ahead
 OPEN = 4 * STEPS  # the path's state where there is no wall
@@ -126,6 +127,7 @@ def _best_path(scores: np.ndarray, slants: np.ndarray) -> np.ndarray:
         round_corner[second * STEPS + steps + shift] = first * STEPS + steps
         choices = np.stack([states, round_corner, np.full_like(states, totals.argmax())])
         offers = totals[choices] - np.array([[0], [CORNER_COST], [JUMP_COST]])
+        offers[1, first * STEPS + steps] -= JUTTING_COST - CORNER_COST
         origins.append(choices[offers.argmax(axis=0), states])
         totals = offers.max(axis=0) + np.append(score, 0)
     path = [int(totals.argmax())]
