@@ -34,6 +34,8 @@ def store_rebuild(
     settings.clean_plate = result.clean_plate  # without its metadata and its border now
     if is_renewed and not is_overtaken:
         _store_estimate(photo, result)
+    elif settings.shell and not is_renewed:  # a draft's has gained the room's axes
+        settings.estimate = result.estimate
     if any(pick.use == REMOVE for pick in wanted or ()):
         _store_removal(photo, result)
     if result.picks or wanted is not None:

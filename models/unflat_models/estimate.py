@@ -35,6 +35,7 @@ class Estimate:
     panorama: Panorama | None = None  # if it is one; its depth is then the distance along each ray
     fixed: np.ndarray | None = None  # bool (h, w): where the artist has set the depth or the sky
     is_up_known: bool = False  # the camera itself stated it, so that no floor overrules it
+    axes: np.ndarray | None = None  # (3, 3): rows towards the vanishing points of a built place, the upright one last
     room: Room | None = None  # found after the lens has entered, if the photo shows one
 
     @property
@@ -65,7 +66,8 @@ class Estimate:
             return self
         widening = half_width(fov_x_degrees) / half_width(self.fov_x_degrees)
         up = self.up * np.array([1, 1, widening], np.float32)  # the horizon stays where it is in the picture
-        turned = replace(self, fov_x_degrees=fov_x_degrees, up=up / np.linalg.norm(up))
+        axes = None if self.axes is None else self.axes / (1, 1, widening)  # and so does each vanishing point
+        turned = replace(self, fov_x_degrees=fov_x_degrees, up=up / np.linalg.norm(up), axes=axes)
         if self.measured:
             return turned
         solid = self.inverse_depth[::4, ::4][~self.is_sky[::4, ::4]]

@@ -24,6 +24,13 @@ class Room:
     def scaled(self, factor: float) -> "Room":
         return replace(self, faces=self.faces * factor)
 
+    def bounds(self, rays: np.ndarray) -> np.ndarray:
+        """float32: the inverse depth at which rays pass one of the planes that have all the room before them, or 0."""
+        offsets = np.einsum("ni,ni->n", self.faces[:, 0], self.normals)
+        is_outer = (offsets < 0) & (offsets <= (self.faces @ self.normals.T).min(axis=(0, 1)))
+        planes = np.unique(self.normals[is_outer] / offsets[is_outer, None], axis=0) @ self.axes
+        return np.einsum("nj,...j->n...", planes, rays).max(axis=0, initial=0).astype(np.float32)
+
     def cast(self, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For rays (..., 3) in camera axes: the float32 inverse depth and the face that each meets; else 0 and -1."""
         along = np.einsum("ij,...j->i...", self.axes, rays).astype(np.float32, order="C")

@@ -43,6 +43,8 @@ def store(analysis: Analysis) -> bytes:
         facts |= {"version": PANORAMA_VERSION, "panorama": astuple(estimate.panorama)}
     if isinstance(estimate.panorama, Fisheye) or analysis.pitch_degrees is not None:
         facts |= {"version": CAMERAS_VERSION, "pitch_degrees": analysis.pitch_degrees}
+    if estimate.axes is not None:
+        facts["axes"] = estimate.axes.tolist()
     sky = np.rint(estimate.sky * 255).astype(np.uint8)
     members: dict[str, np.ndarray | bytes] = {"inverse_depth": estimate.inverse_depth, "sky": sky}
     if analysis.coverage is not None:
@@ -70,6 +72,8 @@ def restore(data: bytes) -> Analysis:
             lens_response=float(facts["lens_response"]),
             measured=bool(facts["measured"]),
         )
+        if "axes" in facts:
+            estimate = replace(estimate, axes=np.array(facts["axes"], float).reshape(3, 3))
         if "panorama" in facts:
             projection, *angles = facts["panorama"]
             estimate = estimate.of_panorama(panorama_of(projection, *map(float, angles)))
@@ -115,6 +119,7 @@ def _is_sound(analysis: Analysis) -> bool:
     if estimate.panorama:
         has_lens = estimate.panorama.is_sound and analysis.fov_x_degrees == estimate.panorama.degrees
     has_up = abs(np.linalg.norm(estimate.up) - 1) < 0.01 and abs(analysis.pitch_degrees or 0) <= 90
+    has_up = has_up and (estimate.axes is None or np.allclose(estimate.axes @ estimate.axes.T, np.eye(3), atol=0.01))
     for window in (analysis.window, analysis.half):
         has_window = window.left >= 0 and window.right <= 1 and window.top >= 0 and window.bottom <= 1
         has_shape = has_shape and has_window and min(window.extent) >= SMALLEST_WINDOW

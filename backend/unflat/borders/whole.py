@@ -24,7 +24,8 @@ def off_centre(estimate: Estimate, window: Window, size: Size) -> Estimate:
     estimate = replace(estimate, principal_point=window.to_inside(0.5, 0.5))
     middle = Camera.of(estimate, size).rays(np.array([0.5, 0.5]))
     up = estimate.up + np.array([0, 0, estimate.up[:2] @ middle[:2]], np.float32)  # the horizon stays where it is
-    return replace(estimate, up=up / np.linalg.norm(up))
+    axes = None if estimate.axes is None else estimate.axes - np.outer(estimate.axes[:, 2], middle) * (1, 1, 0)
+    return replace(estimate, up=up / np.linalg.norm(up), axes=axes)
 
 
 def options_inside(options: Options, window: Window) -> Options:

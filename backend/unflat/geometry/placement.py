@@ -8,7 +8,7 @@ import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import Size, fit_size, pixel_at, pixel_centres, resize_nearest, size_of
-from unflat_models.room import UP
+from unflat_models.room import UP, Room
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.options import SceneOptions
@@ -40,6 +40,7 @@ class Placement:
     up: np.ndarray  # (3,), in camera axes, whether or not the scene is levelled
     measured: bool
     fixed: np.ndarray  # bool (h, w): the artist's own
+    room: Room | None = None  # in units of the subject's distance, unless the depth's strength has left it behind
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
     if scale != 1:
         inverse_depth = inverse_depth / np.float32(scale)
     camera = replace(camera, to_world=to_world)
-    return Placement(camera, inverse_depth, solid, sky, scale / subject, up, estimate.measured, estimate.is_fixed)
+    room = room.scaled(subject) if room and options.depth_strength == 1 else None
+    return Placement(camera, inverse_depth, solid, sky, scale / subject, up, estimate.measured, estimate.is_fixed, room)
 
 
 def _subject_inverse_depth(inverse_depth: np.ndarray, solid: np.ndarray) -> float:

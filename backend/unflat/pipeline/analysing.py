@@ -13,6 +13,8 @@ from unflat.depth_maps.embedded import embedded_depth
 from unflat.depth_maps.guidance import guided
 from unflat.depth_maps.interpreting import interpret
 from unflat.depth_maps.reading import DepthFile, has_shape
+from unflat.geometry.effort import EFFORTS
+from unflat.geometry.rooms.axes import with_axes
 from unflat.options import Options
 from unflat.photo import Photo
 from unflat.photo.camera_depth import CameraDepth
@@ -20,6 +22,16 @@ from unflat.pipeline.layouts import Inputs, Layout
 
 
 def analyse(layout: Layout, inputs: Inputs, progress: Progress) -> Analysis:
+    """A room's axes are stored, so that painting on the picture cannot turn it. A draft finds them only for a shell."""
+    analysis, options = _depth(layout, inputs, progress), inputs.options
+    estimate, is_fresh = analysis.estimate, analysis is not inputs.stored
+    is_wanted = options.shell or (is_fresh and EFFORTS[options.quality].is_refined)
+    if not is_wanted or estimate.axes is not None or estimate.measured or estimate.panorama:
+        return analysis
+    return replace(analysis, estimate=with_axes(estimate, estimating.network_input(layout.inside, options.quality)))
+
+
+def _depth(layout: Layout, inputs: Inputs, progress: Progress) -> Analysis:
     stored, options = inputs.stored, inputs.options
     if stored and inputs.renew_estimate and is_renewable(stored):
         fresh = _of_picture(layout.inside, stored.camera_depth or _camera_depth(layout.inside), options, progress)

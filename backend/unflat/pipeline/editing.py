@@ -11,8 +11,8 @@ from unflat.analysis import Analysis, estimating, painting
 from unflat.analysis.pitch import pitched
 from unflat.borders.whole import off_centre
 from unflat.geometry.camera import Camera
-from unflat.geometry.surface.planes import flattened
 from unflat.geometry.rooms.finding import with_room
+from unflat.geometry.surface.planes import flattened
 from unflat.objects import mending, plates, removing, retouching, tracing
 from unflat.objects.picks import Pick, Use
 from unflat.photo import Photo
@@ -65,7 +65,9 @@ def edit(layout: Layout, analysis: Analysis, inputs: Inputs, progress: Progress)
     if analysis.pitch_degrees is not None:
         estimate = pitched(estimate, analysis.pitch_degrees)
     camera = Camera.of(estimate, photo.size)
-    estimate = mending.mended(with_room(estimate, camera), kept, camera)
+    if inputs.options.shell or not estimate.panorama:
+        estimate = with_room(estimate, camera)
+    estimate = mending.mended(estimate, kept, camera)
     return Edited(replace(layout, inside=photo, plate=plate), analysis, painted, estimate, kept, retouched, removed)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from unflat_models.imaging import resize_linear, size_of
 
 from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.cuts import damped_log, find_cuts
@@ -15,6 +16,7 @@ from unflat.geometry.surface.steps import is_step
 COLUMN_WEIGHT = 0.03  # against a row's: floors, shelves and horizons go on sideways
 SPARE_REACH = 4  # pixels
 STREAK = 11  # pixels: what goes on behind a cut in a strip of under half this width gives way to its neighbours
+OUTSIDE = 0.8  # of the inverse depth of a room's bounds
 TAKEN = np.float32(1e4)  # the inverse depth of what is taken out, so that it has a cut all round
 
 
@@ -32,6 +34,7 @@ def continued(surface: Surface, parallax: float, taken: np.ndarray) -> Continued
     own, jump = surface.inverse_depth, surface.jump
     marked = np.where(taken, TAKEN, own)
     cuts = find_cuts(marked, jump)
+    bounds = np.zeros_like(own) if surface.bounds is None else resize_linear(surface.bounds, size_of(own))
     total, weights = np.zeros((2, *own.shape), np.float32)
     is_uncovered, is_passed = taken.copy(), taken.copy()
 
@@ -39,12 +42,12 @@ def continued(surface: Surface, parallax: float, taken: np.ndarray) -> Continued
         return np.where(taken, ~is_step(inverse_depth, own, jump), is_step(own, inverse_depth, jump / 2))
 
     for turns, across in enumerate((cuts.vertical, cuts.horizontal) * 2):
-        far, step, distance = _runs(marked, across, turns)
+        far, step, distance, far_bounds = _runs(marked, bounds, across, turns)
         is_in_reach = distance < parallax * step + SPARE_REACH
         is_row = turns % 2 == 0  # a column goes on past a thing's foot, far over the ground
         is_offered = (far > 0) & (step > 0) & is_behind(far) & (is_in_reach | taken | is_row)
         weight = is_offered * np.float32(1 if is_row else COLUMN_WEIGHT) / np.square(distance)
-        total += weight * far
+        total += weight * _in_room(far, far_bounds, bounds, own)
         weights += weight
         is_uncovered |= is_offered & is_in_reach
         is_passed |= is_offered & (far > surface.sky)
@@ -56,15 +59,22 @@ def continued(surface: Surface, parallax: float, taken: np.ndarray) -> Continued
     return Continued(np.maximum(behind, surface.sky) * (own > 0), is_uncovered, is_passed)
 
 
-def _runs(inverse_depth: np.ndarray, cuts: np.ndarray, turns: int) -> list[np.ndarray]:
-    """For each pixel, of the last cut on its left once turned: the inverse depth before it, its step and distance."""
+def _in_room(far: np.ndarray, far_bounds: np.ndarray, bounds: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """A far side ends on the room's planes, unless it is seen through a door or a window."""
+    is_inside = far > OUTSIDE * far_bounds
+    return np.maximum(far, np.minimum(bounds * is_inside * far / np.maximum(far, far_bounds).clip(1e-9), own))
+
+
+def _runs(inverse_depth: np.ndarray, bounds: np.ndarray, cuts: np.ndarray, turns: int) -> list[np.ndarray]:
+    """For each pixel, of the last cut on its left once turned: the far side, its step, distance and bounds."""
     begins, values = np.rot90(cuts, turns)[:, :-1].copy(), np.rot90(inverse_depth, turns).ravel()
     begins[:, 0] = True
     starts = np.flatnonzero(begins)
     lengths = np.diff(starts, append=begins.size)
     far = values[starts - 1] * (starts % begins.shape[1] > 0)
     distance = np.arange(1, begins.size + 1, dtype=np.float32) - starts.astype(np.float32).repeat(lengths)
-    maps = far.repeat(lengths), (values[starts] - far).repeat(lengths), distance
+    far_bounds = np.rot90(bounds, turns).flat[starts - 1]
+    maps = far.repeat(lengths), (values[starts] - far).repeat(lengths), distance, far_bounds.repeat(lengths)
     return [np.ascontiguousarray(np.rot90(each.reshape(begins.shape), -turns)) for each in maps]
 
 

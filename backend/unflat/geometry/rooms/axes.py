@@ -1,6 +1,9 @@
 """The three directions that a built place is square to, and the change of depth that makes its planes agree."""
 
+from dataclasses import replace
+
 import numpy as np
+from unflat_models.estimate import Estimate
 from unflat_models.imaging import size_of
 from unflat_models.refinement import vanishing_points
 from unflat_models.refinement.vanishing_points import Lines, level_rotations
@@ -10,37 +13,56 @@ from unflat.geometry.rooms.survey import Survey, agreement, dot
 
 # The sine by which a normal may miss its axis, in each step of a fit.
 NORMAL_TOLERANCES = (0.25, 0.15, 0.1)
+SQUARE = 0.2  # the same, for a normal to count as square
 SAMPLED = 4  # one pixel in so many is enough for a direction
-UP_WEIGHT = 0.02  # of the estimate's up vector, as a share of the picture
+LEAST_LINES = 0.05  # of their weight
+UP_WEIGHT, KNOWN_WEIGHT = 0.02, 100  # of the estimate's up vector, as a share of the picture
 SHEAR_RIDGE = 0.02  # the same, of leaving the depth as it is
 
 
-def lines_of(rgb: np.ndarray, camera: Camera) -> Lines:
-    segments, weights = vanishing_points.weighed_segments(rgb)
-    return Lines.of(camera.rays((segments + 0.5) / size_of(rgb))[..., :2], weights)
+def with_axes(estimate: Estimate, rgb: np.ndarray) -> Estimate:
+    """With those that the picture's lines run along. Stems and legs stand upright too, so only level lines count."""
+    camera = Camera.of(estimate, size_of(rgb))
+    survey, (segments, weights) = Survey.of(estimate, camera), vanishing_points.weighed_segments(rgb)
+    if not survey.is_land.any():
+        return estimate
+    lines = Lines.of(camera.rays((segments + 0.5) / size_of(rgb))[..., :2], weights)
+    axes = lines.fitted(_of_normals(survey, estimate.up, UP_WEIGHT, lines))
+    is_built = lines.support(axes[:2], vanishing_points.SCORE_TOLERANCE) > LEAST_LINES * _total(lines)
+    return replace(estimate, axes=axes) if is_built else estimate
 
 
-def find_axes(survey: Survey, up: np.ndarray, lines: Lines | None) -> np.ndarray:
-    """(3, 3), as a Room has them. Normals find the heading, and any lines then set it exactly."""
+def axes_of(estimate: Estimate, survey: Survey) -> np.ndarray:
+    """(3, 3), as a Room has them. A lens other than the estimate's own leaves its axes out of square."""
+    is_up_known = estimate.is_up_known or bool(estimate.panorama and not estimate.measured)
+    if estimate.axes is None or is_up_known:
+        return _facing_ahead(_of_normals(survey, estimate.up, KNOWN_WEIGHT if is_up_known else UP_WEIGHT))
+    return _facing_ahead(_nearest_rotation(estimate.axes))
+
+
+def square_share(survey: Survey) -> float:
+    return float(np.mean(_misses(survey.normals) < SQUARE))
+
+
+def _of_normals(survey: Survey, up: np.ndarray, up_weight: float, lines: Lines | None = None) -> np.ndarray:
+    """The best heading about the up vector, and then the whole rotation by reweighting."""
     normals, rotations = survey.normals[::SAMPLED], level_rotations(up)
     support = agreement(_misses(np.einsum("rij,nj->rni", rotations, normals)), NORMAL_TOLERANCES[1]).mean(axis=1)
     if lines is not None:
         support += lines.support(rotations, vanishing_points.SEARCH_TOLERANCE) / _total(lines)
     axes = rotations[support.argmax()]
-    for tolerance in NORMAL_TOLERANCES:  # orthogonal Procrustes
+    for tolerance in NORMAL_TOLERANCES:
         along = np.einsum("ij,nj->ni", axes, normals)
         votes = np.rint(along) * agreement(_misses(along), tolerance)[:, None]
-        pull = np.einsum("ni,nj->ij", votes, normals) / len(normals) + UP_WEIGHT * np.outer((0, 0, 1), up)
-        left, _, right = np.linalg.svd(pull + 1e-6 * axes)
-        axes = left @ right
-    if lines is not None:
-        axes = lines.fitted(axes)
-    return _facing_ahead(axes)
+        pull = np.einsum("ni,nj->ij", votes, normals) / len(normals) + up_weight * np.outer((0, 0, 1), up)
+        axes = _nearest_rotation(pull + 1e-6 * axes)
+    return axes
 
 
-def level_line_share(lines: Lines, axes: np.ndarray) -> float:
-    """Of the lines, those that run along the level axes. Stems and legs stand upright too, and count for nothing."""
-    return float(lines.support(axes[:2], vanishing_points.SCORE_TOLERANCE) / _total(lines))
+def _nearest_rotation(matrix: np.ndarray) -> np.ndarray:
+    """Orthogonal Procrustes."""
+    left, _, right = np.linalg.svd(matrix)
+    return left @ right
 
 
 def find_shear(survey: Survey) -> np.ndarray:

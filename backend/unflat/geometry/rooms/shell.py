@@ -53,7 +53,7 @@ class Page:
 def shell_layer(photo: Photo, estimate: Estimate, camera: Camera, effort: Effort, painter: Painter) -> Layer:
     """`camera` stands in the turned scene, and its height gives the size. Each quad has four vertices of its own."""
     assert estimate.room is not None
-    room, longest = estimate.room, min(effort.sky_texture, 2 * max(photo.size))
+    room, longest = estimate.room, min(effort.fine_size, 2 * max(photo.size))
     pages = _pages(room)
     density = longest / _shelved(np.array([page.extent for page in pages]))[1].max()
     sizes = np.ceil([page.extent * density for page in pages]).astype(int)
@@ -62,7 +62,7 @@ def shell_layer(photo: Photo, estimate: Estimate, camera: Camera, effort: Effort
     atlas = np.full((*atlas_size[::-1], 3), views.wall_colour, np.uint8)
     vertices, uv = [], []
     for page, size, (left, top) in zip(pages, sizes.tolist(), places, strict=True):
-        picture = views.painted(page, tuple(size), painter, effort.painted_size / effort.sky_texture)
+        picture = views.painted(page, tuple(size), painter, effort.painted_size / effort.fine_size)
         picture = cv2.copyMakeBorder(picture, *[GUTTER] * 4, cv2.BORDER_REPLICATE)
         atlas[top : top + len(picture), left : left + picture.shape[1]] = picture
         corners = page.corners.reshape(-1, 3)

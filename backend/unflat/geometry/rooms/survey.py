@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import fit_size, pixel_centres, resize_nearest, size_of
+from unflat_models.room import Room
 
 from unflat.geometry.camera import Camera
 
 SURVEY_SIZE = 128  # pixels along a photo's longer side
+ON_PLANE, ASKEW = 0.08, 0.35  # in log distance, and a sine: with either, a pixel half counts as on a plane
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ class Survey:
         """In other axes, which are the rows of this rotation."""
         rays, planes = (np.einsum("ij,nj->ni", axes.astype(np.float32), each) for each in (self.rays, self.planes))
         return replace(self, rays=rays, planes=planes)
+
+
+def bareness(room: Room, rays: np.ndarray, inverse_depth: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, ...]:
+    """From 0 to 1, how surely each pixel shows the room itself; the room's inverse depth there; and its face."""
+    planes, faces = room.cast(rays)
+    cosines = dot(normals, (room.normals @ room.axes).astype(np.float32)[faces]).clip(0, 1)
+    misses = np.square(np.log(planes.clip(1e-9) / inverse_depth) / ON_PLANE) + (1 - cosines**2) / ASKEW**2
+    return 1 / (1 + misses**4), planes, faces
 
 
 def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -5,14 +5,25 @@ from functools import partial
 
 import numpy as np
 from unflat_models.base import UnflatError
-from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_linear, resize_nearest, size_of
+from unflat_models.imaging import (
+    dilate,
+    erode,
+    fit_size,
+    nearest_fill,
+    pixel_centres,
+    resize_linear,
+    resize_nearest,
+    size_of,
+)
 
 from unflat.geometry.camera import PanoramaCamera
 from unflat.geometry.placement import ALL_SKY, Placement
+from unflat.geometry.rooms.survey import SURVEY_SIZE
 from unflat.geometry.surface.cuts import Cuts, find_cuts, sharpened, without_crumbs
 from unflat.geometry.surface.evidence import weighed
 from unflat.geometry.surface.lines import line_targets
-from unflat.geometry.surface.solve import solved
+from unflat.geometry.surface.solve import Targets, solved
+from unflat.geometry.surface.walls import wall_targets
 from unflat.photo import Photo
 
 MEASURED_JUMP, ESTIMATED_JUMP = 0.025, 0.04  # in log inverse depth; an estimate has more noise
@@ -31,6 +42,7 @@ class Surface:
     stray: int  # pixels by which its outlines may miss the photo's
     fixed: np.ndarray | None = None  # bool (h, w): the artist's own
     outlines: np.ndarray | None = None  # bool (h, w): close to the steps that the solve has left open
+    bounds: np.ndarray | None = None  # float32, of a small size: the inverse depth at which a room ends
 
     def tidied(self, inverse_depth: np.ndarray) -> "Surface":
         """With this depth wherever the artist has set none."""
@@ -74,15 +86,31 @@ def clean_surface(photo: Photo, placed: Placement, longest: int, is_solved: bool
     inverse_depth = np.maximum(land, np.float32(sky))
     if (alpha := photo.alpha(max(size))) is not None:
         inverse_depth *= dilate(resize_linear(alpha, size) > 0, 2)  # the texture's alpha draws the outline
-    return Surface(inverse_depth, sky, jump, stray, fixed, outlines)
+    bounds = placed.room and placed.room.bounds(placed.camera.rays(pixel_centres(fit_size(size, SURVEY_SIZE))))
+    return Surface(inverse_depth, sky, jump, stray, fixed, outlines, bounds)
 
 
 def _solved(
     rgb: np.ndarray, land: np.ndarray, sky: float, fixed: np.ndarray, placed: Placement
 ) -> tuple[np.ndarray, Cuts]:
-    """Sky that land has drawn towards itself is land from then on. In a panorama, straight things look bent."""
+    """Sky that land has drawn towards itself is land from then on."""
     is_sky, own = land == 0, np.maximum(land, np.float32(sky))
     problem = weighed(rgb, own, is_sky, fixed, max(land.shape) / placed.camera.size_factor)
-    settled = solved(own, problem, None if isinstance(placed.camera, PanoramaCamera) else partial(line_targets, rgb))
+    settled = solved(
+        own,
+        problem,
+        partial(_targets, rgb, fixed, placed) if placed.room or not isinstance(placed.camera, PanoramaCamera) else None,
+    )
     farthest = np.float32(SKY_EDGE * sky)
     return np.maximum(settled, farthest) * (~is_sky | (settled > farthest)), problem.cuts
+
+
+def _targets(rgb: np.ndarray, fixed: np.ndarray, placed: Placement, inverse_depth: np.ndarray) -> Targets:
+    """The lines are fitted to what the walls ask for. In a panorama, straight things look bent."""
+    if placed.room is None:
+        return line_targets(rgb, inverse_depth)
+    walls, wall_trust = wall_targets(placed.room, placed.camera, inverse_depth)
+    if isinstance(placed.camera, PanoramaCamera):
+        return walls, wall_trust * ~fixed
+    target, trust = line_targets(rgb, walls)
+    return target, np.maximum(trust, wall_trust * ~fixed)
