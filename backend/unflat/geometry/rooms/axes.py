@@ -17,7 +17,7 @@ SQUARE = 0.2  # the same, for a normal to count as square
 SAMPLED = 4  # one pixel in so many is enough for a direction
 LEAST_LINES = 0.05  # of their weight
 UP_WEIGHT, KNOWN_WEIGHT = 0.02, 100  # of the estimate's up vector, as a share of the picture
-SHEAR_RIDGE = 0.02  # the same, of leaving the depth as it is
+SHEAR_RIDGE = 0.1  # the same, of leaving the depth as it is
 
 
 def with_axes(estimate: Estimate, rgb: np.ndarray) -> Estimate:

@@ -18,7 +18,7 @@ OUTLIERS = 1  # per cent of the points
 MOST_SKY = 0.05  # of a picture indoors
 FARTHEST_GROUND = 20  # times the camera's height
 MOST_SHEAR = 0.5  # of the inverse depth: far land is not sent past the horizon
-LEAST_SQUARE, LEAST_BARE = 0.3, 0.1  # shares of the land: that is square to the axes, and that shows the room itself
+LEAST_SQUARE, LEAST_BARE = 0.26, 0.1  # shares of the land: that is square to the axes, and that shows the room itself
 
 
 def with_room(estimate: Estimate, camera: Camera) -> Estimate:

@@ -6,7 +6,17 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import Size, dilate, erode, fit_size, pixel_centres, resize_nearest, size_of
+from unflat_models.imaging import (
+    Size,
+    dilate,
+    erode,
+    fit_size,
+    hysteresis,
+    pixel_centres,
+    resize_area,
+    resize_nearest,
+    size_of,
+)
 from unflat_models.inpainting.holes import Holes
 from unflat_models.painter import Painter
 from unflat_models.room import UP, Room
@@ -23,7 +33,9 @@ MASK_SIZE = 256  # pixels along the photo's longer side, at which furniture is t
 FRINGE = 2  # pixels of that size: how far a thing's colours may reach past its depth
 ON_PLANE = 0.07  # in log distance
 LEAST_FACING = 0.75  # the cosine between a pixel's normal and its plane's
-FURNITURE, OPENING, BARE = range(3)  # what a pixel shows; an opening is a view through a door or a window
+LAB_WEIGHTS = (0.4, 1, 1)  # light varies over a wall
+OTHER_COLOUR, OTHER_SPREAD = 12, 3  # another colour is this far from a plane's, and so many times as far as is usual
+FURNITURE, FITTING, BARE = range(3)  # what a pixel shows. A fitting, such as a window, stays but is not painted from.
 QUAD = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 TRIANGLES = np.array([(0, 1, 2), (0, 2, 3)], np.int32)
 
@@ -108,12 +120,23 @@ class _Views:
         planes, self._faces = room.cast(camera.rays(pixel_centres(size)))
         nearer = np.log(inverse_depth / np.maximum(planes, 1e-9))
         is_facing = dot(camera.normals(inverse_depth), (room.normals @ room.axes)[self._faces]) > LEAST_FACING
-        is_behind = nearer < -ON_PLANE
-        is_furniture = ~is_behind & ((nearer > ON_PLANE) | ~is_facing)
-        is_furniture = dilate(erode(is_furniture, 1) | (nearer > ON_PLANE), 1 + FRINGE)  # a corner is thinner
-        self._shows = np.select([is_furniture, is_behind], [FURNITURE, OPENING], BARE)
-        colours, is_wall = resize_nearest(rgb, size), (self._shows == BARE) & (room.normals[self._faces, UP] == 0)
+        self._is_flush, self._is_before = (np.abs(nearer) < ON_PLANE) & is_facing, nearer > ON_PLANE
+        colours = resize_area(rgb, size)
+        self._lab = cv2.cvtColor(colours, cv2.COLOR_RGB2LAB) * LAB_WEIGHTS
+        is_wall = self._is_flush & (room.normals[self._faces, UP] == 0)
         self.wall_colour = np.median(colours[is_wall | ~is_wall.any()], axis=0)
+
+    def _shows(self, page: Page) -> np.ndarray:
+        """Depth hardly tells what stands close to a wall. It is whatever has another colour and touches furniture."""
+        is_own = np.isin(self._faces, page.faces)
+        is_flush, is_before = self._is_flush & is_own, self._is_before & is_own
+        if not is_flush.any():
+            return np.where(is_own & ~is_before, FITTING, FURNITURE)
+        misses = np.linalg.norm(self._lab - np.median(self._lab[is_flush], axis=0), axis=-1)
+        is_other = misses > max(OTHER_COLOUR, OTHER_SPREAD * np.median(misses[is_flush]))
+        is_thing = is_before | (is_other & is_own)
+        is_furniture = dilate(hysteresis(is_thing, erode(is_before, 1)) | is_before, FRINGE) | ~erode(is_own, 1)
+        return np.select([is_furniture, is_flush & ~dilate(is_other, 1)], [FURNITURE, BARE], FITTING)
 
     def painted(self, page: Page, size: Size, painter: Painter, share: float) -> np.ndarray:
         """uint8 RGB. The network works at this `share` of the size."""
@@ -122,8 +145,7 @@ class _Views:
             uv = self._camera.project(points).astype(np.float32)
         is_seen = (self._camera.depth_of(points) > 0) & (np.abs(uv - 0.5).max(axis=-1) <= 0.5)
         uv[~is_seen] = 0
-        shows = self._shows * np.isin(self._faces, page.faces)
-        shows = _sampled(shows.astype(np.uint8), uv, cv2.INTER_NEAREST) * is_seen
+        shows = _sampled(self._shows(page).astype(np.uint8), uv, cv2.INTER_NEAREST) * is_seen
         picture = _sampled(self._rgb, uv, cv2.INTER_LINEAR)
         picture[shows == FURNITURE] = self.wall_colour  # which stays only if nothing of the plane is seen
         holes = replace(Holes.on_a_plane(shows == FURNITURE), known=shows == BARE)
