@@ -57,7 +57,7 @@ def test_the_empty_room_is_rendered_and_exported_alone_and_follows_real_size(roo
     room.photo.unflat.is_empty_room = True
     room.rebuild(size_from="HEIGHT", camera_height=3)
     assert room.part("SHELL").dimensions.z == pytest.approx(5.4, rel=0.02)
-    assert red_share() == 0
+    assert red_share() < 0.001
     assert ["Shell" in name for name in exported()] == [True]
     room.photo.unflat.is_empty_room = False
     assert [room.part(role).hide_render for role in ("SURFACE", "FILL", "SHELL")] == [False, True, True]

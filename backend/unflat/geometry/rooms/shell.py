@@ -136,7 +136,9 @@ class _Views:
         is_other = misses > max(OTHER_COLOUR, OTHER_SPREAD * np.median(misses[is_flush]))
         is_thing = is_before | (is_other & is_own)
         is_furniture = dilate(hysteresis(is_thing, erode(is_before, 1)) | is_before, FRINGE) | ~erode(is_own, 1)
-        return np.select([is_furniture, is_flush & ~dilate(is_other, 1)], [FURNITURE, BARE], FITTING)
+        is_bare = is_flush & ~dilate(is_other, 1)
+        is_fitting = dilate(erode(~is_furniture & ~is_bare, FRINGE), FRINGE) | ~dilate(is_furniture, 2 * FRINGE)
+        return np.select([is_furniture, is_bare, is_fitting], [FURNITURE, BARE, FITTING], FURNITURE)
 
     def painted(self, page: Page, size: Size, painter: Painter, share: float) -> np.ndarray:
         """uint8 RGB. The network works at this `share` of the size."""

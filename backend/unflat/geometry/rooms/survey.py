@@ -50,11 +50,11 @@ class Survey:
 
 
 def bareness(room: Room, rays: np.ndarray, inverse_depth: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, ...]:
-    """From 0 to 1, how surely each pixel shows the room itself; the room's inverse depth there; and its face."""
+    """From 0 to 1, how surely each pixel shows the room itself; and the room's inverse depth there."""
     planes, faces = room.cast(rays)
     cosines = dot(normals, (room.normals @ room.axes).astype(np.float32)[faces]).clip(0, 1)
     misses = np.square(np.log(planes.clip(1e-9) / inverse_depth) / ON_PLANE) + (1 - cosines**2) / ASKEW**2
-    return 1 / (1 + misses**4), planes, faces
+    return 1 / (1 + misses**2), planes
 
 
 def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
