@@ -14,8 +14,8 @@ from unflat.geometry import build as geometry
 from unflat.geometry.effort import effort_for
 from unflat.geometry.objects.cutting import away_from
 from unflat.geometry.points import with_objects
-from unflat.geometry.rooms.shell import shell_layer
 from unflat.geometry.scene import Scene
+from unflat.geometry.shell import shell_layer
 from unflat.objects import layers, tracing
 from unflat.options import MapKind, Options, SceneKind
 from unflat.panoramas import closing

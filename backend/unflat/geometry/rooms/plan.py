@@ -21,7 +21,7 @@ FURNITURE_DEPTH, FURNITURE_GAIN = 0.15, 0.25  # things stand along walls: how fa
 BEHIND_COST = 2.5  # of a pixel behind a plane, where one on it gains 1
 LOW_WEIGHT = 0.45  # of a pixel below the camera, where most furniture is
 LEAST_LEVEL_SHARE = 0.004  # of the picture, for a floor or a ceiling to be seen
-BEARINGS = 96
+BEARINGS, MEAN_SHIFTS = 96, 3
 # Shares of the picture: for a room's corner, a corner that juts out, a jump, and walls all the way across.
 CORNER_COST, JUTTING_COST, JUMP_COST, WALL_COST = 0.003, 0.03, 0.035, 0.005
 LEAST_SLANT = 0.03  # the cosine between a bearing and the way to a wall
@@ -43,7 +43,7 @@ class Wall:
 
     def met_at(self, bearing: float) -> np.ndarray:
         """(2,) in the plan."""
-        direction = np.array([math.sin(bearing), math.cos(bearing)])
+        direction = np.array([math.sin(bearing), math.cos(bearing)]).round(12)  # or a ring would not close
         place = direction * self.distance / max(direction @ self.outwards[:2], LEAST_SLANT)
         place[self.axis] = self.distance * self.outwards[self.axis]
         return place
@@ -69,12 +69,14 @@ def find_walls(survey: Survey, is_ring: bool) -> list[Wall]:
         path = _best_path(np.tile(scores, (3, 1, 1)), np.tile(slants, (3, 1)))[BEARINGS:-BEARINGS]
     else:
         path = _best_path(scores, slants)
-    walls = []
+    walls: list[Wall] = []
     for state, run in groupby(range(BEARINGS), path.__getitem__):
         if state != OPEN:
             seen, outwards = list(run), OUTWARDS[state // STEPS]
             is_in_line = np.abs(path - state) <= BEHIND / STEP / 2  # as to either side of a pillar
             distance, top = evidence.refined(outwards, round(path[is_in_line].mean()) % STEPS, is_in_line[columns])
+            earlier = (wall.distance for wall in walls if wall.outwards @ outwards > 0)
+            distance = next((each for each in earlier if abs(math.log(each / distance)) < THICKNESS), distance)
             is_cut_off = seen[0] == 0, seen[-1] == BEARINGS - 1
             walls.append(Wall(outwards, distance, (edges[seen[0]], edges[seen[-1] + 1]), is_cut_off, top))
     return walls
@@ -100,12 +102,13 @@ class _Evidence:
         behind = behind[:, np.minimum(np.arange(STEPS) + round(BEHIND / STEP), STEPS - 1)]
         return cv2.filter2D(on, -1, gain, borderType=cv2.BORDER_CONSTANT) - BEHIND_COST * behind
 
-    def refined(self, outwards: np.ndarray, step: int, where: np.ndarray | bool = True) -> tuple[float, float]:
+    def refined(self, outwards: np.ndarray, step: float, where: np.ndarray | bool = True) -> tuple[float, float]:
         """A plane's distance from the points on it, and the height of the highest of them."""
         steps, facing = self._seen_towards(outwards)
-        weights = agreement(STEP * (steps - step), THICKNESS) * facing * where
-        mean = step + np.sum(weights * (steps - step)) / (weights.sum() + 1)
-        return self._nearest * math.exp(STEP * mean), float(self._points[weights > 0.5, 2].max(initial=0))
+        for _ in range(MEAN_SHIFTS):
+            weights = agreement(STEP * (steps - step), THICKNESS) * facing * where
+            step += np.sum(weights * (steps - step)) / (weights.sum() + 1)
+        return self._nearest * math.exp(STEP * step), float(self._points[weights > 0.5, 2].max(initial=0))
 
     def _seen_towards(self, outwards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's distance that way, in steps, and how nearly it faces back."""
