@@ -12,6 +12,7 @@ LOOKS = (
     ("UNLIT", "Unlit", "Exactly the photo, whatever the lights", 0),
     ("LIT", "Lit", "Takes your lights and shadows like any other object", 1),
     ("CATCHER", "Shadow Catcher", "The photo as it is, plus the shadows of your own objects. Needs Cycles", 2),
+    ("LAMPLIT", "Lamplit", "The photo as it is, and brighter where your lamps shine on it", 3),
 )
 EXPORT_FORMATS = (
     ("GLB", "GLB", "glTF, for the web and game engines", 0),
@@ -33,6 +34,12 @@ def _apply_look(settings: "UnflatPhoto", context: bpy.types.Context) -> None:
     sharing.make_single_user(settings.id_data)
     looks.apply(settings.id_data)
     staging.show_colours(context, settings.id_data)
+
+
+def _show_shell(settings: "UnflatPhoto", context: bpy.types.Context) -> None:
+    from .photo import shells
+
+    shells.show(settings.id_data)
 
 
 class UnflatPart(bpy.types.PropertyGroup):
@@ -113,6 +120,12 @@ class UnflatPhoto(bpy.types.PropertyGroup):
     kept_images: props.CollectionProperty(type=UnflatKeptImage)  # painted textures that a rebuild has replaced
 
     look: options.fixed(props.EnumProperty, name="Look", items=LOOKS, default="UNLIT", update=_apply_look)
+    is_empty_room: options.fixed(
+        props.BoolProperty,
+        name="Empty Room",
+        description="Show, render and export the shell alone",
+        update=_show_shell,
+    )
     photo_opacity: props.FloatProperty(
         name="Photo",
         description="How strongly the photo shows over the depth while you paint",

@@ -1,4 +1,4 @@
-"""Smooth shading for the Lit look. Estimated depth is rough, which only a lamp shows.
+"""Smooth shading for the Lit and Lamplit looks. Estimated depth is rough, which only a lamp shows.
 
 Normals are averaged in a bilateral grid over direction and log distance from the camera. All parts share it, so no seam
 shows between them, and nothing is mixed across an outline.
@@ -16,12 +16,12 @@ CELLS = 56  # along the wider angle that the photo spans
 DISTANCE_CELL = 0.12  # in log distance
 MOST_DISTANCE_CELLS = 64
 INVENTED_WEIGHT = 0.005  # so that the Fill follows what the photo shows, and not the other way round
-UNSMOOTHED = (roles.SKY, roles.POINTS, roles.DISPLACED)
+UNSMOOTHED = (roles.SKY, roles.SHELL, roles.POINTS, roles.DISPLACED)
 
 
 def smooth_if_lit(photo: bpy.types.Collection) -> None:
     """Gives custom normals to each mesh that is as it was built. They count as built, too."""
-    if photo.unflat.look != "LIT":
+    if photo.unflat.look not in materials.LIT_LOOKS:
         return
     migrations.upgrade(photo)
     edited = edits.edited_parts(photo)

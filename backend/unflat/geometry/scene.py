@@ -20,6 +20,7 @@ class Role(StrEnum):
     BACK = "back"  # what closes a solid object
     FILL = "fill"
     SKY = "sky"
+    SHELL = "shell"  # the empty room
 
     @classmethod
     def of_owner(cls, number: int | None) -> "Role":

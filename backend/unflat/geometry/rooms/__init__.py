@@ -1,0 +1,1 @@
+"""Finding the floor, walls and ceiling of a room or a street."""
