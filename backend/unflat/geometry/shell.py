@@ -75,7 +75,7 @@ def shell_layer(photo: Photo, estimate: Estimate, camera: Camera, effort: Effort
     vertices, uv = [], []
     for page, size, (left, top) in zip(pages, sizes.tolist(), places, strict=True):
         picture = views.painted(page, tuple(size), painter, effort.painted_size / effort.fine_size)
-        picture = cv2.copyMakeBorder(picture, *[GUTTER] * 4, cv2.BORDER_REPLICATE)
+        picture = cv2.copyMakeBorder(picture, GUTTER, GUTTER, GUTTER, GUTTER, cv2.BORDER_REPLICATE)
         atlas[top : top + len(picture), left : left + picture.shape[1]] = picture
         corners = page.corners.reshape(-1, 3)
         vertices.append(corners @ page.axes)

@@ -30,10 +30,11 @@ def faces_of(
     lines = [np.unique(np.append(slabs[..., axis], bounds[:, axis])) for axis in (0, 1)]
     (xs, ys), is_floor = _simplified(lines, _seen_into(lines, walls, slabs))
 
+    levels = [(floor, 1)] if ceiling is None else [(floor, 1), (ceiling, -1)]
     faces, normals = [], []
     for i, j in np.argwhere(is_floor):
         cell = np.array([(xs[i], ys[j], floor), (xs[i + 1], ys[j + 1], floor)])
-        for height, upwards in ((floor, 1), (ceiling, -1))[: 1 + (ceiling is not None)]:
+        for height, upwards in levels:
             faces.append(np.column_stack([cell[:, :2], (height, height)]))
             normals.append((0, 0, upwards))
         for axis, side in np.ndindex(2, 2):

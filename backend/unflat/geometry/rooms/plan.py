@@ -59,7 +59,8 @@ def find_level(survey: Survey, side: int) -> float | None:
 
 def find_walls(survey: Survey, is_ring: bool) -> list[Wall]:
     bearings = np.arctan2(survey.rays[:, 0], survey.rays[:, 1])
-    edges = np.linspace(*((-math.pi, math.pi) if is_ring else (bearings.min(), bearings.max())), BEARINGS + 1)
+    left, right = (-math.pi, math.pi) if is_ring else (bearings.min(), bearings.max())
+    edges = np.linspace(left, right, BEARINGS + 1)
     columns = np.searchsorted(edges[1:-1], bearings)
     evidence = _Evidence(survey, np.where(survey.rays[:, 2] < 0, LOW_WEIGHT, 1), columns)
     scores = np.stack([evidence.scores(outwards, FURNITURE_GAIN, BEARINGS) for outwards in OUTWARDS], axis=1)

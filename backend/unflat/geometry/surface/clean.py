@@ -86,7 +86,7 @@ def clean_surface(photo: Photo, placed: Placement, longest: int, is_solved: bool
     inverse_depth = np.maximum(land, np.float32(sky))
     if (alpha := photo.alpha(max(size))) is not None:
         inverse_depth *= dilate(resize_linear(alpha, size) > 0, 2)  # the texture's alpha draws the outline
-    bounds = placed.room and placed.room.bounds(placed.camera.rays(pixel_centres(fit_size(size, SURVEY_SIZE))))
+    bounds = placed.room.bounds(placed.camera.rays(pixel_centres(fit_size(size, SURVEY_SIZE)))) if placed.room else None
     return Surface(inverse_depth, sky, jump, stray, fixed, outlines, bounds)
 
 
@@ -96,11 +96,8 @@ def _solved(
     """Sky that land has drawn towards itself is land from then on."""
     is_sky, own = land == 0, np.maximum(land, np.float32(sky))
     problem = weighed(rgb, own, is_sky, fixed, max(land.shape) / placed.camera.size_factor)
-    settled = solved(
-        own,
-        problem,
-        partial(_targets, rgb, fixed, placed) if placed.room or not isinstance(placed.camera, PanoramaCamera) else None,
-    )
+    has_targets = placed.room or not isinstance(placed.camera, PanoramaCamera)
+    settled = solved(own, problem, partial(_targets, rgb, fixed, placed) if has_targets else None)
     farthest = np.float32(SKY_EDGE * sky)
     return np.maximum(settled, farthest) * (~is_sky | (settled > farthest)), problem.cuts
 

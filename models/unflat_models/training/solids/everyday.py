@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from unflat_models.training.rng import Rng
 from unflat_models.training.scenes.figures.surfaces import (
@@ -142,7 +143,9 @@ def _toy(rng: Rng) -> Surface:
         _limb(head, head + (0, -skull * rng.uniform(0.7, 1.4), -0.1), 0.9 * skull, upright=1),
     ]
     sole, leg = -body[2] - rng.uniform(0, 1), rng.uniform(0.25, 0.45)
-    limbs = [((0.5, y * body[1], 0), (0.55, 1.1 * y * body[1], sole), leg) for y in rng.pick([(0,), (-0.5, 0.5)] * 2)]
+    hips = rng.pick([(0,), (-0.5, 0.5)] * 2)
+    limbs: list[tuple[ArrayLike, ArrayLike, float]]
+    limbs = [((0.5, y * body[1], 0), (0.55, 1.1 * y * body[1], sole), leg) for y in hips]
     ear = head + skull * np.array([0.5, 0, 0.5])
     limbs.append((ear, ear + unit(rng.uniform((0, -0.3, 0), 1)) * rng.log_uniform(0.3, 1.5), rng.uniform(0.1, 0.25)))
     if rng.chance(0.3):
