@@ -1,9 +1,10 @@
 """The networks that stay loaded between photos. torch is imported only when one is asked for."""
 
 import logging
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from unflat_models.base import Progress, Quality
 from unflat_models.store.catalogue import Located
@@ -15,10 +16,12 @@ if TYPE_CHECKING:
     from unflat_models.refinement.refine import Refiner
     from unflat_models.runtime.devices import Device
     from unflat_models.runtime.runner import Runner
+    from unflat_models.solid_depths import SolidPass
     from unflat_models.sources.builtin import Builtin
     from unflat_models.sources.source import Source
 
 LOADING = "Loading the model"
+Pass, Result = TypeVar("Pass"), TypeVar("Result")
 
 
 def device_and_note(name: str) -> tuple["Device", str | None]:
@@ -96,15 +99,29 @@ def refiner(model: Located, device: "Device") -> "Refiner":
 def matting(stages: Path, device: "Device") -> "MattingPass":
     from unflat_models.matting.coverage import MattingPass
 
-    file = stage_file(Stage.MATTING, stages)
-    return runner().keep("matting", lambda: MattingPass(device, file), (file, file.stat().st_mtime_ns))
+    return _of_stage(Stage.MATTING, stages, partial(MattingPass, device))
 
 
 def inpainting(stages: Path, device: "Device") -> "InpaintingPass":
     from unflat_models.inpainting.tiles import InpaintingPass
 
-    file = stage_file(Stage.INPAINTING, stages)
-    return runner().keep("inpainting", lambda: InpaintingPass(device, file), (file, file.stat().st_mtime_ns))
+    return _of_stage(Stage.INPAINTING, stages, partial(InpaintingPass, device))
+
+
+def solid(stages: Path, device: "Device") -> "SolidPass":
+    from unflat_models.solid_depths import SolidPass
+
+    return _of_stage(Stage.SOLID, stages, partial(SolidPass, device))
+
+
+def _of_stage(stage: Stage, stages: Path, load: Callable[[Path], Pass]) -> Pass:
+    file = stage_file(stage, stages)
+    return runner().keep(stage, partial(load, file), (file, file.stat().st_mtime_ns))
+
+
+def on_device(device: str, work: Callable[["Device"], Result]) -> Result:
+    """For a small network, which works alike at every quality."""
+    return runner().run(lambda place, _: work(place), trusted_device(device), Quality.STANDARD)
 
 
 def unload() -> None:

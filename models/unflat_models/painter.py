@@ -2,22 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from unflat_models import loaded
-from unflat_models.base import Quality
 from unflat_models.imaging import fit_size, resize_area, resize_nearest, scale_size, size_of
 from unflat_models.inpainting.blending import surface_blend
 from unflat_models.inpainting.grain import enlarged_with_grain
 from unflat_models.inpainting.holes import Holes
 from unflat_models.store.catalogue import AUTO
 from unflat_models.store.stage_files import SHIPPED
-
-if TYPE_CHECKING:
-    from unflat_models.runtime.devices import Device
 
 OWN_REACH = 48  # pixels into a hole that the network paints by itself; farther in, it follows a smaller copy
 COARSER = 3
@@ -51,11 +46,7 @@ class Painter:
             is_coarse &= holes.wanted
         else:
             is_coarse[:] = False
-
-        def work(place: "Device", quality: Quality) -> np.ndarray:
-            return loaded.inpainting(self.folder, place)(picture, holes, is_coarse)
-
-        return loaded.runner().run(work, loaded.trusted_device(self.device), Quality.STANDARD)
+        return loaded.on_device(self.device, lambda on: loaded.inpainting(self.folder, on)(picture, holes, is_coarse))
 
 
 BUILTIN_PAINTER = Painter()

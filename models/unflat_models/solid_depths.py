@@ -7,14 +7,11 @@ import cv2
 import numpy as np
 import torch
 
-from unflat_models import loaded
-from unflat_models.base import Quality
 from unflat_models.imaging import dilate, nearest_fill, pixel_centres
 from unflat_models.networks.solid import DEPTH_GAIN, SIDE, SolidNetwork
 from unflat_models.runtime.devices import Device
 from unflat_models.runtime.tensors import to_numpy
 from unflat_models.store.network_files import read_network
-from unflat_models.store.stage_files import Stage, stage_file
 
 
 class Front(NamedTuple):
@@ -57,13 +54,3 @@ class SolidPass:
         with self.device.autocast():
             plain, flipped = to_numpy(self.network(cues))
         return (plain + flipped[..., ::-1]) / 2
-
-
-def front_and_back(front: Front, folder: Path, device: str) -> np.ndarray:
-    """`folder` may hold a network from `unflat train`."""
-    file, runner = stage_file(Stage.SOLID, folder), loaded.runner()
-
-    def work(place: Device, quality: Quality) -> np.ndarray:
-        return runner.keep("solid", lambda: SolidPass(place, file), (file, file.stat().st_mtime_ns))(front)
-
-    return runner.run(work, loaded.trusted_device(device), Quality.STANDARD)

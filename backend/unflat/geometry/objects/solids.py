@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from unflat_models import loaded
 from unflat_models.base import Progress
 from unflat_models.imaging import (
     dilate,
@@ -130,7 +131,7 @@ def _depths(
 ) -> tuple[np.ndarray, np.ndarray]:
     """float32 (FINE, FINE): of the front and of the back."""
     from unflat_models.networks.solid import SIDE  # these import torch
-    from unflat_models.solid_depths import Front, front_and_back
+    from unflat_models.solid_depths import Front
 
     def enlarged(grid: np.ndarray) -> np.ndarray:
         return cv2.resize(nearest_fill(grid, mask), (FINE, FINE), interpolation=cv2.INTER_CUBIC)
@@ -142,7 +143,8 @@ def _depths(
     level = np.median(rough[mask])
     rays = crop.camera.rays(crop.to_picture(pixel_centres((FINE, FINE))))
     seen = Front(mask, rough - level, crop.is_beyond(SIDE), placed.up, rays.mean(axis=(0, 1))[:2], crop.span)
-    front, back = (enlarged(each + level) for each in front_and_back(seen, painter.folder, painter.device))
+    found = loaded.on_device(painter.device, lambda on: loaded.solid(painter.folder, on)(seen))
+    front, back = (enlarged(each + level) for each in found)
     rough, back = enlarged(rough), cv2.GaussianBlur(back, (0, 0), BACK_BLUR * FINE)
     depth = np.maximum(back - front, 0)
 
