@@ -39,13 +39,16 @@ class Extent:
     height: float = 0  # of a selection, in metres; 0 for its own
 
 
+WHOLE = Extent()
+
+
 def export(
     context: bpy.types.Context,
     photo: bpy.types.Collection,
     path: Path,
     file_format: str,
     in_background: bool,
-    extent: Extent,
+    extent: Extent = WHOLE,
 ) -> Steps[Written]:
     """In metres, with the photo's root at the origin, unless `extent` stands it there.
 

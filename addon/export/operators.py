@@ -7,7 +7,7 @@ from bpy.props import EnumProperty, StringProperty
 
 from .. import connection, properties
 from ..backend.jobs import JobError, Steps
-from ..blender import editors, file_choice, layouts, transforms
+from ..blender import editors, file_choice, layouts
 from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 from ..photo import kinds, photos
 
@@ -82,6 +82,7 @@ class UNFLAT_OT_export(NeedsPhoto, JobOperator):
         return self.is_interactive()
 
     def work(self, context: bpy.types.Context) -> Steps[list[str]]:
+        from ..blender import transforms
         from ..building import rebuilding
         from . import exporting
 

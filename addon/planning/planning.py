@@ -95,8 +95,8 @@ def _pivot_for(framer: Framer, keep: Keep, move: Move) -> np.ndarray:
     centre, needed = framer.subject.centre, framer.needed(None, keep)
     place = tangents_of(centre)
     if (move.pushes or move.push) and len(framer.subject.top):
-        needed[1, 1] = max(needed[1, 1], tangents_of(framer.crown())[0, 1])
         growth = 1 / (1 - MAX_AMPLITUDE)
+        place[1] = max(place[1], (growth * tangents_of(framer.crown())[0, 1] - framer.photo[1, 1]) / (growth - 1))
         highest, lowest = (growth * needed - framer.photo) / (growth - 1)
         place = clamped(place, lowest, highest)
     kept = [tangents_of(points)[:, axis] for axis, points in enumerate(keep)]

@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 from .. import connection
 from ..backend.jobs import JobError, Steps
 from ..backend.results import Layer
-from ..blender import editors, file_choice, transforms
+from ..blender import editors, file_choice
 from ..controls.bases import JobOperator, NeedsPhoto, photo_of
 from ..photo import photos, picks
 
@@ -32,6 +32,8 @@ class _Relief(NeedsPhoto):
 
     def carving(self, context: bpy.types.Context) -> tuple[float, ...]:
         """As in building/plaques.py."""
+        from ..blender import transforms
+
         number = picks.chosen(context, photo_of(context), 0).number if self.use_selection else 0
         return self.width_mm, self.strength, transforms.units_per_metre(context.scene) / 1000, number
 

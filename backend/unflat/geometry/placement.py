@@ -74,7 +74,7 @@ def place_estimate(size: Size, estimate: Estimate, opaque: np.ndarray | None, op
     floors = (_find_floor(camera, uv, coarse / subject, coarse_solid, up, share) for up, share in guesses)
     room = estimate.room
     is_turned = room is not None and options.shell
-    if room and (is_turned or room.is_floor_seen):
+    if room and (is_turned or (room.is_floor_seen and not estimate.measured)):  # measured walls may truly lean
         floor: Floor | None = Floor(room.axes[UP], room.camera_height * subject)
     else:
         floor = next(filter(None, floors), None)
