@@ -20,6 +20,7 @@ MODULES = {
     "touch_up": ("painting", "clean_plate", "panel"),
     "lighting": ("operators",),
     "shots": ("shot_properties", "following", "operators", "panel", "finishing"),
+    "mending": ("operators", "brush", "panel"),
     "video": ("operators", "command_line"),
     "export": ("operators", "panel"),
     "relief": ("operators",),

@@ -100,7 +100,10 @@ class UNFLAT_OT_remove_object(Rebuild, JobOperator):
     number: _number()
 
     def changes(self, photo: bpy.types.Collection) -> dict[str, Any]:
-        return {"picks": picks.with_changed(photo, picks.chosen(bpy.context, photo, self.number), use=REMOVE)}
+        from ..mending import strokes
+
+        pick = picks.chosen(bpy.context, photo, self.number)
+        return {"picks": picks.with_changed(photo, pick, use=REMOVE), "strokes": strokes.away_from(photo, pick)}
 
 
 class UNFLAT_OT_flatten_object(Rebuild, JobOperator):

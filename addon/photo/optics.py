@@ -14,6 +14,7 @@ FAR_CLIP = 4.0  # times the distance to the farthest
 class Hit:
     world: Vector
     picture: tuple[float, float]  # across and down the photo, each from 0 to 1
+    role: str
 
 
 def extent_of(photo: bpy.types.Collection) -> tuple[float, float]:

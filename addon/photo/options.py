@@ -4,12 +4,13 @@ Blender saves an enum by its number and leaves out a value that was never set, s
 .blend format. Changing one needs a new FORMAT_VERSION; adding a row does not.
 """
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
 from .kinds import ENUM_ITEMS, KINDS, MESH, POINTS, SPLATS, Kind, named
 
@@ -73,6 +74,10 @@ def _known_distance(values: Values) -> list[float] | None:
     return [*values["first_point"], *values["second_point"], values["distance"] * (1 / values["units_per_metre"])]
 
 
+def strokes_in(text: str) -> list[dict[str, Any]]:
+    return json.loads(text or "[]")
+
+
 # fmt: off
 OPTIONS = (
     Option("mode", fixed(EnumProperty, name="Build As", items=ENUM_ITEMS, default=MESH.id),
@@ -99,6 +104,8 @@ OPTIONS = (
                           description="Stand the scene upright, with its floor at height zero"),
            field="level", on_import=True, in_panel=True),
     Option("shell", BoolProperty(), field="shell", kinds=(MESH,)),
+    Option("strokes", StringProperty(), field="strokes", encode=lambda values: strokes_in(values["strokes"]) or None,
+           kinds=(MESH, SPLATS)),
     Option("focal_length", fixed(FloatProperty, name="Focal Length", unit="CAMERA", default=28, min=1,
                                  soft_min=10, soft_max=300, step=100, precision=1, update=_keep_focal_length,
                                  description="The lens that took the photo, as on a full-frame camera. "

@@ -22,7 +22,7 @@ def hit(
     """The first of the photo's parts or pieces along a ray in the world. Wisps count: thin things are nothing else."""
     hits = []
     for role, part in photos.members(photo):
-        is_passed = role in roles.BACKGROUND and not with_background
+        is_passed = role == roles.SHELL or (role in roles.BACKGROUND and not with_background)
         if is_passed or role not in photo.unflat.parts or not splats.shown_as(photo, part).visible_get():
             continue
         to_local = part.matrix_world.inverted_safe()
@@ -30,7 +30,7 @@ def hit(
         local = _nearest_point(part.data, *ray) if role == roles.POINTS else _on_faces(part, depsgraph, *ray)
         if local is not None:
             across, down = places(photo, role, part.data, np.array([local]))[0].clip(0, 1).tolist()
-            hits.append(Hit(part.matrix_world @ local, (across, down)))
+            hits.append(Hit(part.matrix_world @ local, (across, down), role))
     return min(hits, key=lambda found: (found.world - origin).length, default=None)
 
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from unflat_models.sources.source import Source
 
 LOADING = "Loading the model"
-Pass, Result = TypeVar("Pass"), TypeVar("Result")
+Pass = TypeVar("Pass")
+Result = TypeVar("Result")
 
 
 def device_and_note(name: str) -> tuple["Device", str | None]:

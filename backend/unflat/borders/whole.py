@@ -8,6 +8,7 @@ from unflat_models.imaging import Size, fit_size, resize_linear
 
 from unflat.geometry.camera import Camera
 from unflat.geometry.scene import Layer, Role, Scene
+from unflat.geometry.strokes import RADIUS_RANGE, Dabs, Stroke
 from unflat.options import Options
 from unflat.photo import Photo
 from unflat.photo.pixels import MAX_TEXTURE_SIDE
@@ -29,11 +30,20 @@ def off_centre(estimate: Estimate, window: Window, size: Size) -> Estimate:
 
 
 def options_inside(options: Options, window: Window) -> Options:
+    options = replace(options, strokes=tuple(_stroke_inside(stroke, window) for stroke in options.strokes))
     if not options.known_distance:
         return options
     u1, v1, u2, v2, metres = options.known_distance
     first, second = (window.place_inside("An end of the known distance", *end) for end in ((u1, v1), (u2, v2)))
     return replace(options, known_distance=(*first, *second, metres))
+
+
+def _stroke_inside(stroke: Stroke, window: Window) -> Stroke:
+    def inside(dabs: Dabs) -> Dabs:
+        return tuple((u, v) for u, v in np.clip([window.to_inside(*dab) for dab in dabs], 0, 1))
+
+    radius = min(stroke.radius / window.extent[0], RADIUS_RANGE[1])
+    return Stroke(stroke.remedy, radius, inside(stroke.shown), inside(stroke.hidden))
 
 
 def whole_scene(scene: Scene, window: Window, size: Size) -> Scene:

@@ -29,6 +29,7 @@ from unflat.geometry.placement import FAR_LIMIT, Placement, place_estimate
 from unflat.geometry.points import surface_points
 from unflat.geometry.relief import plaque
 from unflat.geometry.rims.layering import Layering, hard_layering, soft_layering
+from unflat.geometry.rims.mending import mended
 from unflat.geometry.rims.sides import HALF, side_depths
 from unflat.geometry.rims.unmixing import lift_rim
 from unflat.geometry.scene import EDGE_MARGIN, Layer, Role, Scene
@@ -80,6 +81,8 @@ def mesh_scene(
     plated = None if clean_plate is None else retouched(photo, clean_plate, size_of(layering.taken))
     if plated is not None:
         layering = replace(layering, taken=layering.taken | plated & ~layering.under_rim)
+    mends = mended(layering, options.strokes)
+    layering = mends.layering
 
     progress("Building the mesh", 0)
     faces = options.faces - sum(solid.face_count for solid in closed.values())
@@ -92,13 +95,13 @@ def mesh_scene(
         disocclusion = Disocclusion(layering, placed.camera, effort, None if alpha is None else alpha == 255)
         hidden = pool.submit(disocclusion.sheets, fill_budget)
         progress("Filling hidden places", 0)
-        background = clean_background(disocclusion, rgb, painter)
+        background = clean_background(disocclusion, rgb, painter, mends.repainted)
         if clean_plate is not None and plated is not None:
             paste_where(background, resize_linear(clean_plate.rgb(effort.fill_texture), size_of(rgb)), plated)
-        wisps = _lifted_rims(rgb, background, layering, cutouts, pool)
+        wisps = _lifted_rims(rgb, background, mends.over(rgb, background), cutouts, pool)
         has_sky = (layering.back.inverse_depth == surface.sky).any()
         sky = pool.submit(sky_backdrop, photo, background, disocclusion, placed.camera) if has_sky else None
-        pages = paint_pages(disocclusion, rgb, background, painter)
+        pages = paint_pages(disocclusion, rgb, background, painter, mends.repainted)
         fill = pack_atlas(disocclusion.grid, hidden.result(), pages)
 
     layers, sheets = [], list(visible.result().values())

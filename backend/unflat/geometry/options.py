@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral
 from typing import Annotated
 
 from unflat_models.base import Quality, UnflatError
 
 from unflat.flags import Flag, placement_flag
+from unflat.geometry.strokes import MOST_DABS, MOST_STROKES, RADIUS_RANGE, Stroke
 
 FACE_RANGE = (100, 5_000_000)
 POINT_RANGE = (1, 20_000_000)
@@ -40,6 +42,7 @@ class SceneOptions:
         placement_flag("Set the size by two points, each 0 to 1 from the top left.", "U V U V METRES"),
     ] = None
     relief_width_mm: float = 100.0
+    strokes: tuple[Stroke, ...] = ()
 
     def __post_init__(self) -> None:
         _require_count("The face budget", self.faces, FACE_RANGE)
@@ -47,6 +50,7 @@ class SceneOptions:
         _require_count("The splat budget", self.splats, SPLAT_RANGE)
         require_within("The depth strength", self.depth_strength, STRENGTH_RANGE)
         require_within("The relief's width in millimetres", self.relief_width_mm, (1, 10_000))
+        _check_strokes(self.strokes)
         if self.camera_height is not None:
             require_within("The camera's height in metres", self.camera_height, LENGTH_RANGE)
         if self.known_distance is not None:
@@ -58,6 +62,14 @@ class SceneOptions:
                 raise UnflatError("The two ends of the known distance are the same point.")
             if self.camera_height is not None:
                 raise UnflatError("The camera's height and a known distance both set the size: give only one.")
+
+
+def _check_strokes(strokes: tuple[Stroke, ...]) -> None:
+    require_within("The number of strokes", len(strokes), (0, MOST_STROKES))
+    for stroke in strokes:
+        require_within("A stroke's radius", stroke.radius, RADIUS_RANGE)
+        require_within("The number of a stroke's dabs", len(stroke.shown + stroke.hidden), (1, MOST_DABS))
+        require_in_picture("A stroke", tuple(chain(*stroke.shown, *stroke.hidden)))
 
 
 def require_within(what: str, value: float, limits: tuple[float, float]) -> None:

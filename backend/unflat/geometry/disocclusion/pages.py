@@ -1,5 +1,7 @@
 """Paints the Fill by depth peeling: the photo without its near sides, then that picture without its own."""
 
+import math
+
 import cv2
 import numpy as np
 from unflat_models.imaging import dilate, fit_size, paste_where, resize_linear, resize_nearest, scale_size, size_of
@@ -10,10 +12,11 @@ from unflat.geometry.disocclusion.fill import Disocclusion, Hidden
 from unflat.geometry.surface.cuts import damped_log
 
 SKY_STEP = 0.5  # in damped log: far land is hardly nearer than the sky, and must still not take its colour
+MISLEADING = 0.006  # of the longer side
 JPEG_BLOCK = 16  # texels: the blank part of a page would ring this far into the rest
 
 
-def clean_background(fill: Disocclusion, rgb: np.ndarray, painter: Painter) -> np.ndarray:
+def clean_background(fill: Disocclusion, rgb: np.ndarray, painter: Painter, again: np.ndarray) -> np.ndarray:
     """The photo with the curtain in it. The network also takes the near side's strands and fringe out of the rims."""
     layering, back = fill.layering, fill.layering.back
     size = size_of(back.inverse_depth)
@@ -23,10 +26,12 @@ def clean_background(fill: Disocclusion, rgb: np.ndarray, painter: Painter) -> n
     doubtful = layering.under_rim if layering.under_rim.any() else dilate(hidden, back.stray + 1)
     known = ~hidden & ~doubtful & (back.inverse_depth > 0)
     holes = Holes(hidden | layering.under_rim, known, doubtful & ~hidden, _levels(inverse_depth, back.sky))
-    return painter.paint(rgb, holes, fill.effort.painted_size)
+    return _two_coats(rgb, holes, again, painter, fill.effort.painted_size)
 
 
-def paint_pages(fill: Disocclusion, rgb: np.ndarray, background: np.ndarray, painter: Painter) -> list[np.ndarray]:
+def paint_pages(
+    fill: Disocclusion, rgb: np.ndarray, background: np.ndarray, painter: Painter, again: np.ndarray
+) -> list[np.ndarray]:
     """uint8 RGB for each of the sheets. Their sizes depend on the photo's and the quality alone."""
     grid, sky = fill.grid, fill.surface.sky
     spare = JPEG_BLOCK * grid.inner[0] // background.shape[1] + 1
@@ -35,17 +40,24 @@ def paint_pages(fill: Disocclusion, rgb: np.ndarray, background: np.ndarray, pai
     size = scale_size(grid.size, background.shape[1] // 2 / grid.size[0])
     photo = rgb.copy()
     paste_where(photo, background, fill.layering.taken)
-    margin = _painted(_padded(photo, fill, size), fill.margin, sky, painter, fill.effort.painted_size // 2)
+    margin = painter.paint(_padded(photo, fill, size), _holes(fill.margin, sky), fill.effort.painted_size // 2)
     deepest = resize_linear(background, grid.inner)
-    deepest = _painted(deepest, fill.backstop, sky, painter, fill.effort.painted_size // 3)
+    deepest = _two_coats(deepest, _holes(fill.backstop, sky), again, painter, fill.effort.painted_size // 3)
     return [curtain, margin, _padded(deepest, fill, size)]
 
 
-def _painted(picture: np.ndarray, hidden: Hidden, sky: float, painter: Painter, longest: int) -> np.ndarray:
+def _holes(hidden: Hidden, sky: float) -> Holes:
     wanted, known = hidden.is_invented, ~hidden.is_invented & (hidden.inverse_depth > 0)
-    return painter.paint(
-        picture, Holes(wanted, known, np.zeros_like(wanted), _levels(hidden.inverse_depth, sky)), longest
-    )
+    return Holes(wanted, known, np.zeros_like(wanted), _levels(hidden.inverse_depth, sky))
+
+
+def _two_coats(picture: np.ndarray, holes: Holes, again: np.ndarray, painter: Painter, longest: int) -> np.ndarray:
+    """The mask `again` is then painted from the first coat, and not from the photo beside it, which has misled once."""
+    picture, again = painter.paint(picture, holes, longest), resize_nearest(again, size_of(holes.wanted))
+    if not again.any():
+        return picture
+    known = (holes.known | holes.wanted) & ~dilate(again, math.ceil(MISLEADING * max(again.shape)))
+    return painter.paint(picture, Holes(holes.wanted & again, known, np.zeros_like(again), holes.depth), longest)
 
 
 def _padded(picture: np.ndarray, fill: Disocclusion, size: tuple[int, int]) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Finding the faults of a shot, and mending them through its camera."""
