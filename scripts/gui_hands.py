@@ -58,6 +58,17 @@ def tap(key: str, across: float = 0.5, up: float = 0.5, **held: bool) -> Story:
         yield
 
 
+def drag(*places: tuple[float, float]) -> Story:
+    """Through these places, across and up the viewport."""
+    view = region("WINDOW")
+    path = [{"x": round(view.x + across * view.width), "y": round(view.y + up * view.height)} for across, up in places]
+    events = [("MOUSEMOVE", "NOTHING", path[0]), ("LEFTMOUSE", "PRESS", path[0])]
+    events += [*(("MOUSEMOVE", "NOTHING", place) for place in path[1:]), ("LEFTMOUSE", "RELEASE", path[-1])]
+    for kind, value, place in events:
+        window().event_simulate(kind, value, **place)
+        yield
+
+
 def settle() -> Story:
     for _ in range(10):
         yield

@@ -19,6 +19,7 @@ from gui_hands import (
     addon,
     choose_file,
     confirm,
+    drag,
     freezes,
     install,
     is_busy,
@@ -248,8 +249,26 @@ def objects() -> Story:
         print(f"Longest freeze, {phase}: {seconds:.3f} s")
 
 
+def mend() -> Story:
+    """Two strokes at the worst frame, of which Undo takes one back."""
+    show_only("Parallax Shot", "Mend", "Export")
+    bpy.context.window_manager.unflat_show_invented = True
+    press(bpy.ops.unflat.go_to_worst_frame)
+    yield from screenshot("4-invented")
+    bpy.context.window_manager.unflat_show_invented = False
+    press(bpy.ops.unflat.mend_brush, remedy="REPAINT")
+    for up in (0.62, 0.4):
+        yield from drag((0.27, up), (0.29, up + 0.03), (0.3, up + 0.06))
+        yield from settle()
+        yield from watch("mending")
+    yield from tap("Z", ctrl=True)
+    yield from screenshot("5-mended")
+    yield from tap("ESC")
+    assert len(addon("photo.options").strokes_in(photo().unflat.strokes)) == 1
+
+
 def revisions() -> Story:
-    """A Push In with a title, a focus pull and haze. Then a key by hand, two seconds more, 9:16 and the video."""
+    """A Push In with a title, a focus pull, haze and a mend. Then a key, two seconds more, 9:16 and the video."""
     yield from install()
     scene = window().scene
     scene.render.fps, scene.cycles.samples = 2, 8  # a short video, since no graphics card may be there
@@ -273,19 +292,22 @@ def revisions() -> Story:
     press(bpy.ops.unflat.add_atmosphere, use_dust=True)
     scene.frame_set(scene.frame_end)
     yield from screenshot("3-atmosphere")
+    yield from mend()
 
+    scene, shot = window().scene, photo().unflat_shot  # Undo has replaced both
+    scene.frame_set(scene.frame_end)
     shot.camera.location.z += 0.01 * shot.camera.data.dof.focus_distance
     shot.camera.keyframe_insert("location")
     shot.seconds, shot.shape = shot.seconds + 2, "TALL"
     scene.frame_set(scene.frame_end)
-    yield from screenshot("4-longer-and-upright")
+    yield from screenshot("6-longer-and-upright")
     main_area().spaces.active.shading.type = "SOLID"
     video = FOLDER / "shot.mp4"
     video.unlink(missing_ok=True)
     press(bpy.ops.unflat.render_video, size="480")
     yield from choose_file(video)
     yield from watch("video")
-    yield from screenshot("5-video")
+    yield from screenshot("7-video")
     clip = bpy.data.movieclips.load(str(video))
     assert (clip.frame_duration, *clip.size) == (8, 480, 854)
 

@@ -35,7 +35,7 @@ class UNFLAT_OT_mend_brush(NeedsPhoto, bpy.types.Operator):
         except JobError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        self._region.data.view_perspective = "CAMERA"
+        self._area.spaces.active.region_3d.view_perspective = "CAMERA"
         self._pointer = Vector((event.mouse_x - self._region.x, event.mouse_y - self._region.y))
         self._path: list[Vector] = []
         self._drawing = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")

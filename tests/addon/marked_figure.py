@@ -20,7 +20,8 @@ def magenta_in(pixels):
     red, green, blue = np.moveaxis(np.asarray(pixels, float)[..., :3], -1, 0)
     is_it = (np.minimum(red, blue) - green > 60) & (np.abs(red - blue) < 30) & (green < 130)
     if np.shape(pixels)[-1] == 4:  # a faint rim may have any colour, but not the figure's own
-        is_it &= (np.asarray(pixels)[..., 3] > 64) | (np.abs(np.asarray(pixels, float)[..., :3] - MAGENTA).max(-1) < 5)
+        alpha, is_own = np.asarray(pixels)[..., 3], np.abs(np.asarray(pixels, float)[..., :3] - MAGENTA).max(-1) < 5
+        is_it &= (alpha > 128) | ((alpha > 64) & (red > 170)) | is_own  # mixed with grey, it is at least this red
     return np.count_nonzero(is_it)
 
 

@@ -42,6 +42,16 @@ def rebuild_every_photo():
         assert bpy.ops.unflat.rebuild() == {"FINISHED"}  # and so no mesh was taken for an edited one
 
 
+def still_copy(camera):
+    copy = bpy.data.objects.new("As saved", camera.data.copy())
+    copy.data.animation_data_clear()
+    copy.parent = next(
+        each for each in bpy.data.objects if each.name.endswith(" Camera")
+    )  # the floor may be found anew
+    copy.matrix_basis = copy.parent.matrix_world.inverted() @ camera.matrix_world
+    return copy
+
+
 def leads_in(pixels, channel):
     return pixels[..., channel] > np.delete(pixels, channel, axis=-1).max(axis=-1) + 95
 
@@ -59,9 +69,12 @@ def test_all_is_there_also_after_saving_again(open_file, name):
 def test_it_renders_as_it_did_and_much_the_same_after_a_rebuild(open_file, render_as_saved, psnr, name):
     stored = open_file(name)
     assert psnr(render_as_saved(), RELEASED / f"{name}.png") >= 35  # Blenders differ in their noise
+    scene, as_saved = bpy.context.scene, still_copy(bpy.context.scene.camera)
     rebuild_every_photo()
-    assert psnr(render_as_saved(), RELEASED / f"{name}.png") >= 25  # a later release may paint the Fill better
     assert_holds(contents()["scenes"], stored["scenes"])
+    scene.collection.objects.link(as_saved)
+    scene.camera = as_saved  # a rebuild plans an unedited shot again
+    assert psnr(render_as_saved(), RELEASED / f"{name}.png") >= 25  # a later release may paint the Fill better
     assert set(stored["objects"]) <= set(bpy.data.objects.keys())
 
 

@@ -343,7 +343,9 @@ def test_a_plaque_is_carved_again_and_an_edited_one_only_there(figure, tmp_path,
     wanted, plain, edited = map(heights_of, (plaque("New"), bpy.data.objects["Plain"], bpy.data.objects["Edited"]))
     change = np.abs(before - wanted)[22:38, 8:24].mean()
     assert np.abs(plain - wanted)[22:38, 8:24].mean() < (0.5 if "no backend" in how else 1e-3) * change
-    assert np.abs(edited - wanted)[22:38, 8:24].mean() < 0.5 * change
+    on_it = figure.mask[22:38, 8:24]
+    left, first = ((each - wanted)[22:38, 8:24] for each in (edited, before))
+    assert abs(left[on_it].mean() - left[~on_it].mean()) < 0.2 * abs(first[on_it].mean() - first[~on_it].mean())
     assert (
         edited[:, 40:80] == pytest.approx(before[:, 40:80], abs=1e-6) and bpy.data.objects["Edited"].dimensions.z == 1
     )

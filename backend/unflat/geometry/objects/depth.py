@@ -15,11 +15,12 @@ UNSURE_EDGE = 0.004  # of the longer side: this close to its outline, an object'
 HALO = 0.012  # of the longer side: how far the object's depth may spill past its outline
 LEAST_DEPTH_RANGE = 0.15  # in log inverse depth: this far from its middle, a pixel is surely still the object's
 DEPTH_DEVIATIONS = 5  # median deviations that a deep object may reach
+PAINTED_SHARE = 0.25  # of a painted patch, at least, lies on an object that it is meant for
 FOOT_SHARE = 0.25  # of the height of the land that touches a thing in the sky
 
 
 def own_depth(inverse_depth: np.ndarray, sky: float, mask: np.ndarray, fixed: np.ndarray | None = None) -> np.ndarray:
-    """The object's inverse depth, carried over the whole map. What is `fixed` is never doubted."""
+    """The object's inverse depth, carried over the whole map. What is `fixed` on it is never doubted."""
     edge, is_land = math.ceil(UNSURE_EDGE * max(mask.shape)), inverse_depth > sky
     core = erode(mask, edge)
     trusted = (core | (mask & ~dilate(core, 3 * edge))) & is_land  # thin parts are all edge, and keep theirs
@@ -29,8 +30,15 @@ def own_depth(inverse_depth: np.ndarray, sky: float, mask: np.ndarray, fixed: np
     departures = np.abs(departures - np.quantile(departures, 0.5, method="lower"))
     trusted[trusted] = departures <= max(DEPTH_DEVIATIONS * float(np.median(departures)), LEAST_DEPTH_RANGE)
     if fixed is not None:
-        trusted |= fixed & mask & is_land
+        trusted |= _mostly_within(fixed, mask) & is_land
     return cv2.GaussianBlur(nearest_fill(inverse_depth, trusted), (0, 0), edge / 2)
+
+
+def _mostly_within(patches: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Their parts in the mask. A patch that only reaches into it was painted for the background."""
+    count, numbers = cv2.connectedComponents(patches.view(np.uint8))
+    is_within = np.bincount(numbers[mask], minlength=count) >= PAINTED_SHARE * np.bincount(numbers.ravel())
+    return patches & mask & is_within[numbers]
 
 
 def _footing(inverse_depth: np.ndarray, is_land: np.ndarray, mask: np.ndarray) -> float:
