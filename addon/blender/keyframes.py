@@ -57,6 +57,10 @@ def remove(owner: bpy.types.ID, paths: Collection[str]) -> None:
     for holder in _holders(owner.animation_data):
         for curve in [curve for curve in holder.fcurves if curve.data_path in paths]:
             holder.fcurves.remove(curve)
+
+
+def drop_if_empty(owner: bpy.types.ID) -> None:
+    """Not between removing keys and setting new ones: Undo crashes on a new action at the address of an old one."""
     if owner.animation_data is not None and not animated_paths(owner):
         action = owner.animation_data.action
         owner.animation_data_clear()

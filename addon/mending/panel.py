@@ -46,7 +46,7 @@ def _draw_tint() -> None:
 
 
 def _redraw(window_manager: bpy.types.WindowManager, context: bpy.types.Context) -> None:
-    for area in (area for window in window_manager.windows for area in window.screen.areas):
+    for area in context.screen.areas:
         area.tag_redraw()
 
 

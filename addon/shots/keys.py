@@ -28,6 +28,8 @@ def changing(photo: bpy.types.Collection) -> Iterator[None]:
     settings = photo.unflat_shot
     theirs = keyframes.checksums(settings.camera).keys() - ours(photo)
     yield
+    for owner in (photo.unflat_shot.camera, photo.unflat_shot.camera.data):
+        keyframes.drop_if_empty(owner)
     record(photo, theirs)
 
 

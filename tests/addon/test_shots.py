@@ -236,3 +236,19 @@ def test_the_last_frame_comes_from_the_view_and_the_first_stays(addon, scene, im
     assert world_to_camera_view(scene, shot, view.view_location)[:] == pytest.approx((0.5, 0.5, 3), abs=1e-3)
     scene.frame_set(1)
     assert np.allclose(shot.matrix_world, first, atol=1e-5) and shot.data.lens == pytest.approx(lens)
+
+
+def test_undo_after_a_rebuild_brings_the_shot_back_with_the_same_actions(work):
+    def actions():
+        return {action.session_uid for action in bpy.data.actions}
+
+    work.start()
+    bpy.ops.unflat.add_camera_move(preset="PUSH_IN")
+    bpy.ops.ed.undo_push()
+    before = actions()
+    work.rebuild()
+    bpy.ops.ed.undo_push()
+    assert actions() == before  # Blender 4.3 crashes on undoing one that was made anew
+    bpy.ops.ed.undo()
+    bpy.context.view_layer.update()
+    assert work.addon("shots.camera").is_untouched(work.photo)

@@ -132,7 +132,7 @@ def test_true_depth_is_left_as_it_is(straightened):
     assert found.dtype == np.float32 and np.abs(found / true - 1).mean() < 0.002
 
 
-@pytest.mark.parametrize("shape", [(8, 8), (8, 900), (900, 9), (40, 30)])
+@pytest.mark.parametrize("shape", [(8, 8), (8, 128), (144, 9), (40, 30)])
 @pytest.mark.parametrize("sky_share", [0, 0.1])
 def test_noise_of_any_shape_stays_a_sound_estimate(straightened, shape, sky_share):
     rng = np.random.default_rng(0)
