@@ -104,16 +104,17 @@ def test_each_of_three_overlapping_surfaces_goes_on(build, look, quality):
 
     scene = build(*cards(0), quality=quality)
     move = COVERED_MOVE * scene.subject_distance
+    shift = move * 80 / math.tan(math.radians(30))
     for side in (-1, 1):
-        rgb, depth = cards(side * move * 80 / math.tan(math.radians(30)))
+        rgb, depth = cards(side * shift)
         seen_depth, seen = look(scene, (side * move, 0, 0))
         clear = dilate(depth, 3) == erode(depth, 3)
         is_unstretched = dilate(depth, 6) == erode(depth, 6)  # a hidden step is a slope this wide
-        assert np.allclose(seen_depth[is_unstretched], depth[is_unstretched], rtol=0.03)
+        assert shift * np.abs(1 / seen_depth - 1 / depth)[is_unstretched].max() < 1  # pixel
         assert np.abs(seen[..., :3] - rgb)[clear].max() < 40
     for angle in np.arange(8) * math.pi / 4:  # also behind the border between the two hidden ones
         seen_depth, _ = look(scene, (move * math.cos(angle), move * math.sin(angle), 0))
-        assert seen_depth.max() < 13
+        assert shift * (1 / 12 - 1 / seen_depth.max()) < 1
         is_on_one = np.isclose(seen_depth[..., None], (2, 4, 12), rtol=0.08).any(axis=2)
         assert is_on_one.mean() > 0.99  # the rest is where one hidden surface is stretched into the other
 
