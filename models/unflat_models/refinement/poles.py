@@ -36,7 +36,6 @@ def with_whole_poles(
             line = np.broadcast_to(line[:, None], pixels.shape)
             is_hidden = estimated.take(pixels) > line + np.where(is_thin.take(pixels), 2 * STANDING_OUT * line, 0)
             is_moved = (is_thin.take(pixels) | np.isin(pixels, strip[:, body])) & ~is_hidden
-            is_moved &= _between_its_tips(colours.take(strip, axis=0), body, stands_out)[:, None]
             depth.put(pixels[is_moved], line[is_moved])
     return np.where(depth > 0, depth, inverse_depth), np.where(is_sky & (depth > 0), np.float32(0), sky)
 
@@ -67,13 +66,6 @@ def _ridge(colours: np.ndarray, found: np.ndarray) -> np.ndarray:
     is_ridge = profiles[polarity] > max(beside[polarity, peak] / 2, LEAST_CONTRAST)
     runs = np.cumsum(~is_ridge)
     return is_ridge & is_ridge[peak] & (runs == runs[peak])
-
-
-def _between_its_tips(colours: np.ndarray, body: np.ndarray, stands_out: np.ndarray) -> np.ndarray:
-    """bool, for each step along a strip. An edge is traced a little past the pole's end."""
-    middle = colours[:, int(np.flatnonzero(body).mean())].astype(np.int16)
-    is_there = stands_out | (np.abs(middle - colours[:, 0]).max(axis=1) > LEAST_CONTRAST)
-    return np.logical_or.accumulate(is_there) & np.logical_or.accumulate(is_there[::-1])[::-1]
 
 
 def _line(

@@ -1,6 +1,5 @@
 """Flat walls and straight edges, on drawn depth with the faults that estimates have."""
 
-import cv2
 import numpy as np
 import pytest
 from unflat.geometry.camera import Camera
@@ -53,7 +52,9 @@ def test_a_wavering_pole_is_straightened_and_keeps_its_slope(straightened, lean)
     found, _ = straightened(picture_of(is_pole), wavering, NO_SKY)
     middle = is_pole & (np.abs(ROWS - 384) < 230)
     assert np.abs(found / true - 1)[middle].mean() < np.abs(wavering / true - 1)[middle].mean() / 3
-    assert (found[cv2.dilate(is_pole.view(np.uint8), np.ones((9, 9))) == 0] < 0.31).all()
+    is_beside = np.abs(COLUMNS - 512 - lean * (ROWS - 384)) > 9 * np.hypot(1, lean)
+    is_beyond = np.abs(ROWS - 384) > 262  # a tip that is cut at a slant is squared off
+    assert (found[is_beside | is_beyond] < 0.31).all()
 
 
 @pytest.mark.parametrize("into_sky", [False, True])
