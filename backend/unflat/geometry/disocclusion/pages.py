@@ -9,10 +9,12 @@ from unflat_models.inpainting.holes import Holes
 from unflat_models.painter import Painter
 
 from unflat.geometry.disocclusion.fill import Disocclusion, Hidden
+from unflat.geometry.rims.sides import DENSEST
 from unflat.geometry.surface.cuts import damped_log
 
 SKY_STEP = 0.5  # in damped log: far land is hardly nearer than the sky, and must still not take its colour
 MISLEADING = 0.006  # of the longer side
+CLEANED = 7  # pixels into a rim, over which a clean background is carried
 JPEG_BLOCK = 16  # texels: the blank part of a page would ring this far into the rest
 
 
@@ -25,7 +27,11 @@ def clean_background(fill: Disocclusion, rgb: np.ndarray, painter: Painter, agai
     hidden = is_invented | layering.is_covered
     doubtful = layering.under_rim if layering.under_rim.any() else dilate(hidden, back.stray + 1)
     known = ~hidden & ~doubtful & (back.inverse_depth > 0)
-    holes = Holes(hidden | layering.under_rim, known, doubtful & ~hidden, _levels(inverse_depth, back.sky))
+    # In the gaps of a bush or of hair, what is nearly clear is all that there is to go by.
+    is_clear = layering.under_rim & ~hidden & (layering.matte.opacity(size) < 255 - DENSEST)
+    known |= is_clear & ~dilate(known, CLEANED)
+    wanted = (hidden | layering.under_rim) & ~known
+    holes = Holes(wanted, known, doubtful & ~hidden & ~known, _levels(inverse_depth, back.sky))
     return _two_coats(rgb, holes, again, painter, fill.effort.painted_size)
 
 
