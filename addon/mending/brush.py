@@ -50,7 +50,7 @@ class UNFLAT_OT_mend_brush(NeedsPhoto, bpy.types.Operator):
         is_press = event.value == "PRESS"
         if is_press and event.type in ENDING_KEYS:
             self.cancel(context)
-            return {"FINISHED"}
+            return {"CANCELLED"}  # which takes no stroke back
         if self._path:
             self._path.append(self._pointer)
             if (event.type, event.value) == ("LEFTMOUSE", "RELEASE"):

@@ -75,7 +75,11 @@ def _known_distance(values: Values) -> list[float] | None:
 
 
 def strokes_in(text: str) -> list[dict[str, Any]]:
-    return json.loads(text or "[]")
+    """None if they are damaged, as a file may be anyone's."""
+    try:
+        return [{name: stroke[name] for name in ("remedy", "radius", "shown", "hidden")} for stroke in json.loads(text)]
+    except (KeyError, TypeError, ValueError):
+        return []
 
 
 # fmt: off
