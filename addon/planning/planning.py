@@ -16,7 +16,7 @@ MAX_ZOOM = 1.2  # zooming in is what keeps the photo's edges out of the frame
 MAX_WHOLE_ZOOM = 1.03  # where the whole photo is to show
 MAX_AMPLITUDE = 0.25  # of the pivot's distance
 
-MAX_RISK = 0.009  # of the picture: what it uncovers, weighted by how much that draws the eye
+MAX_RISK = 0.01  # of the picture: what it uncovers, weighted by how much that draws the eye
 MAX_LEAN = 0.4  # of its amplitude, to one side of the photo's own view
 
 # Shares of the usual size. How far a move shrinks for its risk, and before it crops the subject.
