@@ -69,7 +69,7 @@ def mended(layering: Layering, strokes: Sequence[Stroke]) -> Mended:
 def _brushed(dabs: Dabs, radius: int, size: Size) -> np.ndarray:
     mask = np.zeros(size[::-1], np.uint8)
     for u, v in dabs:
-        cv2.circle(mask, (int(u * size[0]), int(v * size[1])), radius, 1, cv2.FILLED)
+        cv2.circle(mask, (int(u * size[0]), int(v * size[1])), radius, (1,), cv2.FILLED)
     return mask.view(bool)
 
 
