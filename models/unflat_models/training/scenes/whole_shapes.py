@@ -11,6 +11,7 @@ import numpy as np
 from unflat_models.base import Progress, silent
 from unflat_models.training.rng import Rng
 from unflat_models.training.scenes.assets import Assets
+from unflat_models.training.scenes.clouds import SHAPE_FILE, cloud_of
 from unflat_models.training.scenes.figures.animals import animal
 from unflat_models.training.scenes.figures.people import person
 from unflat_models.training.scenes.figures.pets import pet
@@ -19,7 +20,6 @@ from unflat_models.training.scenes.figures.surfaces import Surface, joined
 from unflat_models.training.scenes.modelling.model_meshes import points_of
 from unflat_models.training.scenes.modelling.scene import Pose, Scene
 from unflat_models.training.scenes.things.props import NOT_FIXTURES
-from unflat_models.training.solids.clouds import SHAPE_FILE, cloud_of
 
 LARGEST_FILE = 1_000_000  # bytes: the few larger models take most of the time, and are mostly leaves
 

@@ -15,8 +15,8 @@ from unflat_models.solid_depths import Front
 from unflat_models.training.losses import masked_mean
 from unflat_models.training.rng import Rng
 from unflat_models.training.samples import Batch
+from unflat_models.training.scenes.clouds import CELLS, SHAPE_FILE, cloud_of
 from unflat_models.training.scenes.figures.surfaces import rotation
-from unflat_models.training.solids.clouds import CELLS, SHAPE_FILE, cloud_of
 from unflat_models.training.solids.everyday import everyday_shape
 
 EVERYDAY_SHAPES = 900  # at most; one for each step
