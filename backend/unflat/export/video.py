@@ -66,10 +66,11 @@ def transcode(source: Path, target: Path, display: str = "sRGB", packing: str = 
 def _encoding(target: Path, display: str, packing: str) -> Encoding:
     primaries, transfer, matrix = DISPLAYS.get(display, ("bt709",) * 3)
     tags = {"color_primaries": primaries, "color_trc": transfer, "colorspace": matrix}
+    scaler_matrix = matrix.removesuffix("nc")  # the only name that every FFmpeg's scaler knows
 
     def tagged(container: str, codec: str, pixel_format: str, options: dict[str, str], sound_codec: str) -> Encoding:
         filters = (
-            ("scale", f"out_color_matrix={matrix}:out_range=tv:flags=accurate_rnd+full_chroma_int"),
+            ("scale", f"out_color_matrix={scaler_matrix}:out_range=tv:flags=accurate_rnd+full_chroma_int"),
             ("format", pixel_format),
             ("setparams", ":".join(f"{name}={value}" for name, value in tags.items())),
         )
