@@ -96,6 +96,8 @@ def import_room(addon, scene, make_photo):
         with Image.open(path) as picture:
             focal_length = 0.9 * max(picture.size) * np.hypot(36, 24) / np.hypot(*picture.size)
         defaults = {"depth_path": str(path.with_suffix(".npy")), "focal_length": focal_length, "faces": 4000}
+        if "depth_path" not in options:
+            defaults["depth_kind"] = "METRES"  # to guess it would take a network
         assert bpy.ops.unflat.import_photo(filepath=str(path), **defaults | options) == {"FINISHED"}
         return addon("photo.photos").active_photo(bpy.context)
 

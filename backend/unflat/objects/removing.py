@@ -1,4 +1,4 @@
-"""Takes a picked thing and its contact shadow out of the picture and the depth."""
+"""Takes a picked thing and its shadow out of the picture and the depth."""
 
 import math
 from collections.abc import Sequence
@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import dilate, nearest_fill, resize_linear, resize_nearest, size_of
+from unflat_models.imaging import dilate, erode, fit_size, nearest_fill, resize_linear, resize_nearest, size_of
 from unflat_models.painter import Painter
 
 from unflat.geometry.disocclusion.removal import removed
-from unflat.geometry.disocclusion.shadows import contact_shadow
+from unflat.geometry.disocclusion.shadows import shadow_of
+from unflat.geometry.disocclusion.support import Support
 from unflat.geometry.rims.sides import FAINTEST
 from unflat.objects import plates
 from unflat.objects.mending import SKY, as_one_map, from_one_map, without_its_halo
@@ -21,6 +22,7 @@ from unflat.photo import Photo
 
 GLOW = 0.004  # of the longer side: past its outline, blur and sharpening still tell of a thing
 SKY_HALO = 0.03  # the same, for the depth that a model gives the sky, and for how sure it is of the sky
+SURVEY_SIZE = 512  # pixels along the longer side, at which its shadow is looked for
 LEAST_LEFT = 0.05  # of the picture, to paint the hole from
 
 
@@ -47,11 +49,14 @@ def without(
     inverse_depth = without_its_halo(inverse_depth, thing)
     land = inverse_depth * (inverse_depth > SKY)
 
-    hole = dilate(resize_linear(gone.coverage, size) > FAINTEST, math.ceil(GLOW * max(size)))
-    hole = (hole | contact_shadow(resize_linear(photo.rgb(max(size)), size), land, thing)) & (thing | ~others)
+    glow = math.ceil(GLOW * max(size))
+    hole = dilate(resize_linear(gone.coverage, size) > FAINTEST, glow)
+    shadow, neighbours = _shadow_and_neighbours(photo, land, thing)
+    hole = erode(dilate(hole | shadow, glow), glow)  # a speck that the mask has missed would spread
+    hole &= thing | ~others
     if hole.mean() > 1 - LEAST_LEFT or not land[~hole].any():
         raise UnflatError("That is nearly the whole photo, so there is nothing to put in its place.")
-    rgb, land = removed(photo.rgb(), land, hole, others & ~hole, painter)
+    rgb, land = removed(photo.rgb(), land, hole, (others | neighbours) & ~hole, painter)
     if plate is not None:
         rgb = plates.pasted(rgb, plate, hole & plates.shows_behind(plate, photo, thing))
         plate = plates.following(plate, photo.with_pixels(rgb), hole)
@@ -59,6 +64,15 @@ def without(
         rgb = np.dstack([rgb, nearest_fill(alpha, ~resize_nearest(hole, size_of(alpha)))])
     estimate = _with_even_sky(from_one_map(estimate, np.maximum(land, SKY), unit), hole)
     return Removal(photo.with_pixels(rgb), estimate, plate, tuple(_without_outline(each, hole) for each in kept), hole)
+
+
+def _shadow_and_neighbours(photo: Photo, inverse_depth: np.ndarray, thing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Masks like `thing`. A neighbour ends where it is seen to: carried on into the hole, it would be a smear."""
+    size = fit_size(size_of(thing), SURVEY_SIZE)
+    small = resize_nearest(thing, size)
+    support = Support.of(small, resize_nearest(inverse_depth, size))
+    shadow = shadow_of(small, resize_linear(photo.rgb(max(size)), size), support)
+    return resize_nearest(shadow, size_of(thing)), resize_nearest(support.neighbours, size_of(thing))
 
 
 def carried_over(original: Estimate, before: Estimate, removal: Removal) -> Estimate:

@@ -5,6 +5,12 @@ import numpy as np
 import pytest
 import unflat
 from PIL import Image
+from unflat import pipeline
+from unflat.objects.picks import Pick, PickSettings, Use
+from unflat.options import Options
+from unflat.photo import open_photo
+from unflat.pipeline.layouts import Inputs
+from unflat_models.base import Quality, silent
 from unflat_models.imaging import dilate, erode
 
 
@@ -37,3 +43,14 @@ def test_a_moved_view_has_parallax_and_no_hole_or_shards(built, look, side):
     assert np.percentile(depth, 95) > 1.3 * np.percentile(depth, 5)
     assert np.isfinite(depth).all() and (colour[..., 3] == 255).all()
     assert shards(depth) < 0.002
+
+
+def test_a_long_shadow_goes_with_whoever_cast_it(shared_data):
+    pick = Pick(PickSettings(1, Use.REMOVE, clicks=((0.39, 0.52, True),)))
+    photo = open_photo(shared_data / "misread/reported/batter.jpg")
+    inputs = Inputs(photo, Options(model="builtin", quality=Quality.DRAFT), picks=[pick])
+    layout = pipeline.lay_out(inputs, silent)
+    rgb = pipeline.edit(layout, pipeline.analyse(layout, inputs, silent), inputs, silent).photo.rgb()
+    tip, grass = np.s_[349:358, 35:70], np.s_[315:335, 20:120]
+    assert photo.rgb()[tip].mean() < 0.7 * rgb[grass].mean()
+    assert rgb[tip].mean() == pytest.approx(rgb[grass].mean(), rel=0.1)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from unflat.geometry.disocclusion.removal import removed
-from unflat.geometry.disocclusion.shadows import contact_shadow
+from unflat.geometry.disocclusion.shadows import shadow_of
+from unflat.geometry.disocclusion.support import Support
 from unflat_models.imaging import dilate
 
 UNLEARNT = pytest.mark.xfail(reason="the shipped weights bend the wall's stripes and blur its foot")
@@ -36,14 +37,39 @@ def test_an_empty_or_a_whole_mask_changes_nothing(yard, everything):
     rgb, inverse_depth = yard.rgb.astype(np.uint8), (1 / yard.depth).astype(np.float32)
     mask = np.full(yard.post.shape, everything)
     assert np.array_equal(removed(rgb, inverse_depth, mask)[0], rgb)
-    assert not contact_shadow(rgb, inverse_depth, mask).any()
+    assert not shadow_of(mask, rgb, Support.of(mask, inverse_depth)).any()
 
 
-def test_the_shadow_at_the_foot_is_found_and_one_elsewhere_is_not(yard):
+def shadow_in(yard, dark, depth=None):
+    rgb = np.where(dark[..., None], yard.rgb // 2, yard.rgb).astype(np.uint8)
+    inverse_depth = (1 / (yard.depth if depth is None else depth)).astype(np.float32)
+    return shadow_of(yard.post, rgb, Support.of(yard.post, inverse_depth))
+
+
+def with_a_crate(yard):
+    """Its depth, and the crate, which stands against the post's foot."""
+    crate = np.zeros_like(yard.post)
+    crate[104:128, 100:150] = True
+    return np.where(crate & ~yard.post, 3.6, yard.depth), crate & ~yard.post
+
+
+@pytest.mark.parametrize("length", [20, 42])
+def test_its_shadow_is_found_to_the_tip_and_one_elsewhere_is_not(yard, length):
     rows, columns = np.indices(yard.post.shape)
-    own = (np.hypot((columns - 115) / 24, (rows - 127) / 7) < 1) & ~yard.post
+    own = (np.hypot((columns - 95 - length) / (length + 4), (rows - 127) / 7) < 1) & ~yard.post
     other = np.hypot((columns - 30) / 15, (rows - 127) / 7) < 1
-    rgb = np.where((own | other)[..., None], yard.rgb // 2, yard.rgb).astype(np.uint8)
-    shadow = contact_shadow(rgb, (1 / yard.depth).astype(np.float32), yard.post)
-    assert shadow[own].mean() > 0.9
+    shadow = shadow_in(yard, own | other)
+    assert shadow[own].mean() > 0.99
     assert not shadow[~dilate(own, 4)].any()
+
+
+def test_a_dark_neighbour_is_no_shadow(yard):
+    depth, crate = with_a_crate(yard)
+    assert not shadow_in(yard, crate, depth)[:120].any()
+
+
+def test_a_neighbour_is_told_from_a_wall_close_behind(yard):
+    depth, crate = with_a_crate(yard)
+    neighbours = Support.of(yard.post, (1 / depth).astype(np.float32)).neighbours
+    assert neighbours[crate].mean() > 0.7 and not neighbours[~crate].any()
+    assert not Support.of(yard.post, (1 / np.minimum(yard.depth, 3.8)).astype(np.float32)).neighbours.any()
