@@ -1,5 +1,6 @@
 """Fixtures for every suite. The add-on's tests also run where only bpy is installed, so nothing else is imported."""
 
+import inspect
 import os
 import runpy
 import shutil
@@ -9,6 +10,17 @@ from types import SimpleNamespace
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+
+
+def pytest_addoption(parser):
+    words = "of each test that does not ask for Blender's version, run only the last case"
+    parser.addoption("--one-case", action="store_true", help=words)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--one-case"):
+        last = {item.function: item for item in items}
+        items[:] = [i for i in items if i is last[i.function] or "bpy.app.version" in inspect.getsource(i.function)]
 
 
 @pytest.fixture(scope="session")

@@ -59,9 +59,8 @@ def test_the_page_has_the_shot(preset, is_loop, work, room, render, tmp_path, ei
 
 def test_a_panoramas_page_plays_look_around(browser, work, panorama_room, tmp_path):
     sphere = panorama_room.write_sphere(tmp_path, width=256)
-    bpy.ops.unflat.import_photo(
-        filepath=str(sphere), depth_path=str(sphere.with_suffix(".npy")), projection="EQUIRECTANGULAR", faces=8000
-    )
+    known = {"depth_path": str(sphere.with_suffix(".npy")), "depth_kind": "METRES", "projection": "EQUIRECTANGULAR"}
+    bpy.ops.unflat.import_photo(filepath=str(sphere), faces=8000, **known)
     bpy.ops.unflat.add_camera_move(preset="LOOK_AROUND", seconds=3)
     page = work.export(tmp_path / "sphere.html")
     assert data_of(page)["panorama"]["degrees"] == 360
