@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from unflat_models.estimate import Estimate, half_width
-from unflat_models.refinement.vanishing_points import with_lens_from_lines
+from unflat_models.refinement.vanishing_points import with_axes, with_lens_from_lines
 
 WIDTH, HEIGHT, FOV = 800, 600, 80
 TURN = cv2.Rodrigues(np.array([0.25, 0, 0]))[0] @ cv2.Rodrigues(np.array([0, 0.6, 0]))[0]
@@ -36,3 +36,12 @@ def test_lines_that_run_every_way_leave_it_nearly_as_it_was():
         cv2.line(rgb, *ends, (30, 30, 30), 2, cv2.LINE_AA)
     assert with_lens_from_lines(rgb, guess(60)).fov_x_degrees == pytest.approx(60, abs=6)
     assert with_lens_from_lines(0 * rgb, guess(60)).fov_x_degrees == 60
+
+
+@pytest.mark.parametrize("side", [400, 800])
+@pytest.mark.parametrize("guessed", [70, 90])
+def test_the_axes_are_true_through_the_true_lens_also_in_a_small_picture(guessed, side):
+    rgb = cv2.resize(boxes(), (side, side * HEIGHT // WIDTH), interpolation=cv2.INTER_AREA)
+    axes = with_axes(guess(guessed), rgb).through_lens(FOV).axes
+    cosines = np.abs(axes @ TURN).max(axis=1) / np.linalg.norm(axes, axis=1)
+    assert np.degrees(np.arccos(cosines.clip(max=1))).max() < 1

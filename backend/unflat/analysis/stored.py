@@ -119,7 +119,9 @@ def _is_sound(analysis: Analysis) -> bool:
     if estimate.panorama:
         has_lens = estimate.panorama.is_sound and analysis.fov_x_degrees == estimate.panorama.degrees
     has_up = abs(np.linalg.norm(estimate.up) - 1) < 0.01 and abs(analysis.pitch_degrees or 0) <= 90
-    has_up = has_up and (estimate.axes is None or np.allclose(estimate.axes @ estimate.axes.T, np.eye(3), atol=0.01))
+    if estimate.axes is not None:  # square, but for a lens that stretches their last column
+        has_up = has_up and np.allclose((estimate.axes.T @ estimate.axes)[:2], np.eye(3)[:2], atol=0.01)
+        has_up = has_up and 0.1 < np.linalg.det(estimate.axes) < 10
     for window in (analysis.window, analysis.half):
         has_window = window.left >= 0 and window.right <= 1 and window.top >= 0 and window.bottom <= 1
         has_shape = has_shape and has_window and min(window.extent) >= SMALLEST_WINDOW

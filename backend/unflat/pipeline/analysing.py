@@ -6,6 +6,7 @@ from functools import cache, partial
 from unflat_models.alignment import shaped_like
 from unflat_models.base import Progress
 from unflat_models.estimator import DISPARITY_MODEL
+from unflat_models.refinement.vanishing_points import with_axes
 
 from unflat.analysis import Analysis, estimating
 from unflat.borders.captions import find_captions, with_captions, without_captions
@@ -14,7 +15,6 @@ from unflat.depth_maps.guidance import guided
 from unflat.depth_maps.interpreting import interpret
 from unflat.depth_maps.reading import DepthFile, has_shape
 from unflat.geometry.effort import EFFORTS
-from unflat.geometry.rooms.axes import with_axes
 from unflat.options import Options
 from unflat.photo import Photo
 from unflat.photo.camera_depth import CameraDepth

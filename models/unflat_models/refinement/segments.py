@@ -5,9 +5,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from unflat_models.imaging import Size, resize_linear, scale_size, size_of
+from unflat_models.imaging import Size, fit_size, resize_linear, size_of
 
-SURVEY_SIZE = 1024  # the long side at which edges are found; lengths below are pixels at this size
+SURVEY_SIZE = 1024  # the long side at which edges are found, at most; lengths below are pixels at this size
 NARROWEST = 8
 SHORTEST, SHORTEST_LINK = 50, 10
 WIDEST_GAP = 60
@@ -18,10 +18,10 @@ ON_THE_LINE = 0.04  # of the damped inverse depth
 DRIFT = 0.02  # more, for each pixel that they lie past the chain
 
 
-def find_segments(rgb: np.ndarray) -> np.ndarray:
+def find_segments(rgb: np.ndarray, shortest: int = SHORTEST) -> np.ndarray:
     """(n, 2, 2), the longest last. By LSD (von Gioi et al. 2012)."""
     segments, scale = _surveyed(rgb)
-    return (segments[_lengths(segments) >= SHORTEST] + 0.5) / scale - 0.5
+    return (segments[_lengths(segments) >= shortest] + 0.5) / scale - 0.5
 
 
 def find_chains(rgb: np.ndarray, where: np.ndarray) -> np.ndarray:
@@ -79,9 +79,8 @@ def _grown(chain: np.ndarray, segments: np.ndarray, is_free: np.ndarray) -> np.n
 
 
 def _surveyed(rgb: np.ndarray) -> tuple[np.ndarray, float]:
-    scale = SURVEY_SIZE / max(rgb.shape[:2])
-    grey = resize_linear(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), scale_size(size_of(rgb), scale))
-    return _detected(grey.tobytes(), size_of(grey)), scale
+    grey = resize_linear(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), fit_size(size_of(rgb), SURVEY_SIZE))
+    return _detected(grey.tobytes(), size_of(grey)), SURVEY_SIZE / max(rgb.shape[:2])
 
 
 @lru_cache(maxsize=1)  # the lens and the depth both ask
@@ -89,6 +88,7 @@ def _detected(grey: bytes, size: Size) -> np.ndarray:
     picture = np.frombuffer(grey, np.uint8).reshape(size[::-1])
     found = cv2.createLineSegmentDetector().detect(picture)[0] if min(size) >= NARROWEST else None
     segments = np.zeros((0, 2, 2)) if found is None else found.reshape(-1, 2, 2)
+    segments = (segments + 0.5) * SURVEY_SIZE / max(size) - 0.5  # an enlarged picture's edges would be stairs
     segments = segments[_lengths(segments) >= SHORTEST_LINK]
     return segments[np.argsort(_lengths(segments))]
 

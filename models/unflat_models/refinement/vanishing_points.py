@@ -1,11 +1,11 @@
-"""Correcting an estimated lens by vanishing points: built things meet at right angles only through the right one.
+"""The lens and the axes of a built place, whose edges meet at right angles only through the right lens.
 
-Each lens near the estimate is scored by how many of the picture's line segments a Manhattan world explains (Coughlan
-and Yuille 1999). The estimate is the prior, so a picture without such lines keeps it.
+Both are fitted at once to the picture's line segments, as a Manhattan world (Coughlan and Yuille 1999). The estimate's
+lens and up vector are the prior, so a picture without such lines keeps them.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,83 +13,92 @@ import numpy as np
 from unflat_models.estimate import Estimate, half_width
 from unflat_models.refinement.segments import find_segments
 
-WIDENINGS = np.linspace(-0.6, 0.6, 17)  # the lenses that are tried: logarithms of their width over the estimate's
-PRIOR_SPREAD = 0.2  # in the same unit
-EVIDENCE = 40  # log odds for a lens that explains every segment, against one that explains none
-FEWEST_SEGMENTS, MOST_SEGMENTS = 6, 200
-UNIT_LENGTH, MOST_WEIGHT = 1 / 16, 3  # of the long side: a segment weighs its length in this unit, up to the most
-UNEXPLAINED_WEIGHT = 20  # so that a few segments are weak evidence
+SHORTEST, MOST_SEGMENTS = 25, 200
+END_SPREAD, LEAST_SPREAD = 0.0006, 0.002  # of a segment's end, in longer sides, and of its direction, in radians
+LENS_SPREAD, UP_SPREAD = 0.12, 0.03  # of the estimate: in the logarithm of its width, and in radians
+SQUARE_SHARE = 0.6  # of the segments, which are expected to run along an axis
+INDEPENDENCE = 0.3  # what a segment counts for, since an edge breaks into several
 HEADINGS = np.radians(np.arange(0, 90, 3))
-# Radians by which a segment may miss its vanishing point: in the search, in each step of the fit, and in the score.
-SEARCH_TOLERANCE, FIT_TOLERANCES, SCORE_TOLERANCE = 0.04, (0.05, 0.03, 0.02, 0.012), 0.01
-RIDGE = 0.05  # keeps a step short where the segments leave the turn open
+STARTS = 2  # the best of them, from which a fit is made
+SLACKS = (0.04, 0.03, 0.02, 0.012, 0.007, 0.004, 0.002, 0, 0)  # radians that a segment may also miss by, in each step
+DAMPING = 30  # keeps a step short where the segments leave the turn open
+LEAST_LEVEL_LENGTH, LEAST_LEVEL_SHARE = 0.15, 0.05  # of the longer side and of all segments, in a built place
 
 
 @dataclass(frozen=True)
+class Fit:
+    axes: np.ndarray  # (3, 3): rows in camera axes, the upright one last
+    widening: float  # the logarithm of the lens's width over the estimate's
+
+
 class Lines:
-    """Segments on a picture plane at distance 1, in camera axes."""
+    """A picture's segments, on a plane at distance 1 behind the estimate's lens."""
 
-    middles: np.ndarray  # (n, 2)
-    planes: np.ndarray  # (n, 3): normals of the planes through each segment and the camera
-    weights: np.ndarray  # (n,)
+    def __init__(self, rgb: np.ndarray, estimate: Estimate) -> None:
+        size, segments = np.array(rgb.shape[1::-1]), find_segments(rgb, SHORTEST)[-MOST_SEGMENTS:]
+        ends = ((segments + 0.5) / size - estimate.principal_point) * size * (1, -1)
+        along = ends[:, 1] - ends[:, 0]
+        self._middles = ends.mean(axis=1) * 2 * half_width(estimate.fov_x_degrees) / size[0]
+        self._across = along[:, ::-1] * (-1, 1) / np.linalg.norm(along, axis=1, keepdims=True)
+        self._lengths = np.linalg.norm(along, axis=1) / size.max()
+        self._spreads, self._up = np.hypot(END_SPREAD / self._lengths, LEAST_SPREAD), estimate.up
 
-    @classmethod
-    def of(cls, ends: np.ndarray, weights: np.ndarray) -> "Lines":
-        middles, along = ends.mean(axis=1), ends[:, 1] - ends[:, 0]
-        across = along[:, ::-1] * (-1, 1) / np.linalg.norm(along, axis=1, keepdims=True)
-        return cls(middles, np.column_stack([across, (across * middles).sum(axis=1)]), weights)
+    def fit(self) -> Fit | None:
+        """None if the place is not built. Stems and legs stand upright too, so only level lines show that."""
+        rotations = level_rotations(self._up)
+        scores = self._evidence(Fit(rotations, 0), SLACKS[0])
+        peaks = np.flatnonzero((scores >= np.roll(scores, 1)) & (scores >= np.roll(scores, -1)))
+        fits = (self._refined(Fit(rotations[peak], 0)) for peak in peaks[np.argsort(-scores[peaks])][:STARTS])
+        best = max(fits, key=lambda fit: self._evidence(fit, 0) - np.square(self._prior_misses(fit)).sum() / 2)
+        level_length = self._memberships(best, 0)[:2].sum(axis=0) @ self._lengths
+        return best if level_length > max(LEAST_LEVEL_LENGTH, LEAST_LEVEL_SHARE * self._lengths.sum()) else None
 
-    def misses(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For (..., 3), (..., n) twice: the sine by which a segment misses that vanishing point, and its divisor."""
-        towards = directions[..., None, :2] + directions[..., None, 2:] * self.middles
-        lengths = np.linalg.norm(towards, axis=-1) + 1e-9
-        return directions @ self.planes.T / lengths, lengths
+    def _refined(self, fit: Fit) -> Fit:
+        """Expectation-maximisation, with one Gauss-Newton step for each slack."""
+        nudge = 1e-4
+        for slack in SLACKS:
+            weights = np.sqrt(INDEPENDENCE * self._memberships(fit, slack)) / np.hypot(self._spreads, slack)
+            trials = [fit, *(_moved(fit, step) for step in nudge * np.eye(4))]
+            misses = np.array([np.append(weights * self._misses(each), self._prior_misses(each)) for each in trials])
+            jacobian = (misses[1:] - misses[0]) / nudge
+            fit = _moved(fit, np.linalg.solve(jacobian @ jacobian.T + DAMPING * np.eye(4), -jacobian @ misses[0]))
+        return fit
 
-    def support(self, rotations: np.ndarray, tolerance: float) -> np.ndarray:
-        """The weight of the segments that run along an axis of each rotation (..., 3, 3)."""
-        return _agreement(np.abs(self.misses(rotations)[0]).min(axis=-2), tolerance) @ self.weights
+    def _misses(self, fit: Fit) -> np.ndarray:
+        """(..., 3, n): the sine by which each segment misses each vanishing point."""
+        towards = fit.axes[..., None, :2] + fit.axes[..., None, 2:] * self._middles * math.exp(fit.widening)
+        return np.sum(towards * self._across, axis=-1) / (np.linalg.norm(towards, axis=-1) + 1e-9)
 
-    def fitted(self, rotation: np.ndarray) -> np.ndarray:
-        """The nearest rotation whose axes the segments run along, by reweighted Gauss-Newton steps."""
-        for tolerance in FIT_TOLERANCES:
-            misses, lengths = self.misses(rotation)
-            axes = np.abs(misses).argmin(axis=0)
-            own = axes, np.arange(len(axes))
-            jacobian = np.cross(rotation[axes], self.planes) / lengths[own][:, None]
-            weighted = jacobian.T * self.weights * _agreement(misses[own], tolerance)
-            turn = np.linalg.solve(weighted @ jacobian + RIDGE * np.eye(3), -weighted @ misses[own])
-            rotation = rotation @ cv2.Rodrigues(turn)[0].T
-        return rotation
+    def _prior_misses(self, fit: Fit) -> np.ndarray:
+        up = self._up * (1, 1, math.exp(fit.widening))  # the horizon stays where it is in the picture
+        return np.append((fit.axes[2] - up / np.linalg.norm(up)) / UP_SPREAD, fit.widening / LENS_SPREAD)
+
+    def _odds(self, fit: Fit, slack: float) -> np.ndarray:
+        """(..., 3, n): that a segment runs along an axis, and not any way at all."""
+        spreads = np.hypot(self._spreads, slack)
+        densities = np.exp(-0.5 * np.square(self._misses(fit) / spreads)) / (math.sqrt(math.tau) * spreads)
+        return SQUARE_SHARE / 3 * densities / ((1 - SQUARE_SHARE) / math.pi)
+
+    def _memberships(self, fit: Fit, slack: float) -> np.ndarray:
+        odds = self._odds(fit, slack)
+        return odds / (1 + odds.sum(axis=0))
+
+    def _evidence(self, fit: Fit, slack: float) -> np.ndarray:
+        return INDEPENDENCE * np.log1p(self._odds(fit, slack).sum(axis=-2)).sum(axis=-1)
 
 
 def with_lens_from_lines(rgb: np.ndarray, estimate: Estimate) -> Estimate:
-    segments, weights = weighed_segments(rgb)
-    if len(segments) < FEWEST_SEGMENTS:
+    if (fit := Lines(rgb, estimate).fit()) is None:
         return estimate
-    height, width = rgb.shape[:2]
-    ends = (segments + 0.5 - (width / 2, height / 2)) * (1, -1) * half_width(estimate.fov_x_degrees) / (width / 2)
-    supports = [
-        _manhattan_support(Lines.of(ends * widening, weights), estimate.up * (1, 1, widening))
-        for widening in np.exp(WIDENINGS)
-    ]
-    explained = np.array(supports) / (weights.sum() + UNEXPLAINED_WEIGHT)
-    posterior = np.exp(EVIDENCE * explained) * _agreement(WIDENINGS, PRIOR_SPREAD)
-    widening = math.exp(np.average(WIDENINGS, weights=posterior))
-    return estimate.through_lens(math.degrees(2 * math.atan(widening * half_width(estimate.fov_x_degrees))))
+    width = math.exp(fit.widening) * half_width(estimate.fov_x_degrees)
+    return estimate.through_lens(math.degrees(2 * math.atan(width)))
 
 
-def weighed_segments(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The longest segments (n, 2, 2), and the weight of each."""
-    segments = find_segments(rgb)[-MOST_SEGMENTS:]
-    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
-    return segments, np.minimum(lengths / (UNIT_LENGTH * max(rgb.shape[:2])), MOST_WEIGHT)
-
-
-def _manhattan_support(lines: Lines, up: np.ndarray) -> float:
-    """At the best heading about the estimated up vector."""
-    rotations = level_rotations(up / np.linalg.norm(up))
-    rotation = rotations[lines.support(rotations, SEARCH_TOLERANCE).argmax()]
-    return float(lines.support(lines.fitted(rotation), SCORE_TOLERANCE))
+def with_axes(estimate: Estimate, rgb: np.ndarray) -> Estimate:
+    """They point to the vanishing points, and so are square only if the estimate has the lens that fits them."""
+    if (fit := Lines(rgb, estimate).fit()) is None:
+        return estimate
+    return replace(estimate, axes=fit.axes * (1, 1, math.exp(fit.widening)))
 
 
 def level_rotations(up: np.ndarray) -> np.ndarray:
@@ -99,5 +108,6 @@ def level_rotations(up: np.ndarray) -> np.ndarray:
     return np.stack([first, np.cross(up, first), np.broadcast_to(up, first.shape)], axis=1)
 
 
-def _agreement(misses: np.ndarray, tolerance: float) -> np.ndarray:
-    return np.exp(-0.5 * (misses / tolerance) ** 2)
+def _moved(fit: Fit, step: np.ndarray) -> Fit:
+    """By a rotation vector and a widening."""
+    return Fit(fit.axes @ cv2.Rodrigues(step[:3])[0].T, fit.widening + step[3])

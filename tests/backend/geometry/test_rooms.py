@@ -12,13 +12,13 @@ import unflat
 from unflat.analysis import Analysis, stored
 from unflat.geometry.camera import Camera
 from unflat.geometry.disocclusion.continuation import continued
-from unflat.geometry.rooms.axes import with_axes
 from unflat.geometry.rooms.finding import with_room
 from unflat.geometry.surface.clean import Surface
 from unflat.geometry.surface.walls import wall_targets
 from unflat_models.base import UnflatError
 from unflat_models.estimate import Estimate
 from unflat_models.imaging import pixel_centres
+from unflat_models.refinement.vanishing_points import with_axes
 
 TRACED = runpy.run_path(str(Path(__file__).parents[2] / "panorama_room.py"))
 SIZE = (256, 192)

@@ -1,35 +1,17 @@
 """The three directions that a built place is square to, and the change of depth that makes its planes agree."""
 
-from dataclasses import replace
-
 import numpy as np
 from unflat_models.estimate import Estimate
-from unflat_models.imaging import size_of
-from unflat_models.refinement import vanishing_points
-from unflat_models.refinement.vanishing_points import Lines, level_rotations
+from unflat_models.refinement.vanishing_points import level_rotations
 
-from unflat.geometry.camera import Camera
 from unflat.geometry.rooms.survey import Survey, agreement, dot
 
 # The sine by which a normal may miss its axis, in each step of a fit.
 NORMAL_TOLERANCES = (0.25, 0.15, 0.1)
 SQUARE = 0.2  # the same, for a normal to count as square
 SAMPLED = 4  # one pixel in so many is enough for a direction
-LEAST_LINES = 0.05  # of their weight
 UP_WEIGHT, KNOWN_WEIGHT = 0.02, 100  # of the estimate's up vector, as a share of the picture
 SHEAR_RIDGE = 0.1  # the same, of leaving the depth as it is
-
-
-def with_axes(estimate: Estimate, rgb: np.ndarray) -> Estimate:
-    """With those that the picture's lines run along. Stems and legs stand upright too, so only level lines count."""
-    camera = Camera.of(estimate, size_of(rgb))
-    survey, (segments, weights) = Survey.of(estimate, camera), vanishing_points.weighed_segments(rgb)
-    if not survey.is_land.any():
-        return estimate
-    lines = Lines.of(camera.rays((segments + 0.5) / size_of(rgb))[..., :2], weights)
-    axes = lines.fitted(_of_normals(survey, estimate.up, UP_WEIGHT, lines))
-    is_built = lines.support(axes[:2], vanishing_points.SCORE_TOLERANCE) > LEAST_LINES * _total(lines)
-    return replace(estimate, axes=axes) if is_built else estimate
 
 
 def axes_of(estimate: Estimate, survey: Survey) -> np.ndarray:
@@ -44,12 +26,10 @@ def square_share(survey: Survey) -> float:
     return float(np.mean(_misses(survey.normals) < SQUARE))
 
 
-def _of_normals(survey: Survey, up: np.ndarray, up_weight: float, lines: Lines | None = None) -> np.ndarray:
+def _of_normals(survey: Survey, up: np.ndarray, up_weight: float) -> np.ndarray:
     """The best heading about the up vector, and then the whole rotation by reweighting."""
     normals, rotations = survey.normals[::SAMPLED], level_rotations(up)
     support = agreement(_misses(np.einsum("rij,nj->rni", rotations, normals)), NORMAL_TOLERANCES[1]).mean(axis=1)
-    if lines is not None:
-        support += lines.support(rotations, vanishing_points.SEARCH_TOLERANCE) / _total(lines)
     axes = rotations[support.argmax()]
     for tolerance in NORMAL_TOLERANCES:
         along = np.einsum("ij,nj->ni", axes, normals)
@@ -89,10 +69,6 @@ def _misses(normals: np.ndarray) -> np.ndarray:
     """The sine of each one's angle to the nearest axis."""
     x, y, z = np.moveaxis(np.square(normals), -1, 0)
     return np.sqrt((1 - np.maximum(np.maximum(x, y), z)).clip(min=0))
-
-
-def _total(lines: Lines) -> float:
-    return float(lines.weights.sum()) + vanishing_points.UNEXPLAINED_WEIGHT
 
 
 def _facing_ahead(axes: np.ndarray) -> np.ndarray:

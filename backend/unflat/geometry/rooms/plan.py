@@ -23,7 +23,7 @@ LOW_WEIGHT = 0.45  # of a pixel below the camera, where most furniture is
 LEAST_LEVEL_SHARE = 0.004  # of the picture, for a floor or a ceiling to be seen
 BEARINGS, MEAN_SHIFTS = 96, 3
 # Shares of the picture: for a room's corner, a corner that juts out, a jump, and walls all the way across.
-CORNER_COST, JUTTING_COST, JUMP_COST, WALL_COST = 0.003, 0.03, 0.035, 0.005
+CORNER_COST, JUTTING_COST, JUMP_COST, WALL_COST = 0.003, 0.03, 0.06, 0.005
 LEAST_SLANT = 0.03  # the cosine between a bearing and the way to a wall
 OUTWARDS = np.array([(0, 1, 0), (1, 0, 0), (0, -1, 0), (-1, 0, 0)], float)  # clockwise from ahead
 OPEN = 4 * STEPS  # the path's state where there is no wall
