@@ -3,6 +3,7 @@
 python -m benchmarks.shots speed PHOTO...    a 1080p frame's processor time, and its likeness to a full render
 python -m benchmarks.shots atmosphere PHOTO...    the same time with haze, and with dust
 python -m benchmarks.shots framing FOLDER...    each holds an image.jpg and its matte, alpha.png
+python -m benchmarks.shots orbits PHOTO...    the default Orbit's parallax; both its ends are written to orbits/
 """
 
 import argparse
@@ -32,6 +33,8 @@ TOP_INSET = 0.004  # of the photo's height, so that the ray meets the subject an
 PRESETS = ("PUSH_IN", "PULL_OUT", "SLIDE", "CRANE", "ORBIT", "DOLLY_ZOOM", "LOOP", "SWAY")
 SHAPES = ("PHOTO", "WIDE", "TALL", "SQUARE", "PORTRAIT")
 HOLE_PERCENT = 8  # the size at which frames are searched for holes
+JUDGED_SIDE = 1300  # pixels
+PROBES, EXTREME = 48, 0.05  # rays along each side of a photo, and the share of them that are its nearest or farthest
 
 
 def addon(name: str) -> ModuleType:
@@ -94,14 +97,19 @@ def atmosphere(path: Path) -> str:
     return f"| {path.name} | {times[0]:.1f} | {times[1] / times[0]:.2f} | {times[2] / times[0]:.2f} |"
 
 
-def true_top(scene: bpy.types.Scene, matte: np.ndarray) -> Vector:
+def point_at(scene: bpy.types.Scene, across: float, down: float) -> Vector | None:
+    """What the scene's camera shows there."""
+    corner, camera = scene.camera.data.view_frame(scene=scene)[0], scene.camera.matrix_world
+    ray = camera.to_3x3() @ Vector(((2 * across - 1) * corner.x, (1 - 2 * down) * corner.y, corner.z))
+    is_hit, point, *_ = scene.ray_cast(bpy.context.evaluated_depsgraph_get(), camera.translation, ray)
+    return point if is_hit else None
+
+
+def true_top(scene: bpy.types.Scene, matte: np.ndarray) -> Vector | None:
     """Where the scene is at the matte's highest point."""
     row = int(matte.any(axis=1).argmax())
     columns = np.flatnonzero(matte[row])
-    across, down = columns[len(columns) // 2] / matte.shape[1], row / matte.shape[0] + TOP_INSET
-    corner, camera = scene.camera.data.view_frame(scene=scene)[0], scene.camera.matrix_world
-    ray = camera.to_3x3() @ Vector(((2 * across - 1) * corner.x, (1 - 2 * down) * corner.y, corner.z))
-    return scene.ray_cast(bpy.context.evaluated_depsgraph_get(), camera.translation, ray)[1]
+    return point_at(scene, columns[len(columns) // 2] / matte.shape[1], row / matte.shape[0] + TOP_INSET)
 
 
 def framing(folder: Path) -> str:
@@ -123,10 +131,38 @@ def framing(folder: Path) -> str:
     return f"| {folder.name} | {sum(room > 0 for room in rooms)} of {len(rooms)} | {min(rooms):.1%} | {holes} |"
 
 
+def seen_from_camera(scene: bpy.types.Scene, points: np.ndarray) -> np.ndarray:
+    """(n, 3): both tangents, and the depth."""
+    to_camera = np.array(scene.camera.matrix_world.inverted())
+    x, y, z = to_camera[:3, :3] @ points.T + to_camera[:3, 3:]
+    return np.column_stack([x / -z, y / -z, -z])
+
+
+def orbit(path: Path) -> str:
+    """Parallax is how far the nearest and the farthest twentieth shift against each other."""
+    scene, places = open_photo(path), (np.arange(PROBES) + 0.5) / PROBES
+    points = np.array([point for across in places for down in places if (point := point_at(scene, across, down))])
+    points, extreme = points[seen_from_camera(scene, points)[:, 2].argsort()], round(EXTREME * len(points))
+    corner = scene.camera.data.view_frame(scene=scene)[0]
+    bpy.ops.unflat.add_camera_move(preset="ORBIT", shape="PHOTO")
+    settings, ends = scene.render, []
+    size = np.array([settings.resolution_x, settings.resolution_y])
+    settings.resolution_x, settings.resolution_y = (size * JUDGED_SIDE // size.max()).tolist()
+    addon("video.sampling").economise(scene, has_gpu=False)
+    for frame in (scene.frame_start, scene.frame_end):
+        settings.filepath = str(Path("orbits", f"{path.stem} {frame}.png").resolve())
+        render(scene, frame)
+        ends.append(seen_from_camera(scene, points)[:, :2])
+    shifts = (ends[1] - ends[0]) * abs(corner.z / corner.x) / 2
+    parallax = np.linalg.norm(shifts[:extreme].mean(axis=0) - shifts[-extreme:].mean(axis=0))
+    return f"| {path.name} | {parallax:.1%} |"
+
+
 MEASURES = {
     "speed": (speed, f"| Photo | {PLAIN_SAMPLES} samples, s | Render Video's, s | dB to {FULL_SAMPLES} samples |"),
     "atmosphere": (atmosphere, "| Photo | Plain, s | With haze, times that | With dust too |"),
     "framing": (framing, "| Photo | End frames that hold its top | Least room | End frames with a hole |"),
+    "orbits": (orbit, "| Photo | Parallax, of its width |"),
 }
 
 
@@ -139,7 +175,7 @@ def main() -> None:
     bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default", enable_on_install=True)
     measure, heading = MEASURES[arguments.measure]
     rows = [measure(path) for path in arguments.paths]
-    print(heading, "|---|---|---|---|", *rows, sep="\n", flush=True)
+    print(heading, "|---" * (heading.count("|") - 1) + "|", *rows, sep="\n", flush=True)
 
 
 if __name__ == "__main__":
