@@ -53,6 +53,12 @@ def test_an_edge_runs_through_the_hole(slant, levels):
     assert cv2.absdiff(painted, picture)[DISC].mean() < levels
 
 
+def test_a_black_and_white_photo_gets_no_colour(sample_photo):
+    grey = cv2.resize(cv2.imread(str(sample_photo), cv2.IMREAD_GRAYSCALE), DISC.shape[::-1])
+    painted, _ = painted_over(as_picture(grey), DISC)
+    assert np.ptp(painted, axis=2).max() <= 1
+
+
 def test_only_the_sources_lend_their_colour():
     picture = np.random.default_rng(0).integers(60, 120, (192, 256, 3), np.uint8)
     sources = COLUMNS < 150

@@ -10,6 +10,7 @@ import torch
 
 from unflat_models.inpainting.blending import surface_blend
 from unflat_models.inpainting.holes import Holes
+from unflat_models.inpainting.hues import in_nearby_hues
 from unflat_models.inpainting.padding import padded_detail
 from unflat_models.networks.inpainting import MULTIPLE, Holed, InpaintingNetwork
 from unflat_models.runtime.devices import Device
@@ -35,7 +36,7 @@ class InpaintingPass:
         for own, seen in _tiles(holes.wanted):
             padding = padded_detail(blend[seen], known[seen], holes.depth[seen])
             maps = (each[seen] for each in (known, doubtful, coarse, holes.depth))
-            painted[seen] = self._painted(rgb[seen], blend[seen], padding, *maps)
+            painted[seen] = in_nearby_hues(self._painted(rgb[seen], blend[seen], padding, *maps), blend[seen])
             blend[own] = rgb[own] = painted[own]  # the next tile goes on from this one
             known[own], doubtful[own], coarse[own] = known[own] | holes.wanted[own], False, False
         return cv2.convertScaleAbs(blend.clip(min=0), alpha=255)
