@@ -52,7 +52,7 @@ def _plane_at_foot(thing: np.ndarray, inverse_depth: np.ndarray, outside: np.nda
         return np.zeros_like(inverse_depth)
     places = np.dstack([pixel_centres(size_of(thing)), np.ones_like(inverse_depth)])
     samples, values = places[around].astype(float), inverse_depth[around]
-    slopes = [np.median(gentler_slope(inverse_depth, axis)[around]) * thing.shape[axis] for axis in (1, 0)]
+    slopes = np.array([np.median(gentler_slope(inverse_depth, axis)[around]) for axis in (1, 0)]) * size_of(thing)
     plane = np.append(slopes, np.median(values - dot(samples[:, :2], slopes)))
     for tolerance in TOLERANCES:
         weights = agreement(dot(samples, plane) / values - 1, tolerance)
